@@ -1,0 +1,5 @@
+export * from "./cluster";
+export * from "./control-plane";
+export * from "./network";
+export * from "./nodes";
+export * from "./pki";

@@ -1,0 +1,33 @@
+import { stringify } from "yaml";
+
+export interface ObjectMeta {
+    name: string;
+    namespace?: string;
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+}
+
+export interface KubernetesObject {
+    apiVersion: string;
+    kind: string;
+    metadata: ObjectMeta;
+    [field: string]: unknown;
+}
+
+/** One file of objects. `path` is relative to the asset folder, such as `manifests/coredns/deployment.yaml`. */
+export interface Manifest {
+    path: string;
+    objects: KubernetesObject[];
+}
+
+/** Every add-on workload carries this label, so that a rotation can restart them. */
+export const managedByLabel = { "app.kubernetes.io/managed-by": "cluster-bootstrap" };
+
+/** The one YAML serialiser. Its output means the same in YAML 1.1 and 1.2, and has no anchors or folded lines. */
+export function toYaml(value: unknown): string {
+    return stringify(value, { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0, indentSeq: false });
+}
+
+export function toYamlStream(documents: unknown[]): string {
+    return documents.map(toYaml).join("---\n");
+}
