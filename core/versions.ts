@@ -1,0 +1,89 @@
+// Everything that depends on a release of Kubernetes or etcd. Other modules ask questions and compare no versions.
+
+export const defaultKubernetesVersion = "1.36.2";
+
+/** What a minor of Kubernetes is released with. No version has a leading `v` or an image's revision. */
+export interface KubernetesRelease {
+    etcd: string;
+    coredns: string;
+    pause: string;
+}
+
+const releases: Record<string, KubernetesRelease> = {
+    "1.32": { etcd: "3.5.16", coredns: "1.11.3", pause: "3.10" },
+    "1.33": { etcd: "3.5.24", coredns: "1.12.0", pause: "3.10" },
+    "1.34": { etcd: "3.6.5", coredns: "1.12.1", pause: "3.10.1" },
+    "1.35": { etcd: "3.6.6", coredns: "1.13.1", pause: "3.10.1" },
+    "1.36": { etcd: "3.6.8", coredns: "1.14.2", pause: "3.10.2" },
+    "1.37": { etcd: "3.7.0", coredns: "1.14.6", pause: "3.10.2" },
+};
+
+/** The supported minors, oldest first. */
+export const kubernetesMinors = Object.keys(releases);
+export const etcdMinors = ["3.4", "3.5", "3.6", "3.7"];
+
+/** The supported ranges in words, for messages. */
+export const supportedKubernetes = `${kubernetesMinors[0]} to ${kubernetesMinors.at(-1)}`;
+export const supportedEtcd = `${etcdMinors[0]} to ${etcdMinors.at(-1)}`;
+
+function numbers(version: string): number[] {
+    const match = /^v?(\d+)\.(\d+)(?:\.(\d+))?/.exec(version);
+    return [1, 2, 3].map((index) => Number(match?.[index] ?? 0));
+}
+
+/** Negative if `a` is older than `b`, zero if they are one release. A suffix such as `-0` does not count. */
+export function compareVersions(a: string, b: string): number {
+    const others = numbers(b);
+    return numbers(a).reduce((order, part, index) => order || part - (others[index] ?? 0), 0);
+}
+
+/** `1.36` for `1.36.2`. */
+export function minorOf(version: string): string {
+    return numbers(version).slice(0, 2).join(".");
+}
+
+/** How many minors `to` is ahead of `from`. */
+export function minorDistance(from: string, to: string): number {
+    return (numbers(to)[1] ?? 0) - (numbers(from)[1] ?? 0);
+}
+
+/** Unset for a release that is not supported. */
+export function kubernetesRelease(version: string): KubernetesRelease | undefined {
+    return releases[minorOf(version)];
+}
+
+export function isSupportedEtcd(version: string): boolean {
+    return etcdMinors.includes(minorOf(version));
+}
+
+/** The tag of `registry.k8s.io/etcd`, which ends in the image's own revision: `3.5.16-0`. */
+export function etcdImageTag(version: string): string {
+    return version.includes("-") ? version : `${version}-0`;
+}
+
+/** Whether a release is `first` or newer. For tables of facts by release; renderers ask the questions below. */
+export function isAtLeast(version: string, first: string): boolean {
+    return compareVersions(version, first) >= 0;
+}
+
+const since = (first: string) => (version: string) => isAtLeast(version, first);
+const before = (first: string) => (version: string) => !isAtLeast(version, first);
+
+// Questions about a release of Kubernetes.
+
+export const apiServerTakesCloudProvider = before("1.33");
+export const authenticationConfigIsStable = since("1.34");
+export const kubeletTakesPauseImage = before("1.35");
+export const kubeletRefusesCgroupV1 = since("1.35");
+
+// Questions about a release of etcd.
+
+export const etcdHasFeatureGates = since("3.6");
+export const etcdHasEtcdutl = since("3.5");
+/** Older releases log through capnslog unless told otherwise. */
+export const etcdLogsWithZap = since("3.5");
+
+/** Whether it serves `/livez` and `/readyz` besides `/health`. */
+export function etcdHasProbeEndpoints(version: string): boolean {
+    return isAtLeast(version, minorOf(version) === "3.4" ? "3.4.29" : "3.5.11");
+}
