@@ -1,0 +1,2 @@
+export const defaultStateDir = ".cluster-bootstrap";
+export const defaultAssetDir = "assets";

@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { defaultAssetDir, defaultStateDir } from "./defaults";
+import { reportFailure } from "./terminal";
+
+// Each action imports its module when it runs, so that a command loads only what it uses. It throws to fail with
+// exit code 1, or sets `process.exitCode` itself.
+/* eslint-disable @typescript-eslint/no-require-imports */
+
+const program = new Command("cluster-bootstrap")
+    .description("Turns a short description of a cluster into everything its machines need to become Kubernetes.")
+    .showHelpAfterError("Add --help to see the usage.");
+
+/** A command that reads a cluster's description. */
+function reading(name: string, description: string): Command {
+    return program
+        .command(name)
+        .description(description)
+        .argument("<input...>", "files or folders that describe the cluster; later ones win")
+        .option("--site <name>", "the Airship site, where there are several");
+}
+
+function withFolders(command: Command): Command {
+    return command
+        .option("--state <dir>", "the folder of Pulumi's state, which holds the keys", defaultStateDir)
+        .option(
+            "--asset-dir <dir>",
+            `the asset folder (default: assetDir, else the last one, else "${defaultAssetDir}")`,
+        );
+}
+
+reading("check", "validate a description, without Pulumi")
+    .option("--json", "print {settings, errors, warnings}")
+    .action((inputs, options) => (require("./check") as typeof import("./check")).check(inputs, options));
+
+reading("manifests", "print the public manifests as one YAML stream, without Pulumi").action((inputs, options) =>
+    (require("./manifests") as typeof import("./manifests")).manifests(inputs, options),
+);
+
+program.parseAsync().catch(reportFailure);

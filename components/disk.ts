@@ -1,0 +1,35 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errorCode } from "./folder-lock";
+
+const noRoom = "the disk is full. Free some space";
+const noAccess = "permission is denied. Give this user write access";
+const remedies: Record<string, string> = {
+    ENOSPC: noRoom,
+    EDQUOT: noRoom,
+    EFBIG: "a limit on the size of files was reached. Raise it",
+    EROFS: "the disk is read-only. Make it writable",
+    EACCES: noAccess,
+    EPERM: noAccess,
+    ENOTDIR: "a file stands where a folder should be. Choose another place",
+    EEXIST: "a file stands where a folder should be. Choose another place",
+};
+
+/** Turns a failed write into an error with a remedy. Other errors pass through. */
+export function explainDiskError(error: unknown, what: string): unknown {
+    const remedy = remedies[errorCode(error) ?? ""];
+    return remedy === undefined ? error : new Error(`Cannot write to ${what}: ${remedy}, then try again.`);
+}
+
+/** Replaces a private file in one step that survives a power cut. `scratch` is a folder on the same file system. */
+export function replaceFile(file: string, content: string | Buffer, scratch: string): void {
+    const temporary = path.join(scratch, `${path.basename(file)}.new`);
+    const descriptor = fs.openSync(temporary, "w", 0o600);
+    try {
+        fs.writeFileSync(descriptor, content);
+        fs.fsyncSync(descriptor);
+    } finally {
+        fs.closeSync(descriptor);
+    }
+    fs.renameSync(temporary, file);
+}

@@ -1,0 +1,74 @@
+import { createHash, randomBytes } from "node:crypto";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+
+/** Sole use of a folder, among processes that ask for it. */
+export interface FolderLock {
+    /** An empty private folder on the same file system. It goes when the lock does, even after a crash. */
+    scratch: string;
+    release(): void;
+}
+
+export function errorCode(error: unknown): string | undefined {
+    return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** The state and start time that Linux reports. Together with the id, the start time names one process for ever. */
+function processStatus(pid: number): { state: string; started: string } | undefined {
+    try {
+        const text = fs.readFileSync(`/proc/${pid}/stat`, "utf8");
+        const fields = text.slice(text.lastIndexOf(")") + 2).split(" ");
+        return { state: fields[0] ?? "", started: fields[19] ?? "0" };
+    } catch {
+        return undefined;
+    }
+}
+
+/** Whether a process of this machine still runs. `started` tells it from a later one with the same id. */
+export function isRunning(pid: number, started = "0"): boolean {
+    const status = processStatus(pid);
+    if (status) return status.state !== "Z" && (started === "0" || started === status.started);
+    try {
+        process.kill(pid, 0);
+        return true;
+    } catch (error) {
+        return errorCode(error) === "EPERM";
+    }
+}
+
+/**
+ * Each contender makes an entry with a name of its own and then looks for others. Nobody ever removes a living
+ * process's entry, so clearing up after a dead one cannot race, as it would with one shared lock file.
+ */
+export function lockFolder(dir: string, prefix: string, waitMs: number): FolderLock {
+    const host = createHash("sha256").update(os.hostname()).digest("hex").slice(0, 8);
+    const started = processStatus(process.pid)?.started ?? "0";
+    const own = `${prefix}-${host}-${process.pid}-${started}-${randomBytes(4).toString("hex")}`;
+    const scratch = path.join(dir, own);
+    const deadline = Date.now() + waitMs;
+
+    const findRival = (): string | undefined => {
+        for (const entry of fs.readdirSync(dir)) {
+            if (entry === own || !entry.startsWith(prefix)) continue;
+            const [, itsHost, pid, itsStart] = /^-(\w{8})-(\d+)-(\d+)-\w{8}$/.exec(entry.slice(prefix.length)) ?? [];
+            if (pid === undefined) continue;
+            const where = path.join(dir, entry);
+            if (itsHost !== host) return `a process on another machine. If that has ended, remove ${where}`;
+            if (isRunning(Number(pid), itsStart)) return `process ${pid}. Wait until it has ended`;
+            fs.rmSync(where, { recursive: true, force: true });
+        }
+        return undefined;
+    };
+
+    for (;;) {
+        fs.mkdirSync(scratch, { mode: 0o700 });
+        const rival = findRival();
+        if (rival === undefined)
+            return { scratch, release: () => fs.rmSync(scratch, { recursive: true, force: true }) };
+        fs.rmdirSync(scratch);
+        if (Date.now() >= deadline) throw new Error(`${dir} is in use by ${rival}, then try again.`);
+        // A random pause, so that two who arrived together do not keep meeting.
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10 + Math.random() * 60);
+    }
+}
