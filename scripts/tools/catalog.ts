@@ -1,0 +1,188 @@
+// Every program that the tests run, with its pinned version and where it comes from.
+import { realpathSync } from "node:fs";
+import path from "node:path";
+
+const checkout = path.resolve(__dirname, "../..");
+
+/** The ignored folder that holds what `npm run tools` installs. */
+export function toolsFolder(): string {
+    const folder = path.join(checkout, ".tools");
+    try {
+        return realpathSync(folder);
+    } catch {
+        return folder;
+    }
+}
+
+export type Source =
+    /** A script by the program's makers. It puts the programs in `<folder>/bin`. */
+    | { kind: "installer"; url: string; args: (folder: string) => string[] }
+    | { kind: "conda"; packages: string[] }
+    /** Installed on the machine, without starting any service. */
+    | { kind: "apt"; packages: string[] }
+    /** Unpacked into the bundle's folder, since installing them would change how the machine boots or runs. */
+    | { kind: "deb"; packages: string[]; suite?: string };
+
+export interface Bundle {
+    /** Also the name of its folder. */
+    id: string;
+    version?: string;
+    /** Each program, with the arguments that make it print its version, if a copy on PATH can be checked so. */
+    programs: Record<string, string[] | undefined>;
+    /** Where a program is inside the folder, if not in `bin/`. */
+    files?: Record<string, string>;
+    /** What a copy on PATH must print. Without it any copy will do, unless the bundle has a version. */
+    fits?: RegExp;
+    /** Tried in order. */
+    sources: Source[];
+}
+
+/** The first is the default. */
+export const kubernetesVersions = ["1.34.3", "1.33.4", "1.32.3"] as const;
+export const etcdVersions = ["3.5.16", "3.4.16"] as const;
+
+const version = ["--version"];
+const exactly = (text: string) => new RegExp(`(^|[\\s"v])${text.replaceAll(".", "\\.")}($|[\\s"])`);
+const conda = (...packages: string[]): Source => ({ kind: "conda", packages });
+const any = (...names: string[]) => Object.fromEntries(names.map((name) => [name, undefined]));
+
+const kubernetes = (release: string): Bundle => ({
+    id: `kubernetes-${release}`,
+    version: release,
+    programs: {
+        "kube-apiserver": version,
+        "kube-controller-manager": version,
+        "kube-scheduler": version,
+        "kube-proxy": version,
+        kubelet: version,
+        kubeadm: ["version", "-o", "short"],
+        kubectl: ["version", "--client"],
+    },
+    fits: exactly(release),
+    sources: [conda(...["server", "node", "client"].map((part) => `kubernetes-${part}=${release}`))],
+});
+
+const terraformProvider = (name: string, release: string): Bundle => {
+    const program = `terraform-provider-${name}`;
+    return {
+        id: `${program}-${release}`,
+        version: release,
+        programs: any(program),
+        files: {
+            [program]: `plugins/registry.terraform.io/hashicorp/${name}/${release}/linux_amd64/${program}_v${release}`,
+        },
+        sources: [conda(`${program}=${release}`)],
+    };
+};
+
+const installed = (name: string, ...programs: string[]): Bundle => ({
+    id: name,
+    programs: any(...programs),
+    sources: [{ kind: "apt", packages: [name] }],
+});
+
+const unpacked = (name: string, ...programs: string[]): Bundle => ({
+    id: name,
+    programs: any(...programs),
+    sources: [{ kind: "deb", packages: [name] }],
+});
+
+export const bundles: Bundle[] = [
+    {
+        id: "pulumi-3.125.0",
+        version: "3.125.0",
+        programs: { pulumi: ["version"] },
+        fits: /^v3\.(12[5-9]|1[3-9]\d|[2-9]\d\d)\./,
+        sources: [
+            {
+                kind: "installer",
+                url: "https://get.pulumi.com",
+                args: (folder) => ["--version", "3.125.0", "--install-root", folder, "--no-edit-path"],
+            },
+            conda("pulumi-core=3.125.0"),
+        ],
+    },
+    ...kubernetesVersions.map(kubernetes),
+    {
+        id: "etcd-3.5.16",
+        version: "3.5.16",
+        programs: { etcd: version, etcdctl: ["version"], etcdutl: ["version"] },
+        files: { etcd: "usr/bin/etcd", etcdctl: "usr/bin/etcdctl", etcdutl: "usr/bin/etcdutl" },
+        fits: exactly("3.5.16"),
+        sources: [{ kind: "deb", packages: ["etcd-server", "etcd-client"], suite: "trixie" }],
+    },
+    {
+        id: "etcd-3.4.16",
+        version: "3.4.16",
+        programs: { etcd: version, etcdctl: ["version"] },
+        fits: exactly("3.4.16"),
+        sources: [conda("etcd=3.4.16")],
+    },
+    {
+        id: "coredns-1.8.4",
+        version: "1.8.4",
+        programs: { coredns: ["-version"] },
+        fits: /CoreDNS-1\.8\.4\b/,
+        sources: [conda("coredns=1.8.4")],
+    },
+    {
+        id: "opentofu-1.11.5",
+        version: "1.11.5",
+        programs: { tofu: ["version"] },
+        fits: /OpenTofu v1\.(1[1-9]|[2-9]\d)\./,
+        sources: [
+            {
+                kind: "installer",
+                url: "https://get.opentofu.org/install-opentofu.sh",
+                args: (folder) => [
+                    ...["--install-method", "standalone", "--opentofu-version", "1.11.5"],
+                    ...["--install-path", path.join(folder, "bin"), "--symlink-path", "-"],
+                ],
+            },
+            conda("opentofu=1.11.5"),
+        ],
+    },
+    terraformProvider("tls", "4.3.0"),
+    terraformProvider("random", "3.9.0"),
+    {
+        id: "shellcheck-0.11.0",
+        version: "0.11.0",
+        programs: { shellcheck: version },
+        fits: exactly("0.11.0"),
+        sources: [conda("shellcheck=0.11.0")],
+    },
+    {
+        id: "actionlint-1.7.12",
+        version: "1.7.12",
+        programs: { actionlint: version },
+        fits: /^v?1\.7\./,
+        sources: [conda("actionlint=1.7.12")],
+    },
+    {
+        id: "node-24",
+        version: "24",
+        programs: { node: version },
+        fits: /^v24\./,
+        sources: [conda("nodejs=24.16.0")],
+    },
+    installed("age", "age", "age-keygen"),
+    installed("curl", "curl"),
+    installed("iproute2", "ip"),
+    installed("mmdebstrap", "mmdebstrap"),
+    installed("openssh-client", "ssh", "ssh-keygen"),
+    installed("openssh-server", "sshd"),
+    installed("openssl", "openssl"),
+    installed("procps", "pgrep"),
+    installed("systemd", "systemd-analyze"),
+    installed("util-linux", "unshare", "nsenter"),
+    unpacked("busybox-static", "busybox"),
+    unpacked("cloud-init", "cloud-init"),
+    unpacked("containerd", "containerd", "ctr"),
+    unpacked("crun", "crun"),
+    unpacked("haproxy", "haproxy"),
+    unpacked("ignition", "ignition-validate"),
+    unpacked("nftables", "nft"),
+    unpacked("runc", "runc"),
+    unpacked("tinyproxy-bin", "tinyproxy"),
+    installed("chromium", "chromium"),
+];
