@@ -1,0 +1,74 @@
+import { toYaml, type Manifest } from "../manifest";
+import type { Settings } from "../settings/types";
+import { httpsUrl, nodeApiEndpoint, splitFamilies } from "../topology";
+import { podKubeconfig } from "./access";
+import {
+    byFamily,
+    configMap,
+    container,
+    environment,
+    folder,
+    hostPath,
+    kernelModules,
+    nodeName,
+    onEveryNode,
+    workload,
+    xtablesLock,
+} from "./objects";
+import { clusterRoleBinding, serviceAccount } from "./rbac";
+
+const name = "kube-proxy";
+const configFolder = "/var/lib/kube-proxy";
+
+function configuration({ podCidr, kubeProxy }: Settings) {
+    return {
+        apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
+        kind: "KubeProxyConfiguration",
+        mode: kubeProxy.mode,
+        // The family of this address is kube-proxy's own until it has read its Node.
+        ...(byFamily(podCidr).ipv4 === undefined && { bindAddress: "::" }),
+        clusterCIDR: splitFamilies(podCidr).join(","),
+        clientConnection: { kubeconfig: `${configFolder}/kubeconfig` },
+        conntrack: { maxPerCore: kubeProxy.conntrackMaxPerCore },
+    };
+}
+
+export function kubeProxyManifests(settings: Settings): Manifest[] {
+    // It cannot dial the `kubernetes` Service, which works only once it runs.
+    const { host, port } = nodeApiEndpoint(settings);
+    const files = { "config.yaml": toYaml(configuration(settings)), kubeconfig: podKubeconfig(httpsUrl(host, port)) };
+    const daemonSet = workload({
+        kind: "DaemonSet",
+        name,
+        reads: files,
+        spec: { updateStrategy: { rollingUpdate: { maxUnavailable: "10%" } } },
+        pod: {
+            ...onEveryNode,
+            containers: [
+                {
+                    ...container(settings, name, "kube_proxy"),
+                    command: [name, `--config=${configFolder}/config.yaml`, "--hostname-override=$(NODE_NAME)"],
+                    env: environment({ NODE_NAME: nodeName }),
+                    securityContext: { privileged: true },
+                    volumeMounts: [
+                        { name: "config", mountPath: configFolder, readOnly: true },
+                        { name: "trusted-certs", mountPath: "/etc/ssl/certs", readOnly: true },
+                        kernelModules.mount,
+                        xtablesLock.mount,
+                    ],
+                },
+            ],
+            volumes: [
+                { name: "config", configMap: { name } },
+                hostPath("trusted-certs", settings.trustedCertsDir, "DirectoryOrCreate"),
+                kernelModules.volume,
+                xtablesLock.volume,
+            ],
+        },
+    });
+    return folder(name, {
+        rbac: [serviceAccount(name), clusterRoleBinding(name, "system:node-proxier", { kind: "ServiceAccount", name })],
+        config: [configMap(name, files)],
+        daemonset: [daemonSet],
+    });
+}
