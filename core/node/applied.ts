@@ -1,0 +1,14 @@
+import { addonManifests } from "../addons";
+import type { Manifest } from "../manifest";
+import type { Settings } from "../settings/types";
+import { hasReconciler } from "./machine";
+import { autoApprovalPath, nodeManifests } from "./manifests";
+import { tokenManifests } from "./tokens";
+
+/** What controllers apply and `ClusterAddons` manages. Where the reconciler runs, it alone approves new nodes. */
+export function appliedManifests(settings: Settings, seed: string): Manifest[] {
+    const forNodes = nodeManifests(settings).filter(
+        ({ path }) => path !== autoApprovalPath || !hasReconciler(settings),
+    );
+    return [...forNodes, ...addonManifests(settings), ...tokenManifests(settings, seed)];
+}

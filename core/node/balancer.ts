@@ -1,0 +1,107 @@
+import type { NodeRole } from "../arguments";
+import { nodePaths } from "../layout";
+import type { KubernetesObject } from "../manifest";
+import { isIP } from "../network/addresses";
+import type { Settings } from "../settings/types";
+import { controllersOf, etcdClientUrls, hostPort } from "../topology";
+
+const configFolder = `${nodePaths.config}/haproxy`;
+export const balancerConfigPath = `${configFolder}/haproxy.cfg`;
+/** Master-worker mode lets the node script reload the backends without dropping a connection. */
+export const balancerCommand = ["haproxy", "-W", "-db", "-f", balancerConfigPath];
+
+interface Listener {
+    name: string;
+    port: number;
+    backends: { host: string; port: number }[];
+    check: string[];
+}
+
+function listeners(settings: Settings, role: NodeRole): Listener[] {
+    const found: Listener[] = [];
+    if (settings.apiServer.localProxyPort !== undefined) {
+        const addresses = controllersOf(settings).flatMap((controller) => controller.addresses.slice(0, 1));
+        const hosts = addresses.length > 0 ? addresses : settings.apiServers;
+        found.push({
+            name: "api",
+            port: settings.apiServer.localProxyPort,
+            backends: hosts.map((host) => ({ host, port: settings.apiServer.bindPort })),
+            // Only the health check skips verification. Clients' TLS passes through untouched.
+            check: ["option httpchk GET /readyz", "default-server check-ssl verify none"],
+        });
+    }
+    if (role === "controller" && settings.etcd.localProxyPort !== undefined) {
+        const backends = etcdClientUrls(settings).map((text) => {
+            const url = new URL(text);
+            const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
+            return { host: url.hostname.replace(/^\[|\]$/g, ""), port };
+        });
+        found.push({ name: "etcd", port: settings.etcd.localProxyPort, backends, check: [] });
+    }
+    return found;
+}
+
+export function balancerConfig(settings: Settings, role: NodeRole): string | undefined {
+    const all = listeners(settings, role);
+    if (all.length === 0) return undefined;
+    // HAProxy's own resolver does not read /etc/hosts, and would take a name from there out of service.
+    const inHosts = new Set(settings.host.hostsEntries.flatMap((entry) => entry.names));
+    const inDns = (host: string) => !isIP(host) && !inHosts.has(host);
+    const resolves = all.some((listener) => listener.backends.some(({ host }) => inDns(host)));
+    const section = (heading: string, ...lines: string[]) => [heading, ...lines.map((line) => ` ${line}`)];
+    return [
+        ...section("global", "maxconn 4000"),
+        ...(resolves ? section("resolvers host", "parse-resolv-conf") : []),
+        ...section(
+            "defaults",
+            "mode tcp",
+            "timeout connect 2s",
+            "timeout client 24h",
+            "timeout server 24h",
+            "option redispatch 1",
+            // Keep-alives and tcp-ut end connections to a dead machine, while a server that is shutting down
+            // may finish its requests.
+            "option srvtcpka",
+            "srvtcpka-idle 5s",
+            "srvtcpka-intvl 2s",
+            "default-server check inter 1s fall 2 rise 1 tcp-ut 8s init-addr libc,none",
+        ),
+        ...all.flatMap(({ name, port, backends, check }) =>
+            section(
+                `listen ${name}`,
+                `bind 127.0.0.1:${port}`,
+                ...check,
+                ...backends.map(
+                    (to, index) =>
+                        `server s${index + 1} ${hostPort(to.host, to.port)}${inDns(to.host) ? " resolvers host" : ""}`,
+                ),
+            ),
+        ),
+        "",
+    ].join("\n");
+}
+
+export function balancerPod(settings: Settings, role: NodeRole): KubernetesObject | undefined {
+    if (listeners(settings, role).length === 0) return undefined;
+    const privilegedPort = listeners(settings, role).some(({ port }) => port < 1024);
+    return {
+        apiVersion: "v1",
+        kind: "Pod",
+        metadata: { name: "haproxy", namespace: "kube-system" },
+        spec: {
+            hostNetwork: true,
+            priorityClassName: "system-node-critical",
+            containers: [
+                {
+                    name: "haproxy",
+                    image: settings.containerImages.haproxy,
+                    imagePullPolicy: settings.runtime.pullPolicy,
+                    command: balancerCommand,
+                    securityContext: { runAsUser: privilegedPort ? 0 : 99, allowPrivilegeEscalation: false },
+                    volumeMounts: [{ name: "config", mountPath: configFolder, readOnly: true }],
+                },
+            ],
+            volumes: [{ name: "config", hostPath: { path: configFolder } }],
+        },
+    };
+}

@@ -1,0 +1,48 @@
+import { createHash } from "node:crypto";
+
+/** A file that a node is given. Its content ends in a newline. */
+export interface NodeFile {
+    path: string;
+    mode: number;
+    content: string;
+    /** Other arguments would leave it out, so the node remembers it and removes it when they do. */
+    optional?: boolean;
+}
+
+export const unitFolder = "/etc/systemd/system";
+
+function file(mode: number) {
+    return (path: string, content: string): NodeFile => ({
+        path,
+        mode,
+        content: content.endsWith("\n") ? content : `${content}\n`,
+    });
+}
+
+export const privateFile = file(0o600);
+export const publicFile = file(0o644);
+export const programFile = file(0o700);
+
+export function optional(nodeFile: NodeFile): NodeFile {
+    return { ...nodeFile, optional: true };
+}
+
+export function shortDigest(...parts: string[]): string {
+    const hash = createHash("sha256");
+    for (const part of parts) hash.update(part).update("\0");
+    return hash.digest("hex").slice(0, 12);
+}
+
+export function isTable(value: unknown): value is Record<string, unknown> {
+    return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+}
+
+/** Maps merge key by key; anything else is replaced. */
+export function mergeConfig(ours: Record<string, unknown>, theirs: unknown): Record<string, unknown> {
+    if (!isTable(theirs)) return ours;
+    const merged = Object.entries(theirs).map(([key, value]) => {
+        const base = Object.hasOwn(ours, key) ? ours[key] : undefined;
+        return [key, isTable(base) && isTable(value) ? mergeConfig(base, value) : value] as const;
+    });
+    return { ...ours, ...Object.fromEntries(merged) };
+}
