@@ -23,10 +23,7 @@ function reading(name: string, description: string): Command {
 function withFolders(command: Command): Command {
     return command
         .option("--state <dir>", "the folder of Pulumi's state, which holds the keys", defaultStateDir)
-        .option(
-            "--asset-dir <dir>",
-            `the asset folder (default: assetDir, else the last one, else "${defaultAssetDir}")`,
-        );
+        .option("--asset-dir <dir>", `the asset folder (default: the input's assetDir, else "${defaultAssetDir}")`);
 }
 
 reading("check", "validate a description, without Pulumi")
@@ -36,5 +33,23 @@ reading("check", "validate a description, without Pulumi")
 reading("manifests", "print the public manifests as one YAML stream, without Pulumi").action((inputs, options) =>
     (require("./manifests") as typeof import("./manifests")).manifests(inputs, options),
 );
+
+withFolders(reading("up", "issue keys, render the assets and write them"))
+    .option("-y, --yes", "do not preview or ask")
+    .action((inputs, options) => (require("./up") as typeof import("./up")).up(inputs, options));
+
+withFolders(reading("preview", "show what up would change"))
+    .option("--diff", "show Pulumi's full diff")
+    .action((inputs, options) => (require("./up") as typeof import("./up")).preview(inputs, options));
+
+program
+    .command("destroy")
+    .description("delete the cluster's keys, state and assets; machines are not touched")
+    .argument("[input...]", "the description, to make sure that the state is this cluster's")
+    .option("--site <name>", "the Airship site, where there are several")
+    .option("--state <dir>", "the folder of Pulumi's state", defaultStateDir)
+    .option("--asset-dir <dir>", "the asset folder (default: the one that up wrote last)")
+    .option("-y, --yes", "do not ask")
+    .action((inputs, options) => (require("./destroy") as typeof import("./destroy")).destroy(inputs, options));
 
 program.parseAsync().catch(reportFailure);

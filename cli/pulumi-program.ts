@@ -1,0 +1,94 @@
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { explainDiskError } from "../components/disk";
+import { lockFolder } from "../components/folder-lock";
+import { messageOf, note } from "./terminal";
+
+const makersVersion = "3.248.0";
+/** The newest release that conda-forge's `pulumi-core` has. */
+const condaVersion = "3.125.0";
+const executable = process.platform === "win32" ? "pulumi.exe" : "pulumi";
+
+export function findOnPath(name: string): string | undefined {
+    for (const folder of (process.env.PATH ?? "").split(path.delimiter).filter(Boolean)) {
+        const file = path.resolve(folder, name);
+        try {
+            fs.accessSync(file, fs.constants.X_OK);
+            if (fs.statSync(file).isFile()) return file;
+        } catch {
+            continue;
+        }
+    }
+    return undefined;
+}
+
+async function installFromMakers(root: string): Promise<void> {
+    /* eslint-disable @typescript-eslint/no-require-imports */
+    const { PulumiCommand } = require("@pulumi/pulumi/automation") as typeof import("@pulumi/pulumi/automation");
+    // The SDK wants its own copy of this class, which we may not be able to resolve from here.
+    const sdk = path.dirname(require.resolve("@pulumi/pulumi"));
+    const { SemVer } = require(require.resolve("semver", { paths: [sdk] }));
+    /* eslint-enable @typescript-eslint/no-require-imports */
+    await PulumiCommand.install({ root, version: new SemVer(makersVersion) });
+}
+
+function installFromConda(root: string): void {
+    const micromamba = findOnPath("micromamba");
+    if (!micromamba) throw new Error("there is no micromamba on PATH");
+    const args = [
+        "create",
+        "-qy",
+        "-p",
+        root,
+        "--override-channels",
+        "-c",
+        "conda-forge",
+        `pulumi-core=${condaVersion}`,
+    ];
+    const result = spawnSync(micromamba, args, { encoding: "utf8" });
+    if (result.status !== 0) throw new Error(result.error?.message ?? result.stderr);
+}
+
+const sources = [
+    { name: "Pulumi's installer", folder: `pulumi-${makersVersion}`, install: installFromMakers },
+    { name: "conda-forge", folder: `pulumi-${condaVersion}`, install: installFromConda },
+];
+
+/** The path of the `pulumi` program: the one on PATH, else a pinned one that is installed once into a cache. */
+export async function findPulumi(): Promise<string> {
+    const cache = path.resolve(process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache"), "cluster-bootstrap");
+    const cached = () => sources.map(({ folder }) => path.join(cache, folder, "bin", executable)).find(fs.existsSync);
+    const found = findOnPath(executable) ?? cached();
+    if (found) return found;
+
+    let lock;
+    try {
+        fs.mkdirSync(cache, { recursive: true });
+        lock = lockFolder(cache, ".installing", 600_000);
+    } catch (error) {
+        throw explainDiskError(error, `the cache folder ${cache}, which XDG_CACHE_HOME moves`);
+    }
+    const reasons: string[] = [];
+    try {
+        for (const { name, folder, install } of sources) {
+            if (cached()) break;
+            note(`Installing Pulumi from ${name} into ${cache}`);
+            try {
+                // Only a finished installation gets its final name.
+                await install(path.join(lock.scratch, folder));
+                fs.rmSync(path.join(cache, folder), { recursive: true, force: true });
+                fs.renameSync(path.join(lock.scratch, folder), path.join(cache, folder));
+            } catch (error) {
+                reasons.push(`  - ${name}: ${messageOf(error).trim().split("\n").slice(0, 3).join(" ")}`);
+            }
+        }
+    } finally {
+        lock.release();
+    }
+    const installed = cached();
+    if (installed) return installed;
+    const remedy = `Install Pulumi ${condaVersion} or later (https://www.pulumi.com/docs/install/) and put it on PATH.`;
+    throw new Error(["Pulumi is not on PATH, and could not be installed:", ...reasons, remedy].join("\n"));
+}

@@ -1,0 +1,276 @@
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { explainDiskError, replaceFile } from "../components/disk";
+import { errorCode, isRunning, lockFolder, type FolderLock } from "../components/folder-lock";
+import { note, shellWord } from "./terminal";
+
+// These two are part of every resource's URN.
+export const projectName = "cluster-bootstrap";
+export const stackName = "cluster";
+
+const engineWaitMs = 60_000;
+
+export interface StoredResource {
+    urn: string;
+    type: string;
+    custom?: boolean;
+    protect?: boolean;
+    outputs?: Record<string, unknown>;
+}
+
+/** What we read of Pulumi's checkpoint. Secrets in it are encrypted. */
+interface Checkpoint {
+    version: number;
+    checkpoint: {
+        stack: string;
+        latest?: {
+            secrets_providers?: { state?: { salt?: string } };
+            resources?: StoredResource[];
+            pending_operations?: unknown[];
+        };
+    };
+}
+
+/** Our own file in the folder. It is written before the engine runs, so an interrupted first update has it too. */
+export interface StackNotes {
+    formatVersion: 1;
+    clusterName: string;
+    /** Where the assets were last written. */
+    assetDir: string;
+    /** The SHA-256 of every cluster CA certificate that this state has written to an asset folder. */
+    authorities?: string[];
+}
+
+function readIfPresent(file: string): string | undefined {
+    try {
+        return fs.readFileSync(file, "utf8");
+    } catch (error) {
+        if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+        throw error;
+    }
+}
+
+function parse<T>(text: string | undefined): Partial<T> | undefined {
+    try {
+        return JSON.parse(text ?? "") ?? undefined;
+    } catch {
+        return undefined;
+    }
+}
+
+function parseCheckpoint(text: string | undefined): Checkpoint | undefined {
+    const parsed = parse<Checkpoint>(text);
+    const resources = parsed?.checkpoint?.latest?.resources ?? [];
+    const sound =
+        typeof parsed?.checkpoint?.stack === "string" &&
+        Array.isArray(resources) &&
+        resources.every((resource) => typeof resource?.urn === "string" && typeof resource.type === "string");
+    return sound ? (parsed as Checkpoint) : undefined;
+}
+
+const filesIn = (folder: string) =>
+    (fs.existsSync(folder) ? fs.readdirSync(folder) : []).map((f) => path.join(folder, f));
+
+/** A local Pulumi backend with one stack. It holds no path that matters, so it can be moved. */
+export class StateFolder {
+    readonly dir: string;
+    readonly checkpointFile: string;
+    readonly passphraseFile: string;
+    readonly notesFile: string;
+    private checkpoint?: Checkpoint;
+    private lock?: FolderLock;
+
+    constructor(dir: string) {
+        this.dir = path.resolve(dir);
+        this.checkpointFile = `${this.backendPath("stacks")}.json`;
+        this.passphraseFile = path.join(this.dir, "passphrase");
+        this.notesFile = path.join(this.dir, "stack.json");
+    }
+
+    private backendPath(...kind: string[]): string {
+        return path.join(this.dir, ".pulumi", ...kind, projectName, stackName);
+    }
+
+    get resources(): StoredResource[] {
+        return this.checkpoint?.checkpoint.latest?.resources ?? [];
+    }
+
+    /** Whether any key is stored. Providers and components alone are nothing to lose. */
+    get hasKeys(): boolean {
+        return holdsKeys(this.checkpoint);
+    }
+
+    get salt(): string | undefined {
+        return this.checkpoint?.checkpoint.latest?.secrets_providers?.state?.salt;
+    }
+
+    get outputs(): Record<string, unknown> {
+        return this.resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {};
+    }
+
+    /** Reads the checkpoint, and refuses one that is damaged, or has gone while copies of it remain. */
+    read(): this {
+        const text = readIfPresent(this.checkpointFile);
+        this.checkpoint = parseCheckpoint(text);
+        if (this.checkpoint?.checkpoint.latest) return this;
+        if ((text === undefined || this.checkpoint) && !this.newestCopy()) return this;
+        throw new Error(`${this.checkpointFile} is ${text === undefined ? "missing" : "damaged"}. ${this.recovery()}`);
+    }
+
+    /** How to get a lost checkpoint back. `suspect` leaves out the copies that equal the present one. */
+    recovery(): string {
+        const copy = this.newestCopy();
+        if (copy === undefined)
+            return "It holds the cluster's keys, so nothing was changed. Restore it from your backup.";
+        const command = `cp ${shellWord(copy)} ${shellWord(this.checkpointFile)}`;
+        return `Nothing was changed. Put back Pulumi's newest sound copy, then try again:\n  ${command}`;
+    }
+
+    private newestCopy(): string | undefined {
+        return [`${this.checkpointFile}.bak`, ...filesIn(this.backendPath("backups"))]
+            .filter((file) => /\.json(\.bak)?$/.test(file) && fs.existsSync(file))
+            .map((file) => ({ file, time: fs.statSync(file).mtimeMs }))
+            .sort((a, b) => b.time - a.time)
+            .find(({ file }) => holdsKeys(parseCheckpoint(readIfPresent(file))))?.file;
+    }
+
+    notes(): StackNotes | undefined {
+        const text = readIfPresent(this.notesFile);
+        if (text === undefined) return undefined;
+        const notes = parse<StackNotes>(text);
+        if ((notes?.formatVersion ?? 0) > 1) {
+            throw new Error(
+                `${this.notesFile} was written by a newer release of cluster-bootstrap. Upgrade to use it.`,
+            );
+        }
+        if (typeof notes?.clusterName === "string" && typeof notes.assetDir === "string") return notes as StackNotes;
+        throw new Error(`${this.notesFile} is damaged, or is not ours. Move it away and try again: it holds no key.`);
+    }
+
+    saveNotes(notes: StackNotes): void {
+        const text = `${JSON.stringify(notes, null, 2)}\n`;
+        if (text !== readIfPresent(this.notesFile)) this.write(this.notesFile, text);
+    }
+
+    private write(file: string, text: string): void {
+        if (!this.lock) throw new Error("The state folder is written only under its lock.");
+        try {
+            fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+            replaceFile(file, text, this.lock.scratch);
+        } catch (error) {
+            throw explainDiskError(error, `the state folder ${this.dir}`);
+        }
+    }
+
+    /** Runs `work` as the folder's only user, after clearing up what a killed update left. */
+    async whileLocked<T>(work: () => Promise<T>): Promise<T> {
+        try {
+            fs.mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+            this.lock = lockFolder(this.dir, ".in-use", 500);
+        } catch (error) {
+            throw explainDiskError(error, `the state folder ${this.dir}`);
+        }
+        try {
+            await this.clearEngineLocks();
+            this.read();
+            return await work();
+        } finally {
+            this.lock.release();
+            this.lock = undefined;
+        }
+    }
+
+    /** An engine outlives a killed command for a moment, and a killed engine leaves its lock behind. */
+    async clearEngineLocks(): Promise<void> {
+        const deadline = Date.now() + engineWaitMs;
+        for (const file of filesIn(this.backendPath("locks", "organization"))) {
+            const owner = parse<{ pid: number; hostname: string }>(readIfPresent(file));
+            if (owner?.pid !== undefined) {
+                const refuse = (who: string) =>
+                    new Error(
+                        `${this.dir} is locked by Pulumi ${who}. If that has ended, remove ${file} and try again.`,
+                    );
+                if (owner.hostname !== os.hostname()) throw refuse(`on ${owner.hostname}`);
+                while (isRunning(owner.pid) && fs.existsSync(file)) {
+                    if (Date.now() > deadline) throw refuse(`as process ${owner.pid}`);
+                    await sleep(100);
+                }
+                if (fs.existsSync(file)) note("Removed the lock of an interrupted update.");
+            }
+            fs.rmSync(file, { force: true });
+        }
+    }
+
+    /** Makes the stack ready for the engine. */
+    prepare(): void {
+        const latest = this.checkpoint?.checkpoint.latest;
+        if (!this.checkpoint) {
+            // What `pulumi stack init` writes. Running that would add a third to the time of a first update.
+            const meta = path.join(this.dir, ".pulumi", "meta.yaml");
+            if (!fs.existsSync(meta)) this.write(meta, "version: 1\n");
+            this.checkpoint = { version: 3, checkpoint: { stack: `organization/${projectName}/${stackName}` } };
+        } else if (latest?.pending_operations?.length) {
+            // Our resources exist in the state and nowhere else, so an unfinished operation left nothing behind.
+            delete latest.pending_operations;
+            note("Dropped the unfinished operations of an interrupted update.");
+        } else {
+            return;
+        }
+        this.write(this.checkpointFile, JSON.stringify(this.checkpoint, null, 4));
+    }
+
+    /** The environment's passphrase, else the stored one, else a new one if nothing is encrypted yet. */
+    passphrase(): string {
+        const { PULUMI_CONFIG_PASSPHRASE: given, PULUMI_CONFIG_PASSPHRASE_FILE: file } = process.env;
+        if (given !== undefined) return given;
+        const stored = readIfPresent(file || this.passphraseFile);
+        if (stored !== undefined) return stored.trim();
+        if (file) throw new Error(`PULUMI_CONFIG_PASSPHRASE_FILE names ${file}, which does not exist.`);
+        if (this.salt !== undefined) {
+            throw new Error(
+                `The state in ${this.dir} is encrypted, and there is no passphrase. Nothing was changed. ` +
+                    `Set PULUMI_CONFIG_PASSPHRASE, or put ${this.passphraseFile} back.`,
+            );
+        }
+        const made = randomBytes(32).toString("base64url");
+        this.write(this.passphraseFile, `${made}\n`);
+        note(`Made a passphrase for the state and stored it in ${this.passphraseFile} (mode 0600). Keep it safe.`);
+        return made;
+    }
+
+    /** Removes the stack and its copies. The checkpoint goes last, so that an interrupted removal can be repeated. */
+    erase(): void {
+        const stacks = path.dirname(this.checkpointFile);
+        const beside = filesIn(stacks).filter((file) => file.startsWith(`${this.checkpointFile}.`));
+        const folders = [["backups"], ["history"], ["locks", "organization"]].map((kind) => this.backendPath(...kind));
+        for (const entry of [...folders, ...beside, this.checkpointFile])
+            fs.rmSync(entry, { recursive: true, force: true });
+        if (this.notes()) for (const file of [this.passphraseFile, this.notesFile]) fs.rmSync(file, { force: true });
+
+        for (const entry of [...folders, this.checkpointFile]) removeEmptyParents(entry, this.dir);
+        const rest = filesIn(path.join(this.dir, ".pulumi"));
+        if (rest.every((file) => path.basename(file).startsWith("meta.yaml"))) {
+            fs.rmSync(path.join(this.dir, ".pulumi"), { recursive: true, force: true });
+        }
+    }
+}
+
+function holdsKeys(checkpoint: Checkpoint | undefined): boolean {
+    return (checkpoint?.checkpoint.latest?.resources ?? []).some(
+        ({ custom, type }) => custom && !type.startsWith("pulumi:"),
+    );
+}
+
+/** Removes the folders above `entry` that are empty, short of `top`. */
+export function removeEmptyParents(entry: string, top: string): void {
+    for (let folder = path.dirname(entry); folder.length > top.length; folder = path.dirname(folder)) {
+        try {
+            fs.rmdirSync(folder);
+        } catch (error) {
+            if (errorCode(error) !== "ENOENT") return;
+        }
+    }
+}

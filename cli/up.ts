@@ -1,0 +1,116 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import type { Problem } from "../core/problems";
+import type { Settings } from "../core/settings/types";
+import { Engine } from "./engine";
+import { runInline } from "./inline";
+import { loadInputs } from "./input";
+import { Progress } from "./progress";
+import { findPulumi } from "./pulumi-program";
+import { StateFolder } from "./state";
+import { chooseTarget, type StackOptions, type Target } from "./target";
+import { confirm, note, requireTerminal, say, shellWord, warn } from "./terminal";
+
+function programFor({ args, record }: Target) {
+    /* eslint-disable-next-line @typescript-eslint/no-require-imports */
+    const { ClusterBootstrap } =
+        require("../components/cluster-bootstrap") as typeof import("../components/cluster-bootstrap");
+    return async () => {
+        const cluster = new ClusterBootstrap("cluster", args);
+        // The record follows the keys, so a refused or interrupted update leaves the earlier one in place.
+        return { kubeconfig: cluster.kubeconfig, server: cluster.server, record: cluster.caCert.apply(() => record) };
+    };
+}
+
+async function run(engine: Engine, args: Parameters<typeof runInline>[1], target: Target, progress: Progress) {
+    try {
+        const result = await runInline(engine, args, () => programFor(target), { onEvent: progress.onEvent });
+        progress.conclude(result, engine.state);
+        return result;
+    } finally {
+        engine.close();
+    }
+}
+
+async function showPreview(pulumi: string, state: StateFolder, target: Target, shown: Problem[], diff = false) {
+    const progress = new Progress(true, diff ? () => undefined : say, shown);
+    const on = (folder: StateFolder, passphrase: string) =>
+        run(new Engine(pulumi, folder, passphrase), diff ? ["preview", "--diff"] : ["preview"], target, progress);
+    say(`Preview of ${target.args.clusterName}:`);
+    let result;
+    if (state.hasKeys) {
+        result = await on(state, state.passphrase());
+    } else {
+        // With no keys yet, an empty stack elsewhere gives the same answer, and leaves nothing behind.
+        const empty = new StateFolder(fs.mkdtempSync(path.join(os.tmpdir(), "cluster-bootstrap-")));
+        result = await empty
+            .whileLocked(() => (empty.prepare(), on(empty, "preview")))
+            .finally(() => fs.rmSync(empty.dir, { recursive: true, force: true }));
+    }
+    say(diff ? result.stdout.replace(/^\s*warning: .*\n/gm, "").trimEnd() : progress.summary());
+    say(`An update also brings ${target.args.assetDir} up to date, boot files included.`);
+    return progress;
+}
+
+export async function preview(inputs: string[], options: StackOptions & { diff?: boolean }): Promise<void> {
+    const description = await loadInputs(inputs, options);
+    const state = new StateFolder(options.state).read();
+    const target = chooseTarget(description, state, options);
+    warn(target.warnings);
+    await showPreview(await findPulumi(), state, target, [...description.warnings, ...target.warnings], options.diff);
+}
+
+export async function up(inputs: string[], options: StackOptions): Promise<void> {
+    const description = await loadInputs(inputs, options);
+    const state = new StateFolder(options.state).read();
+    let target = chooseTarget(description, state, options);
+    warn(target.warnings);
+    let shown = [...description.warnings, ...target.warnings];
+    if (!options.yes) requireTerminal("up");
+    const pulumi = await findPulumi();
+    if (!options.yes) {
+        shown = (await showPreview(pulumi, state, target, shown)).shown();
+        await confirm("Go ahead?");
+    }
+
+    await state.whileLocked(async () => {
+        // Another update may have finished since the first look.
+        target = chooseTarget(description, state, options);
+        const passphrase = state.passphrase();
+        const { clusterName, assetDir } = target.args;
+        state.saveNotes({ ...state.notes(), formatVersion: 1, clusterName, assetDir });
+        state.prepare();
+        note(`Updating ${clusterName}:`);
+        const progress = new Progress(false, note, shown);
+        await run(new Engine(pulumi, state, passphrase), ["up", "--yes", "--skip-preview"], target, progress);
+        say(progress.summary());
+    });
+    say(nextSteps(description.settings, target.args.assetDir, state.dir));
+}
+
+function nextSteps(settings: Settings, assetDir: string, stateDir: string): string {
+    const near = (file: string) => (file.startsWith(process.cwd() + path.sep) ? path.relative(".", file) : file);
+    const asset = (file: string) => shellWord(near(path.join(assetDir, file)));
+    const [name, node] = Object.entries(settings.nodes).find(([, { role }]) => role === "controller") ?? [];
+    const deliver =
+        name === undefined
+            ? [
+                  `  1. Deliver the files in ${near(assetDir)} to your machines, or list those under "nodes" to get boot files.`,
+              ]
+            : [
+                  "  1. Run each machine's script as root, or give it the user data beside that. At the first boot start",
+                  "     the controllers together; afterwards go one at a time. Workers come last. For example:",
+                  `       ssh ${node?.address?.split(",")[0]} sudo bash -s < ${asset(`nodes/${name}/install.sh`)}`,
+              ];
+    return [
+        "",
+        `Kubeconfig: ${near(path.join(assetDir, "auth/kubeconfig"))}`,
+        `Assets:     ${near(assetDir)}`,
+        `State:      ${near(stateDir)} (it holds the cluster's keys: back it up)`,
+        "",
+        "Next:",
+        ...deliver,
+        `  2. kubectl --kubeconfig ${asset("auth/kubeconfig")} get nodes`,
+    ].join("\n");
+}
