@@ -87,3 +87,13 @@ export const etcdLogsWithZap = since("3.5");
 export function etcdHasProbeEndpoints(version: string): boolean {
     return isAtLeast(version, minorOf(version) === "3.4" ? "3.4.29" : "3.5.11");
 }
+
+/** The oldest with `--experimental-watch-progress-notify-interval`. */
+export const etcdTakesOurFlags = since("3.4.11");
+
+/** What is known to be wrong with a release under Kubernetes. */
+export function etcdFault(version: string): string | undefined {
+    if (minorOf(version) === "3.5" && !isAtLeast(version, "3.5.3")) return "can lose writes when it is killed";
+    if (isAtLeast(version, minorOf(version) === "3.4" ? "3.4.31" : "3.5.13")) return undefined;
+    return "cannot confirm a watch's progress, so the API server sends it every consistent list instead of using its cache";
+}

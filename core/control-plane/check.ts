@@ -1,0 +1,103 @@
+import { parseDocument } from "yaml";
+import { isRecord } from "../addons/parse";
+import { checkEtcd } from "../etcd/check";
+import { isIP } from "../network/addresses";
+import type { Findings } from "../problems";
+import { proxyEnvironment } from "../proxy";
+import type { Settings } from "../settings/types";
+import { splitFamilies } from "../topology";
+import { kubeletHosts } from "./api-server";
+import { checkExtraFlags } from "./check-flags";
+import { listItems, parseFlags } from "./flags";
+
+const auditLevels: unknown[] = ["None", "Metadata", "Request", "RequestResponse"];
+
+function auditPolicyFault(text: string): string | undefined {
+    const document = parseDocument(text, { merge: true, logLevel: "silent" });
+    const [error] = document.errors;
+    if (error) return `Line ${error.linePos?.[0].line ?? 1} is not valid YAML. Correct it.`;
+    let policy: unknown;
+    try {
+        policy = document.toJS();
+    } catch {
+        return "An alias is undefined or expands too far. Write its value out.";
+    }
+    if (!isRecord(policy) || policy.apiVersion !== "audit.k8s.io/v1" || policy.kind !== "Policy") {
+        return "Give the text of a policy, with apiVersion audit.k8s.io/v1 and kind Policy.";
+    }
+    if (!Array.isArray(policy.rules) || policy.rules.length === 0) {
+        return "The API server refuses a policy without rules. To log nothing, give one rule with level None.";
+    }
+    const index = policy.rules.findIndex((rule) => !isRecord(rule) || !auditLevels.includes(rule.level));
+    return index < 0 ? undefined : `Rule ${index + 1} needs a level: one of ${auditLevels.join(", ")}.`;
+}
+
+const modeFlags = { Webhook: "authorization-webhook-config-file", ABAC: "authorization-policy-file" };
+
+function checkAuthorization(settings: Settings, { errors, warnings }: Findings): void {
+    const extra = parseFlags(settings.kubeApiserverExtraFlags);
+    if (extra.has("authorization-config")) return;
+    const byFlag = extra.get("authorization-mode");
+    const modes = byFlag ? listItems(...byFlag) : settings.apiServer.authorizationModes;
+    const path = byFlag ? "kubeApiserverExtraFlags" : "apiServer.authorizationModes";
+    if (modes.includes("AlwaysAllow")) {
+        warnings.push({ path, message: "AlwaysAllow gives every pod and token every right. Use Node and RBAC." });
+    } else if (!modes.includes("RBAC")) {
+        errors.push({
+            path,
+            message: "The control plane and the administrator have their rights through RBAC. Add it.",
+        });
+    }
+    if (new Set(modes).size < modes.length) {
+        errors.push({ path, message: "The API server refuses an authorizer that is named twice. Remove one." });
+    }
+    for (const [mode, flag] of Object.entries(modeFlags)) {
+        if (modes.includes(mode) === extra.has(flag)) continue;
+        errors.push({
+            path,
+            message: `${mode} and --${flag} in kubeApiserverExtraFlags go together. Give both or neither.`,
+        });
+    }
+}
+
+/** Linux starts no program that has a longer variable. */
+const longestVariable = 128 * 1024 - "NO_PROXY=\0".length;
+
+function checkProxy(settings: Settings, { errors, warnings }: Findings): void {
+    if (!settings.proxy.url || settings.nodeCidrs.length > 0) return;
+    const { NO_PROXY = "" } = proxyEnvironment(settings, kubeletHosts(settings));
+    if (NO_PROXY.length > longestVariable) {
+        errors.push({
+            path: "nodeCidrs",
+            message: "There are too many nodes to name each in the API server's NO_PROXY. Set their ranges here.",
+        });
+    }
+    if (settings.proxy.noProxy.some((entry) => entry === "*" || entry.includes("/"))) return;
+    const hasIp = (address?: string) => splitFamilies(address).some((part) => isIP(part) !== 0);
+    const unknown = [
+        ...Object.keys(settings.pools).map((name) => `pool ${name}`),
+        ...Object.entries(settings.nodes).flatMap(([name, { address }]) => (hasIp(address) ? [] : [`node ${name}`])),
+        ...(settings.bootstrapTokens.length > 0 ? ["the machines that use bootstrapTokens"] : []),
+    ];
+    if (unknown.length === 0) return;
+    const others = unknown.length > 1 ? ` and ${unknown.length - 1} more` : "";
+    warnings.push({
+        path: "nodeCidrs",
+        message:
+            `The IP addresses of ${unknown[0]}${others} are not known, so the API server will dial their kubelets ` +
+            "through the proxy, and kubectl logs and exec may fail. Set the machines' ranges here.",
+    });
+}
+
+/** What the control plane's programs would refuse, or do badly. The settings are otherwise sound. */
+export function checkControlPlane(settings: Settings): Findings {
+    const findings: Findings = { errors: [], warnings: [] };
+    const { auditPolicy } = settings.apiServer;
+    const fault = auditPolicy === undefined ? undefined : auditPolicyFault(auditPolicy);
+    if (fault) findings.errors.push({ path: "apiServer.auditPolicy", message: fault });
+    checkAuthorization(settings, findings);
+    checkExtraFlags(settings, findings);
+    checkEtcd(settings, findings);
+    checkProxy(settings, findings);
+    return findings;
+}

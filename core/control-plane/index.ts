@@ -1,0 +1,35 @@
+import { etcdMember } from "../etcd/member";
+import { leafNames } from "../pki/names";
+import type { Settings } from "../settings/types";
+import type { Controller } from "../topology";
+import { apiServer } from "./api-server";
+import { admissionConfig, auditPolicy, authenticationConfig, configPaths, localKubeconfig } from "./configuration";
+import { controllerManager, scheduler } from "./controllers";
+import { staticPod, type StaticPod } from "./pod";
+
+export type { StaticPod } from "./pod";
+
+/** A controller's static pods, in the order in which they should start. */
+export function staticPods(settings: Settings, controller: Controller): StaticPod[] {
+    return [
+        ...(settings.etcd.mode === "stacked" ? [etcdMember(settings, controller)] : []),
+        apiServer(settings, controller),
+        controllerManager(settings),
+        scheduler(settings),
+    ].map((program) => staticPod(settings, program));
+}
+
+/** The public files that those pods read, by their path on the node. */
+export function controlPlaneFiles(settings: Settings, controller: Controller): Record<string, string> {
+    const read = apiServer(settings, controller).files;
+    const apiServerFiles = {
+        [configPaths.admission]: admissionConfig(),
+        [configPaths.auditPolicy]: auditPolicy(settings),
+        [configPaths.authentication]: authenticationConfig(settings),
+    };
+    return {
+        ...Object.fromEntries(Object.entries(apiServerFiles).filter(([path]) => read.includes(path))),
+        [configPaths.controllerManager]: localKubeconfig(settings, leafNames.controllerManager),
+        [configPaths.scheduler]: localKubeconfig(settings, leafNames.scheduler),
+    };
+}

@@ -1,0 +1,37 @@
+import { leafPaths } from "../control-plane/configuration";
+import { pkiPath } from "../layout";
+import { leafNames, pkiFileNames } from "../pki/names";
+import type { Settings } from "../settings/types";
+import { etcdClientUrls } from "../topology";
+
+/** How the API server reaches etcd. Credentials are paths on the node, by the flag that names them. */
+export interface EtcdClient {
+    servers: string[];
+    /** Credentials that we deliver. */
+    delivered: Record<string, string>;
+    /** Credentials that the controllers already have. */
+    foreign: Record<string, string>;
+}
+
+export function etcdClient(settings: Settings): EtcdClient {
+    const { mode, credentials, localProxyPort } = settings.etcd;
+    const urls = etcdClientUrls(settings);
+    const scheme = urls.every((url) => url.startsWith("http://")) ? "http" : "https";
+    const client: EtcdClient = {
+        servers: localProxyPort === undefined ? urls : [`${scheme}://127.0.0.1:${localProxyPort}`],
+        delivered: {},
+        foreign: {},
+    };
+    if (scheme === "http") return client;
+
+    const given = mode === "external" ? credentials : undefined;
+    const { cert, key } = leafPaths(settings, leafNames.etcdClient);
+    const add = (flag: string, path: string, pem?: string, file?: string) => {
+        if (file) client.foreign[flag] = file;
+        else if (pem || !given) client.delivered[flag] = path;
+    };
+    add("etcd-cafile", pkiPath(settings, pkiFileNames.etcdBundle), given?.caCert, given?.caFile);
+    add("etcd-certfile", cert, given?.clientCert, given?.certFile);
+    add("etcd-keyfile", key, given?.clientKey, given?.keyFile);
+    return client;
+}
