@@ -5,6 +5,8 @@ export const authorityNames = { clusterCa: "ca", etcdCa: "etcd-ca", frontProxyCa
 
 export const pkiFileNames = {
     clusterBundle: "ca-bundle.crt",
+    /** The bundle and all above an intermediate in it. For verifying the API server, never for verifying clients. */
+    clusterChain: "ca-chain.crt",
     /** With an external etcd's own `caCert`, that certificate. */
     etcdBundle: "etcd-ca-bundle.crt",
     frontProxyBundle: "front-proxy-ca-bundle.crt",

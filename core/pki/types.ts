@@ -3,6 +3,11 @@ import type { EncryptionProvider, RotationArgs } from "../arguments";
 /** A root of trust, by its key in `pki.rotation`. */
 export type Root = keyof RotationArgs;
 
+export const authorityRoots = ["clusterCa", "etcdCa", "frontProxyCa"] as const;
+export type AuthorityRoot = (typeof authorityRoots)[number];
+
+export const roots = [...authorityRoots, "serviceAccountKey", "encryptionKey"] as const satisfies Root[];
+
 /** A certificate and its private key, as PEM. */
 export interface KeyPair {
     cert: string;
@@ -44,3 +49,13 @@ export interface Secrets {
     /** By their names in the certificate table. */
     leaves: Record<string, KeyPair>;
 }
+
+/** What one generation of each root consists of. */
+export interface RootValues extends Record<AuthorityRoot, Authority> {
+    serviceAccountKey: string;
+    /** The first writes. Only a supplied generation has more than one. */
+    encryptionKey: SecretsKey[];
+}
+
+/** The live generations of every root, by their number. */
+export type RootGenerations = { [R in Root]: Record<string, RootValues[R]> };

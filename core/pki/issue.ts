@@ -1,0 +1,191 @@
+import { createPrivateKey, randomBytes, X509Certificate } from "node:crypto";
+import { InvalidInputError, type Problem } from "../problems";
+import type { Settings } from "../settings/types";
+import { digestOf, type ExistingRoots, existingRoots, replacedRoot, rootFingerprint, unusedRoot } from "./existing";
+import { generateKey, privateKeyPem } from "./keys";
+import { encryptionKeyName, generationOf, generationsAt, type Keys, type PkiPlan, pkiPlan, secretsOf } from "./plan";
+import { liveGenerations } from "./rotation";
+import { authorityCommonName, type CertificateRow } from "./table";
+import { type Authority, type AuthorityRoot, type KeyPair, type Root, roots } from "./types";
+import type { RootGenerations, RootValues, Secrets } from "./types";
+import { authorityExpiry, authorityFields, hour, selfSignedAuthority, signLeaf, type Validity } from "./x509";
+
+/** Certificates start this much early, for nodes whose clocks are a little behind. */
+const backdating = hour / 12;
+
+interface StoredLeaf extends KeyPair {
+    expires: string;
+    /** Digests of what the key and the certificate were made for. When one differs, that part is made again. */
+    keyBasis: string;
+    certBasis: string;
+}
+
+/** The builtin issuer's state. This is a stored format. */
+export interface KeyStore extends Keys {
+    formatVersion: 1;
+    leaves: Record<string, StoredLeaf>;
+}
+
+export interface IssueRequest {
+    plan: PkiPlan;
+    existing: ExistingRoots;
+    now: Date;
+    previous?: KeyStore;
+}
+
+function checkRequest({ plan, existing, previous }: IssueRequest): void {
+    if (previous && previous.formatVersion !== 1) {
+        throw new Error("This stack's keys were stored by a newer cluster-bootstrap. Upgrade the package.");
+    }
+    const problems: Problem[] = [];
+    for (const root of roots) {
+        const live = generationsAt(plan.rotation[root]);
+        const stored = previous?.roots[root];
+        const [given, first] = [existing[root], stored?.[1]];
+        if (given && !previous && live[0] !== 1) problems.push(unusedRoot(root));
+        if (given && first && rootFingerprint(given) !== rootFingerprint(first)) problems.push(replacedRoot(root));
+        if (stored && !(String(live[0]) in stored)) {
+            problems.push({
+                path: `pki.rotation.${root}`,
+                message:
+                    `would sign with generation ${live[0]}, which this stack does not hold (it has ` +
+                    `${Object.keys(stored).join(" and ")}). Put the last step back, and move one phase at a time.`,
+            });
+        }
+    }
+    if (problems.length > 0) throw new InvalidInputError(problems);
+}
+
+/** A root that stays as it is. One that was supplied stays in the store, so dropping the argument replaces nothing. */
+function keptRoot<R extends Root>({ existing, previous }: IssueRequest, root: R, generation: number) {
+    const supplied = generation === 1 ? existing[root] : undefined;
+    return (supplied ?? previous?.roots[root][generation]) as RootValues[R] | undefined;
+}
+
+function validFor(now: Date, hours: number, limit = Infinity): Validity {
+    const start = Math.floor(now.getTime() / 1000) * 1000;
+    return { notBefore: new Date(start - backdating), notAfter: new Date(Math.min(start + hours * hour, limit)) };
+}
+
+async function makeRoot({ plan, now }: IssueRequest, root: Root, generation: number): Promise<RootValues[Root]> {
+    if (root === "serviceAccountKey") return privateKeyPem(await generateKey("RSA"));
+    if (root === "encryptionKey") {
+        const secret = randomBytes(32).toString("base64");
+        return [{ name: encryptionKeyName(generation), provider: "secretbox", secret }];
+    }
+    const key = await generateKey(plan.keyAlgorithm);
+    const validity = validFor(now, plan.caValidityHours);
+    return { cert: selfSignedAuthority(authorityCommonName(root, generation), key, validity), key: privateKeyPem(key) };
+}
+
+/** One CA's view of its leaves: which are still good, and how to issue the others. */
+function leafIssuer({ plan, now, previous }: IssueRequest, root: AuthorityRoot, authority: Authority) {
+    const { active } = liveGenerations(plan.rotation[root]);
+    const limit = authorityExpiry(authority).getTime();
+    const keyBasis = digestOf([plan.keyAlgorithm, plan.renewTrigger, active]);
+    const signedBy = digestOf([keyBasis, authority.cert, plan.leafValidityHours]);
+    const certBasis = ({ commonName, organization, usages, dnsNames, ipAddresses }: CertificateRow) =>
+        digestOf([signedBy, commonName, organization, usages, dnsNames, ipAddresses]);
+    let signer: Parameters<typeof signLeaf>[3] | undefined;
+
+    function current(row: CertificateRow): StoredLeaf | undefined {
+        const leaf = previous?.leaves[row.name];
+        if (leaf?.certBasis !== certBasis(row)) return undefined;
+        const expires = Date.parse(leaf.expires);
+        // A leaf that ends with its CA cannot be prolonged, so renewing it would only repeat on every update.
+        const due = expires < limit && expires - now.getTime() <= plan.earlyRenewalHours * hour;
+        return due || expires > limit ? undefined : leaf;
+    }
+
+    async function issue(row: CertificateRow): Promise<StoredLeaf> {
+        const old = previous?.leaves[row.name];
+        const key = old?.keyBasis === keyBasis ? createPrivateKey(old.key) : await generateKey(plan.keyAlgorithm);
+        signer ??= { key: createPrivateKey(authority.key), ...authorityFields(new X509Certificate(authority.cert)) };
+        const validity = validFor(now, plan.leafValidityHours, limit);
+        return {
+            cert: signLeaf(row, key, validity, signer),
+            key: privateKeyPem(key),
+            expires: validity.notAfter.toISOString(),
+            keyBasis,
+            certBasis: certBasis(row),
+        };
+    }
+
+    // An expired CA leaves its leaves alone, so that the update which starts its rotation can go through.
+    const expired = limit <= now.getTime();
+    function kept(row: CertificateRow): StoredLeaf | undefined {
+        const leaf = expired ? previous?.leaves[row.name] : current(row);
+        if (leaf || !expired) return leaf;
+        const message = `cannot issue ${row.name}, because this CA has expired. Rotate it first.`;
+        throw new InvalidInputError([{ path: `pki.rotation.${root}`, message }]);
+    }
+    return { kept, issue };
+}
+
+const rowsOf = (plan: PkiPlan, root: Root) => Object.values(plan.leaves).filter((row) => row.authority === root);
+const isAuthority = (root: Root): root is AuthorityRoot => root.endsWith("Ca");
+
+/** What `issueKeys` would make or drop, without making it. Throws what that would throw. */
+export function pendingChanges(request: IssueRequest): { roots: string[]; leaves: string[] } {
+    checkRequest(request);
+    const { plan, previous } = request;
+    const changes = {
+        roots: [] as string[],
+        leaves: Object.keys(previous?.leaves ?? {}).filter((name) => !Object.hasOwn(plan.leaves, name)),
+    };
+    for (const root of roots) {
+        const live = generationsAt(plan.rotation[root]);
+        const stored: Record<string, unknown> = previous?.roots[root] ?? {};
+        const text = (value: unknown) => JSON.stringify(value, ["cert", "chain"]);
+        const same = (generation: number) =>
+            generation in stored && text(keptRoot(request, root, generation)) === text(stored[generation]);
+        if (Object.keys(stored).length !== live.length || !live.every(same)) changes.roots.push(root);
+        if (!isAuthority(root)) continue;
+        const authority = keptRoot(request, root, liveGenerations(plan.rotation[root]).active);
+        const issuer = authority && leafIssuer(request, root, authority);
+        for (const row of rowsOf(plan, root)) if (!issuer?.kept(row)) changes.leaves.push(row.name);
+    }
+    return changes;
+}
+
+/** The builtin issuer. It keeps all of `previous` that is still right, and never replaces a root. */
+export async function issueKeys(request: IssueRequest): Promise<KeyStore> {
+    checkRequest(request);
+    const { plan, previous } = request;
+    const leaves = new Map<string, StoredLeaf>();
+
+    async function issueRoot(root: Root) {
+        const values: Record<string, RootValues[Root]> = {};
+        for (const generation of generationsAt(plan.rotation[root])) {
+            values[generation] = keptRoot(request, root, generation) ?? (await makeRoot(request, root, generation));
+        }
+        if (isAuthority(root)) {
+            const authority = generationOf(values, liveGenerations(plan.rotation[root]).active) as Authority;
+            const { kept, issue } = leafIssuer(request, root, authority);
+            await Promise.all(
+                rowsOf(plan, root).map(async (row) => leaves.set(row.name, kept(row) ?? (await issue(row)))),
+            );
+        }
+        return [root, values] as const;
+    }
+
+    // Backwards, so that the slow RSA key is in the thread pool first.
+    const issued = await Promise.all(roots.toReversed().map(issueRoot));
+    return {
+        formatVersion: 1,
+        roots: Object.fromEntries(issued) as RootGenerations,
+        tokenSeed: previous?.tokenSeed ?? randomBytes(32).toString("hex"),
+        leaves: Object.fromEntries([...leaves].sort(([a], [b]) => (a < b ? -1 : 1))),
+    };
+}
+
+export interface IssuedSecrets extends Secrets {
+    store: KeyStore;
+}
+
+/** The builtin issuer without Pulumi. Pass an earlier result as `previous` to keep what has not changed. */
+export async function issueSecrets(settings: Settings, now: Date, previous?: IssuedSecrets): Promise<IssuedSecrets> {
+    const request = { plan: pkiPlan(settings), existing: existingRoots(settings), now, previous: previous?.store };
+    const store = await issueKeys(request);
+    return { ...secretsOf(settings, store), store };
+}

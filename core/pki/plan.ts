@@ -1,0 +1,73 @@
+import type { KeyAlgorithm, RotationStep } from "../arguments";
+import type { Settings } from "../settings/types";
+import { liveGenerations } from "./rotation";
+import { type CertificateRow, certificateTable, usesEtcdCa } from "./table";
+import type { Generations, KeyPair, Root, RootGenerations, Secrets } from "./types";
+
+/** All that an issuer needs besides `pki.existing`. It is public. */
+export interface PkiPlan {
+    keyAlgorithm: KeyAlgorithm;
+    caValidityHours: number;
+    leafValidityHours: number;
+    earlyRenewalHours: number;
+    renewTrigger: string;
+    rotation: Record<Root, RotationStep>;
+    /** By name, so that a preview shows a change under the certificate's name. */
+    leaves: Record<string, CertificateRow>;
+}
+
+export function pkiPlan(settings: Settings): PkiPlan {
+    const { keyAlgorithm, caValidityHours, earlyRenewalHours, renewTrigger = "", rotation } = settings.pki;
+    return {
+        keyAlgorithm,
+        caValidityHours,
+        leafValidityHours: settings.certsValidityPeriodHours,
+        earlyRenewalHours,
+        renewTrigger,
+        rotation,
+        leaves: Object.fromEntries(certificateTable(settings).map((row) => [row.name, row])),
+    };
+}
+
+/** The generations of a root that exist at a step, the active one first. */
+export function generationsAt(step: RotationStep): number[] {
+    const { active, others } = liveGenerations(step);
+    return [active, ...others];
+}
+
+export function generationOf<T>(values: Record<string, T>, generation: number): T {
+    const value = values[generation];
+    if (value === undefined) throw new Error(`Generation ${generation} of a root of trust was not issued.`);
+    return value;
+}
+
+/** The name that values encrypted with a generation's key carry in etcd. */
+export const encryptionKeyName = (generation: number) => `generation-${generation}`;
+
+/** What an issuer holds, before rotation gives each generation its part. */
+export interface Keys {
+    roots: RootGenerations;
+    tokenSeed: string;
+    leaves: Record<string, KeyPair>;
+}
+
+export function secretsOf(settings: Settings, { roots, tokenSeed, leaves }: Keys): Secrets {
+    function arrange<R extends Root>(root: R): Generations<RootGenerations[R][string]> {
+        const { active, others } = liveGenerations(settings.pki.rotation[root]);
+        const pick = (generation: number) =>
+            generationOf<unknown>(roots[root], generation) as RootGenerations[R][string];
+        return { active: pick(active), others: others.map(pick) };
+    }
+    const encryption = arrange("encryptionKey");
+    const [writer, ...readers] = [encryption.active, ...encryption.others].flat();
+    if (!writer) throw new Error("No encryption key was issued.");
+    return {
+        clusterCa: arrange("clusterCa"),
+        ...(usesEtcdCa(settings) && { etcdCa: arrange("etcdCa") }),
+        frontProxyCa: arrange("frontProxyCa"),
+        serviceAccountKey: arrange("serviceAccountKey"),
+        encryptionKey: { active: writer, others: readers },
+        tokenSeed,
+        leaves: Object.fromEntries(Object.entries(leaves).map(([name, { cert, key }]) => [name, { cert, key }])),
+    };
+}
