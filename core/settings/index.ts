@@ -1,0 +1,46 @@
+import { InvalidInputError, type Findings } from "../problems";
+import { withDefaults } from "./defaults";
+import { problemScrubber } from "./mask";
+import { readArguments } from "./read";
+import { Review } from "./review";
+import { withSupportedReleases } from "./rules/releases";
+import type { Settings } from "./types";
+
+export { maskSettings } from "./mask";
+export { unknownValue } from "./read";
+export type { ClusterDescription, Settings } from "./types";
+
+function check(input: unknown, allowUnknown: boolean): Findings & { settings?: Settings } {
+    const { description, errors, doubtful } = readArguments(input, { allowUnknown });
+    const review = new Review();
+    for (const error of errors) review.errors.push(error);
+    for (const path of doubtful) review.doubt(path);
+
+    const given = withSupportedReleases(description, review);
+    const settings = withDefaults(given);
+
+    const scrub = problemScrubber(description);
+    const findings = { errors: review.errors.map(scrub), warnings: review.warnings.map(scrub) };
+    return findings.errors.length === 0 ? { settings, ...findings } : findings;
+}
+
+/** Finds every problem in a description. Without errors, it also gives the settings. */
+export function checkArguments(input: unknown): Findings & { settings?: Settings } {
+    return check(input, false);
+}
+
+/** The settings of a description. Throws one `InvalidInputError` that lists every problem. */
+export function resolveSettings(input: unknown): Settings {
+    const { settings, errors } = checkArguments(input);
+    if (!settings) throw new InvalidInputError(errors);
+    return settings;
+}
+
+/**
+ * Checks all that can be checked while `unknownValue` stands for each Output. `shape` has harmless stand-ins in their
+ * place: it decides which resources exist, and none of its addresses or keys may reach one.
+ */
+export function checkPartial(input: unknown): Findings & { shape?: Settings } {
+    const { settings, ...findings } = check(input, true);
+    return settings ? { shape: settings, ...findings } : findings;
+}
