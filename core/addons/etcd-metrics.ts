@@ -11,7 +11,8 @@ export function etcdMetricsManifests({ etcdEndpoints }: Settings): Manifest[] {
     const metadata = {
         name: "etcd",
         namespace,
-        labels: { "k8s-app": "etcd", app: "prometheus-operator-kube-etcd", jobLabel: "kube-etcd" },
+        // The ServiceMonitor of the chart kube-prometheus-stack selects these.
+        labels: { app: "kube-prometheus-stack-kube-etcd", release: "prometheus-operator", jobLabel: "kube-etcd" },
     };
     const served = [{ name: "http-metrics", port: ports.etcdMetrics, protocol: "TCP" }];
     const addresses = [...new Set(etcdEndpoints)].map((ip) => ({ ip }));

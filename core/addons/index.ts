@@ -1,6 +1,8 @@
 import type { Manifest } from "../manifest";
 import type { Settings } from "../settings/types";
 import { accessManifests } from "./access";
+import { calicoManifests } from "./calico";
+import { ciliumManifests } from "./cilium";
 import { corednsManifests } from "./coredns";
 import { etcdMetricsManifests } from "./etcd-metrics";
 import { extraManifests } from "./extra";
@@ -16,6 +18,8 @@ interface Addon {
 const addons: Addon[] = [
     { name: "rbac", used: () => true, render: accessManifests },
     { name: "kube-proxy", used: (settings) => settings.kubeProxy.enabled, render: kubeProxyManifests },
+    { name: "calico", used: (settings) => settings.cni === "calico", render: calicoManifests },
+    { name: "cilium", used: (settings) => settings.cni === "cilium", render: ciliumManifests },
     { name: "coredns", used: () => true, render: corednsManifests },
     { name: "etcd-metrics", used: (settings) => settings.etcdEndpoints.length > 0, render: etcdMetricsManifests },
     { name: "extra", used: (settings) => Object.keys(settings.extraManifests).length > 0, render: extraManifests },

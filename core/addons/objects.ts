@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { managedByLabel, type KubernetesObject, type Manifest } from "../manifest";
 import { isIP } from "../network/addresses";
 import type { Settings } from "../settings/types";
-import { splitFamilies } from "../topology";
+import { nodeApiEndpoint, splitFamilies } from "../topology";
 
 /** Where every namespaced object of ours lives. */
 export const namespace = "kube-system";
@@ -18,9 +18,14 @@ export function when<T>(condition: unknown, ...items: T[]): T[] {
     return condition ? items : [];
 }
 
+/** 4 or 6 for an address or a range, and 0 for a name. */
+export function familyOf(value: string): number {
+    return isIP(value.split("/")[0] ?? "");
+}
+
 /** A dual-stack value by family. */
 export function byFamily(value: string): { ipv4?: string; ipv6?: string } {
-    const of = (family: number) => splitFamilies(value).find((cidr) => isIP(cidr.split("/")[0] ?? "") === family);
+    const of = (family: number) => splitFamilies(value).find((cidr) => familyOf(cidr) === family);
     return { ipv4: of(4), ipv6: of(6) };
 }
 
@@ -29,20 +34,25 @@ export function configMap(name: string, data: Record<string, string>): Kubernete
 }
 
 /** The kubelet expands `$(NAME)` and `$$` in a container's arguments and variables. */
-export function literal(text: string): string {
+function literal(text: string): string {
     return text.replace(/\$/g, "$$$$");
 }
 
-/** A container's variables. `{ field }` is a field of its pod, and an unset value is left out. */
-export function environment(variables: Record<string, string | number | boolean | { field: string } | undefined>) {
+/** A container's variables. An object is the source of a value, and an unset value is left out. */
+export function environment(variables: Record<string, string | number | boolean | object | undefined>) {
     return Object.entries(variables).flatMap(([name, value]): object[] => {
         if (value === undefined) return [];
-        if (typeof value === "object") return [{ name, valueFrom: { fieldRef: { fieldPath: value.field } } }];
-        return [{ name, value: literal(String(value)) }];
+        return [typeof value === "object" ? { name, valueFrom: value } : { name, value: literal(String(value)) }];
     });
 }
 
-export const nodeName = { field: "spec.nodeName" };
+/** Sends a host-network pod straight to the API, so that it does not wait for the `kubernetes` Service to work. */
+export function directApi(settings: Settings) {
+    const { host, port } = nodeApiEndpoint(settings);
+    return { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port };
+}
+
+export const nodeName = { fieldRef: { fieldPath: "spec.nodeName" } };
 
 export function hostPath(name: string, path: string, type?: "Directory" | "DirectoryOrCreate" | "FileOrCreate") {
     return { name, hostPath: { path, ...(type && { type }) } };
@@ -77,12 +87,13 @@ interface Workload {
     app?: string;
     /** Configuration that its pods read only when they start. They are replaced when it changes. */
     reads?: unknown;
+    labels?: Record<string, string>;
     spec?: object;
     pod: object;
 }
 
-export function workload({ kind, name, app = name, reads, spec, pod }: Workload): KubernetesObject {
-    const labels = { "k8s-app": app, ...managedByLabel };
+export function workload({ kind, name, app = name, reads, labels: more, spec, pod }: Workload): KubernetesObject {
+    const labels = { "k8s-app": app, ...more, ...managedByLabel };
     const digest = () => createHash("sha256").update(JSON.stringify(reads)).digest("hex").slice(0, 16);
     return {
         apiVersion: "apps/v1",

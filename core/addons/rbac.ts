@@ -55,14 +55,15 @@ export function account(name: string, rules: Rule[]): KubernetesObject[] {
     ];
 }
 
-/** More rules for a service account, which hold in its own namespace only. */
-export function localRole(name: string, accountName: string, rules: Rule[]): KubernetesObject[] {
+/** More rules for a service account, which hold in one namespace only. */
+export function localRole(name: string, accountName: string, rules: Rule[], within = namespace): KubernetesObject[] {
+    const metadata = { name, namespace: within };
     return [
-        { apiVersion, kind: "Role", metadata: { name, namespace }, rules },
+        { apiVersion, kind: "Role", metadata, rules },
         {
             apiVersion,
             kind: "RoleBinding",
-            metadata: { name, namespace },
+            metadata,
             roleRef: { apiGroup, kind: "Role", name },
             subjects: [{ kind: "ServiceAccount", name: accountName, namespace }],
         },

@@ -1,0 +1,103 @@
+import type { KubernetesObject } from "../../manifest";
+import type { Settings } from "../../settings/types";
+import { splitFamilies } from "../../topology";
+import { byFamily, familyOf, when } from "../objects";
+import { calicoGroup } from "./crds";
+
+/** The shortest prefixes that Calico takes for a block, which is what it hands a node at a time. */
+export const largestBlock = { ipv4: 20, ipv6: 116 };
+export const defaultIpv6Block = 122;
+
+/** A packet goes through the tunnel or through WireGuard, never both, so the largest overhead counts. */
+export function podMtu({ podCidr, networkMtu, networkEncapsulation, encryptPodTraffic }: Settings): number {
+    const { ipv4, ipv6 } = byFamily(podCidr);
+    const overheads = [
+        ...when(ipv4, networkEncapsulation === "ipip" ? 20 : 50, ...when(encryptPodTraffic, 60)),
+        ...when(ipv6, 70, ...when(encryptPodTraffic, 80)),
+    ];
+    return networkMtu - Math.max(0, ...overheads);
+}
+
+/** How a node finds its address of one family. Unset when the user's method cannot find that family's. */
+export function detectionMethod(settings: Settings, family: number): string | undefined {
+    const method = settings.networkIpAutodetectionMethod;
+    const [name, value = ""] = method.split("=");
+    const lacksFamily = (items: string[]) => items.length > 0 && items.every((item) => familyOf(item) === 10 - family);
+    if (name === "kubernetes-internal-ip") {
+        const nodes = Object.values(settings.nodes);
+        return nodes.some((node) => lacksFamily(splitFamilies(node.address))) ? undefined : method;
+    }
+    if (name === "can-reach" || name === "cidr") return lacksFamily(splitFamilies(value)) ? undefined : method;
+    return method;
+}
+
+function calicoObject(kind: string, name: string, spec: object, labels?: Record<string, string>): KubernetesObject {
+    return { apiVersion: `${calicoGroup}/v1`, kind, metadata: { name, ...(labels && { labels }) }, spec };
+}
+
+export function ipPools(settings: Settings): KubernetesObject[] {
+    const { ipv4, ipv6 } = byFamily(settings.podCidr);
+    const pool = (family: string, cidr: string | undefined, blockSize: number, ipip: boolean) =>
+        calicoObject("IPPool", `default-${family}-ippool`, {
+            cidr,
+            blockSize,
+            ipipMode: ipip ? "Always" : "Never",
+            vxlanMode: ipip ? "Never" : "Always",
+            natOutgoing: true,
+            nodeSelector: "all()",
+            allowedUses: ["Workload", "Tunnel"],
+        });
+    const { nodeCidrMaskSizeIpv4, nodeCidrMaskSizeIpv6, networkEncapsulation } = settings;
+    const ipv6Block = nodeCidrMaskSizeIpv6 >= largestBlock.ipv6 ? nodeCidrMaskSizeIpv6 : defaultIpv6Block;
+    return [
+        ...when(ipv4, pool("ipv4", ipv4, nodeCidrMaskSizeIpv4, networkEncapsulation === "ipip")),
+        ...when(ipv6, pool("ipv6", ipv6, ipv6Block, false)),
+    ];
+}
+
+export function felixConfiguration(settings: Settings): KubernetesObject {
+    const { ipv4, ipv6 } = byFamily(settings.podCidr);
+    const failsafe = settings.failsafeInboundHostPorts;
+    return calicoObject("FelixConfiguration", "default", {
+        ...(ipv4 && { wireguardEnabled: settings.encryptPodTraffic }),
+        ...(ipv6 && { wireguardEnabledV6: settings.encryptPodTraffic }),
+        // Left out, Felix keeps its own list. An empty one means none.
+        ...(failsafe && {
+            failsafeInboundHostPorts: failsafe.map(({ protocol, port }) => ({
+                protocol: protocol.toLowerCase(),
+                port,
+            })),
+        }),
+    });
+}
+
+/**
+ * The policy has a tier of its own, ahead of Calico's. In the default tier it would have to allow all other egress,
+ * which overrules users' NetworkPolicies, or else deny it. Here what it does not deny passes on to them.
+ */
+export function metadataPolicy({ blockedMetadataCidrs, metadataExemptNamespaces }: Settings): KubernetesObject[] {
+    if (blockedMetadataCidrs.length === 0) return [];
+    const tier = "metadata";
+    const label = "projectcalico.org/namespace";
+    const exempt = metadataExemptNamespaces.map((name) => `'${name}'`).join(", ");
+    // One rule cannot mix the families.
+    const denials = [4, 6]
+        .map((family) => blockedMetadataCidrs.filter((cidr) => familyOf(cidr) === family))
+        .flatMap((nets) => when(nets.length, { action: "Deny", destination: { nets } }));
+    return [
+        calicoObject("Tier", tier, { order: 100, defaultAction: "Pass" }),
+        calicoObject(
+            "GlobalNetworkPolicy",
+            "block-metadata-access",
+            {
+                tier,
+                order: 100,
+                // Only pods have this label. Without the first half, `not in` would select hosts too.
+                selector: [`has(${label})`, ...when(exempt, `${label} not in {${exempt}}`)].join(" && "),
+                types: ["Egress"],
+                egress: denials,
+            },
+            { "projectcalico.org/tier": tier },
+        ),
+    ];
+}

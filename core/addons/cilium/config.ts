@@ -1,0 +1,61 @@
+import type { Settings } from "../../settings/types";
+import { hostPort } from "../../topology";
+import { byFamily } from "../objects";
+import { secretsNamespace } from "./rbac";
+
+export const configName = "cilium-config";
+export const cgroupRoot = "/run/cilium/cgroupv2";
+export const bpfRoot = "/sys/fs/bpf";
+export const cniConfigFolder = "/host/etc/cni/net.d";
+export const cniConfigFile = `${cniConfigFolder}/05-cilium.conflist`;
+export const operatorPort = 9234;
+
+/** Where the agent and the operator answer their probes. */
+export function loopback({ podCidr }: Settings): string {
+    return byFamily(podCidr).ipv4 ? "127.0.0.1" : "::1";
+}
+
+/** What the arguments decide, and where upstream's chart departs from the programs' own defaults. */
+export function ciliumOptions(settings: Settings): Record<string, string> {
+    const { ipv4, ipv6 } = byFamily(settings.podCidr);
+    const options = {
+        "enable-ipv4": !!ipv4,
+        "enable-ipv6": !!ipv6,
+        ipam: "cluster-pool",
+        ...(ipv4 && { "cluster-pool-ipv4-cidr": ipv4, "cluster-pool-ipv4-mask-size": settings.nodeCidrMaskSizeIpv4 }),
+        ...(ipv6 && { "cluster-pool-ipv6-cidr": ipv6, "cluster-pool-ipv6-mask-size": settings.nodeCidrMaskSizeIpv6 }),
+        "routing-mode": "tunnel",
+        "tunnel-protocol": "vxlan",
+        ...(!ipv4 && { "underlay-protocol": "ipv6" }),
+        // The machines' MTU: Cilium takes off its own overhead.
+        mtu: settings.networkMtu,
+        ...(settings.encryptPodTraffic && { "enable-wireguard": true }),
+        "kube-proxy-replacement": !settings.kubeProxy.enabled,
+        "enable-non-default-deny-policies": true,
+
+        "identity-allocation-mode": "crd",
+        "write-cni-conf-when-ready": cniConfigFile,
+        "cni-exclusive": true,
+        "bpf-root": bpfRoot,
+        "cgroup-root": cgroupRoot,
+        procfs: "/host/proc",
+        "operator-api-serve-addr": hostPort(loopback(settings), operatorPort),
+        "set-cilium-node-taints": true,
+        "preallocate-bpf-maps": false,
+        "monitor-aggregation": "medium",
+        "monitor-aggregation-flags": "all",
+        "enable-well-known-identities": false,
+        "enable-source-ip-verification": true,
+        "dnsproxy-enable-transparent-mode": true,
+        "enable-policy-secrets-sync": true,
+        "policy-secrets-only-from-secrets-namespace": true,
+        "policy-secrets-namespace": secretsNamespace,
+        "mesh-auth-enabled": false,
+        // The agent starts its own Envoy when a policy needs one, which saves an image and a DaemonSet.
+        "external-envoy-proxy": false,
+        "envoy-xds-mode": "ads",
+        // Hubble needs certificates of its own.
+        "enable-hubble": false,
+    };
+    return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, String(value)]));
+}

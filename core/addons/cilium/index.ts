@@ -1,0 +1,85 @@
+import type { KubernetesObject, Manifest } from "../../manifest";
+import type { Settings } from "../../settings/types";
+import { controllersOf } from "../../topology";
+import {
+    apart,
+    configMap,
+    container,
+    controllerTolerations,
+    environment,
+    folder,
+    oneAtATime,
+    when,
+    workload,
+} from "../objects";
+import { ciliumAgent, clientEnvironment, configFolder } from "./agent";
+import { ciliumOptions, configName, loopback, operatorPort } from "./config";
+import { ciliumAccounts, secretsNamespace } from "./rbac";
+
+function operator(settings: Settings): KubernetesObject {
+    const name = "cilium-operator";
+    const health = { httpGet: { host: loopback(settings), port: operatorPort, path: "/healthz" }, timeoutSeconds: 3 };
+    // No node turns ready before the operator has given it a range.
+    const beforeReady = ["node.kubernetes.io/not-ready", "node.cilium.io/agent-not-ready"];
+    return workload({
+        kind: "Deployment",
+        name,
+        labels: { name, "io.cilium/app": "operator", "app.kubernetes.io/part-of": "cilium" },
+        reads: ciliumOptions(settings),
+        // Two cannot share a node, since both listen on the host's network.
+        spec: { replicas: Math.min(2, controllersOf(settings).length), strategy: oneAtATime },
+        pod: {
+            hostNetwork: true,
+            affinity: apart(name, true),
+            tolerations: [
+                ...controllerTolerations(settings),
+                ...beforeReady.map((key) => ({ key, operator: "Exists" })),
+            ],
+            securityContext: { seccompProfile: { type: "RuntimeDefault" } },
+            containers: [
+                {
+                    ...container(settings, name, "cilium_operator"),
+                    command: ["cilium-operator-generic", `--config-dir=${configFolder}`],
+                    env: environment(clientEnvironment(settings)),
+                    livenessProbe: { ...health, initialDelaySeconds: 60 },
+                    readinessProbe: { ...health, periodSeconds: 5, failureThreshold: 5 },
+                    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
+                    terminationMessagePolicy: "FallbackToLogsOnError",
+                    volumeMounts: [{ name: "config", mountPath: configFolder, readOnly: true }],
+                },
+            ],
+            volumes: [{ name: "config", configMap: { name: configName } }],
+        },
+    });
+}
+
+function metadataPolicy({ blockedMetadataCidrs, metadataExemptNamespaces: exempt }: Settings): KubernetesObject {
+    const key = "k8s:io.kubernetes.pod.namespace";
+    return {
+        apiVersion: "cilium.io/v2",
+        kind: "CiliumClusterwideNetworkPolicy",
+        metadata: { name: "block-metadata-access" },
+        spec: {
+            endpointSelector: {
+                matchExpressions: [
+                    { key, operator: "Exists" },
+                    ...when(exempt.length, { key, operator: "NotIn", values: exempt }),
+                ],
+            },
+            // Otherwise a pod that the policy selects could reach nothing at all.
+            enableDefaultDeny: { egress: false, ingress: false },
+            egressDeny: [{ toCIDR: blockedMetadataCidrs }],
+        },
+    };
+}
+
+export function ciliumManifests(settings: Settings): Manifest[] {
+    return folder("cilium", {
+        namespace: [{ apiVersion: "v1", kind: "Namespace", metadata: { name: secretsNamespace } }],
+        rbac: ciliumAccounts(),
+        config: [configMap(configName, ciliumOptions(settings))],
+        daemonset: [ciliumAgent(settings)],
+        operator: [operator(settings)],
+        "metadata-policy": when(settings.blockedMetadataCidrs.length, metadataPolicy(settings)),
+    });
+}
