@@ -20,7 +20,7 @@ export function advertiseAddress(settings: Settings, controller: Controller): st
     return controller.addresses.find((address) => isIP(address) === familyOf(settings.serviceCidr));
 }
 
-export function usesOidcFlags(extra: Flags): boolean {
+function usesOidcFlags(extra: Flags): boolean {
     return [...extra.keys()].some((name) => name.startsWith("oidc-"));
 }
 
@@ -70,7 +70,7 @@ function fileFlags(settings: Settings, controller: Controller, extra: Flags) {
 }
 
 /** The flags that name no file and no address of one controller. */
-export function apiServerPolicy(settings: Settings, extra: Flags) {
+function apiServerPolicy(settings: Settings, extra: Flags) {
     const { apiServer, cloudProvider, kubernetesVersion } = settings;
     return {
         ...servingFlags,

@@ -1,6 +1,7 @@
 import { parseDocument } from "yaml";
 import { isRecord } from "../addons/parse";
 import { checkEtcd } from "../etcd/check";
+import { checkKubeadm } from "../kubeadm/check";
 import { isIP } from "../network/addresses";
 import type { Findings } from "../problems";
 import { proxyEnvironment } from "../proxy";
@@ -99,5 +100,6 @@ export function checkControlPlane(settings: Settings): Findings {
     checkExtraFlags(settings, findings);
     checkEtcd(settings, findings);
     checkProxy(settings, findings);
+    if (settings.kubeadm.enabled) checkKubeadm(settings, findings);
     return findings;
 }

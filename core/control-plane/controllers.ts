@@ -10,7 +10,7 @@ import { flagValue, mergeFlags, parseFlags, servingFlags, type OwnFlags } from "
 import { certificatesMount, configMount, distinct, filesInUse, trustedCerts } from "./mounts";
 import { localHost, type Probe, type Program } from "./pod";
 
-export const clientPolicy: OwnFlags = { ...servingFlags, "bind-address": "127.0.0.1", "leader-elect": true };
+const clientPolicy: OwnFlags = { ...servingFlags, "bind-address": "127.0.0.1", "leader-elect": true };
 
 function client(
     settings: Settings,
@@ -56,7 +56,7 @@ function client(
 }
 
 /** The flags that name no file. The token cleaner stays off: a token that it deleted would be applied afresh. */
-export function controllerManagerPolicy(settings: Settings): OwnFlags {
+function controllerManagerPolicy(settings: Settings): OwnFlags {
     const ranges = splitFamilies(settings.podCidr);
     // The program refuses the flag for one family beside the one for any.
     const byFamily = !parseFlags(settings.controllerManager.extraFlags).has("node-cidr-mask-size");
@@ -84,7 +84,7 @@ export function controllerManager(settings: Settings): Program {
             // The signer refuses a file with more than one certificate, so it cannot share the bundle.
             "cluster-signing-cert-file": signer.cert,
             "cluster-signing-key-file": signer.key,
-            "root-ca-file": pkiPath(settings, pkiFileNames.clusterBundle),
+            "root-ca-file": pkiPath(settings, pkiFileNames.clusterChain),
             "service-account-private-key-file": pkiPath(settings, pkiFileNames.serviceAccountKey),
         }),
         environment: { ...trusted.environment, ...proxyEnvironment(settings) },

@@ -26,12 +26,12 @@ export function etcdClient(settings: Settings): EtcdClient {
 
     const given = mode === "external" ? credentials : undefined;
     const { cert, key } = leafPaths(settings, leafNames.etcdClient);
-    const add = (flag: string, path: string, pem?: string, file?: string) => {
+    const add = (flag: string, path: string, file?: string) => {
         if (file) client.foreign[flag] = file;
-        else if (pem || !given) client.delivered[flag] = path;
+        else client.delivered[flag] = path;
     };
-    add("etcd-cafile", pkiPath(settings, pkiFileNames.etcdBundle), given?.caCert, given?.caFile);
-    add("etcd-certfile", cert, given?.clientCert, given?.certFile);
-    add("etcd-keyfile", key, given?.clientKey, given?.keyFile);
+    add("etcd-cafile", pkiPath(settings, pkiFileNames.etcdBundle), given?.caFile);
+    add("etcd-certfile", cert, given?.certFile);
+    add("etcd-keyfile", key, given?.keyFile);
     return client;
 }
