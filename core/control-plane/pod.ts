@@ -1,4 +1,4 @@
-import { literal } from "../addons/objects";
+import { literal } from "";
 import type { KubernetesObject } from "../manifest";
 import type { Settings } from "../settings/types";
 import { formatFlags, type Flags } from "./flags";

@@ -44,7 +44,7 @@ export function checkKubeadm(settings: Settings, { errors, warnings }: Findings)
     if (settings.etcd.mode === "stacked" && settings.etcd.clientPort !== 2379) {
         lost("etcd.clientPort", "kubeadm's members listen on 2379. Leave it unset for kubeadm.");
     }
-    const [range] = parseCidrs(settings.serviceCidr) ?? [];
+    const [range] = parseCidrs(settings.serviceCidr);
     const ownAddress = range !== undefined && settings.dns.serviceIp !== cidrHost(range, 10);
     if (!skips(settings, "addon/coredns")) {
         const remedy = "kubeadm installs its own CoreDNS. Skip its phase addon/coredns and apply manifests/coredns.";

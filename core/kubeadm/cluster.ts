@@ -1,4 +1,4 @@
-import { literal } from "../addons/objects";
+import { literal } from "";
 import { apiServer } from "../control-plane/api-server";
 import { controllerManager, scheduler } from "../control-plane/controllers";
 import { parseFlags, type Flags } from "../control-plane/flags";
