@@ -1,4 +1,3 @@
-import { literal } from "";
 import type { KubernetesObject } from "../manifest";
 import type { Settings } from "../settings/types";
 import { formatFlags, type Flags } from "./flags";
@@ -34,6 +33,11 @@ export interface Program {
     /** Failing this restarts it, so it must not depend on another program. */
     alive: Probe;
     ready: Probe;
+}
+
+/** The kubelet expands `$(NAME)` and `$$` in a container's arguments and variables. This keeps text as it is. */
+export function literal(text: string): string {
+    return text.split("$").join("$$");
 }
 
 /** Where the node itself reaches a program that listens on `address`. */

@@ -1,8 +1,7 @@
-import { literal } from "";
 import { apiServer } from "../control-plane/api-server";
 import { controllerManager, scheduler } from "../control-plane/controllers";
 import { parseFlags, type Flags } from "../control-plane/flags";
-import type { Program } from "../control-plane/pod";
+import { literal, type Program } from "../control-plane/pod";
 import { etcdClient } from "../etcd/client";
 import { etcdMember } from "../etcd/member";
 import { nodePaths, pkiPath, ports } from "../layout";
