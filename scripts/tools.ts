@@ -1,16 +1,18 @@
 // Installs the programs that the tests need: `npm run tools`, or `npm run tools -- pulumi etcd` for some of them.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { type Bundle, bundles, type Source, toolsFolder } from "./tools/catalog";
 import { installPackages, unpackPackages, writeLauncher } from "./tools/debian";
 import { bundleFolder, completionMark, isPresent, onPath } from "./tools/locate";
 import { withLock } from "./tools/lock";
+import { buildMachine } from "./tools/machine";
 import { run } from "./tools/run";
 
 function installFrom(source: Source, bundle: Bundle): void {
     if (source.kind === "apt") return installPackages(source.packages);
     const folder = bundleFolder(bundle);
-    rmSync(folder, { recursive: true, force: true });
+    // An interrupted build of the machine may have left /dev or /proc mounted in it.
+    run("rm", ["-rf", ...(source.kind === "machine" ? ["--one-file-system"] : []), folder]);
     if (source.kind === "installer") {
         const script = run("curl", ["-fsSL", "--connect-timeout", "5", source.url]);
         mkdirSync(folder);
@@ -27,6 +29,8 @@ function installFrom(source: Source, bundle: Bundle): void {
             "conda-forge",
             ...source.packages,
         ]);
+    } else if (source.kind === "machine") {
+        buildMachine(folder);
     } else {
         unpackPackages(source.packages, folder, source.suite);
         if (!bundle.files) for (const name of Object.keys(bundle.programs)) writeLauncher(folder, name);

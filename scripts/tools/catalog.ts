@@ -21,7 +21,8 @@ export type Source =
     /** Installed on the machine, without starting any service. */
     | { kind: "apt"; packages: string[] }
     /** Unpacked into the bundle's folder, since installing them would change how the machine boots or runs. */
-    | { kind: "deb"; packages: string[]; suite?: string };
+    | { kind: "deb"; packages: string[]; suite?: string }
+    | { kind: "machine" };
 
 export interface Bundle {
     /** Also the name of its folder. */
@@ -185,4 +186,11 @@ export const bundles: Bundle[] = [
     unpacked("runc", "runc"),
     unpacked("tinyproxy-bin", "tinyproxy"),
     installed("chromium", "chromium"),
+    {
+        id: "machine-12",
+        version: "12",
+        programs: any("machine"),
+        files: { machine: "." },
+        sources: [{ kind: "machine" }],
+    },
 ];

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { toolsFolder } from "./catalog";
 import { onPath } from "./locate";
 import { run } from "./run";
 
@@ -7,12 +8,16 @@ const quiet = { env: { ...process.env, DEBIAN_FRONTEND: "noninteractive", LC_ALL
 const isRoot = () => process.getuid?.() === 0;
 let listsAreFresh = false;
 
+/** Container images turn apt's cache off, and then every call spends seconds reading the lists. */
+const cache = () => (isRoot() ? ["-o", `Dir::Cache::pkgcache=${path.join(toolsFolder(), ".apt-cache")}`] : []);
+const apt = (args: string[], cwd?: string) => run("apt-get", [...cache(), ...args], { ...quiet, cwd });
+
 function prepareApt(): void {
     if (onPath("apt-get").length === 0) throw new Error("there is no apt");
     if (listsAreFresh || !isRoot()) return;
     listsAreFresh = true;
     try {
-        run("apt-get", ["-qq", "update"], quiet);
+        apt(["-qq", "update"]);
     } catch {
         // One unreachable source is no reason to stop: a package that is really missing fails later, by name.
     }
@@ -21,7 +26,7 @@ function prepareApt(): void {
 /** The Debian archive that this machine already uses. */
 export function debianArchive(): string {
     prepareApt();
-    const uri = run("apt-get", ["indextargets", "--format", "$(REPO_URI)", "Label: Debian"]).split("\n")[0];
+    const uri = apt(["indextargets", "--format", "$(REPO_URI)", "Label: Debian"]).split("\n")[0];
     if (!uri) throw new Error("apt has no Debian source");
     return uri;
 }
@@ -35,7 +40,7 @@ export function installPackages(packages: string[]): void {
     if (ours) writeFileSync(policy, "#!/bin/sh\nexit 101\n", { mode: 0o755 });
     try {
         const options = ["-qq", "--no-install-recommends", "--no-remove", "-o", "DPkg::Lock::Timeout=300"];
-        run("apt-get", ["install", ...options, ...packages], quiet);
+        apt(["install", ...options, ...packages]);
     } finally {
         if (ours) rmSync(policy);
     }
@@ -51,13 +56,14 @@ function otherSuite(suite: string, folder: string): string[] {
         "Dir::Etc::SourceParts=-",
         `Dir::State::Lists=${folder}/lists`,
         `Dir::Cache=${folder}/cache`,
+        `Dir::Cache::pkgcache=${folder}/cache/packages`,
     ].flatMap((option) => ["-o", option]);
-    run("apt-get", ["-qq", ...options, "update"], quiet);
+    apt(["-qq", ...options, "update"]);
     return options;
 }
 
 function withMissingDependencies(packages: string[]): string[] {
-    const plan = run("apt-get", ["install", "--simulate", "--no-install-recommends", ...packages], quiet);
+    const plan = apt(["install", "--simulate", "--no-install-recommends", ...packages]);
     return [...new Set([...packages, ...[...plan.matchAll(/^Inst (\S+)/gm)].map((match) => match[1] ?? "")])];
 }
 
@@ -67,7 +73,7 @@ export function unpackPackages(packages: string[], folder: string, suite?: strin
     const work = path.join(folder, ".download");
     mkdirSync(work, { recursive: true });
     const wanted = suite ? [...otherSuite(suite, work), ...packages] : withMissingDependencies(packages);
-    run("apt-get", ["-qq", "download", ...wanted], { ...quiet, cwd: work });
+    apt(["-qq", "download", ...wanted], work);
     for (const file of readdirSync(work).filter((name) => name.endsWith(".deb"))) {
         run("dpkg", ["-x", path.join(work, file), folder]);
     }
