@@ -1,4 +1,5 @@
 import type { PulumiCommand, PulumiFn } from "@pulumi/pulumi/automation";
+import { deferClosureSupport } from "../provider/lean-sdk";
 import type { Engine, RunOptions, RunResult } from "./engine";
 import { openRelay } from "./relay";
 import { stackName } from "./state";
@@ -18,6 +19,7 @@ export async function runInline(
     const relay = await openRelay();
     const finished = engine.run([...args, `--client=127.0.0.1:${relay.port}`, "--exec-kind=auto.inline"], options);
     try {
+        deferClosureSupport();
         /* eslint-disable-next-line @typescript-eslint/no-require-imports */
         const automation = require("@pulumi/pulumi/automation") as typeof import("@pulumi/pulumi/automation");
         const program = loadProgram();
