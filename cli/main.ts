@@ -52,4 +52,21 @@ program
     .option("-y, --yes", "do not ask")
     .action((inputs, options) => (require("./destroy") as typeof import("./destroy")).destroy(inputs, options));
 
+program
+    .command("status")
+    .description("show certificate expiry and the cluster's health; exits 0 ok, 1 warning, 2 critical, 3 unknown")
+    .argument("[dir]", "the asset folder, as with --asset-dir")
+    .option("--asset-dir <dir>", "the asset folder", defaultAssetDir)
+    .option("--kubeconfig <file>", "how to reach the cluster (default: the folder's auth/kubeconfig)")
+    .option("--offline", "look at the certificates only")
+    .option("--timeout <seconds>", "the limit for each request", "5")
+    .option("--warn-days <days>", "warn of a nearer expiry (default: 30, or a third of the lifetime)")
+    .option("--critical-days <days>", "a nearer expiry is critical (default: 7, or a tenth of the lifetime)")
+    .option("--json", "print {status, certificates, checks}")
+    // To monitoring, the usual exit code of a mistyped option would mean a warning.
+    .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : 3))
+    .action((dir, options) =>
+        (require("./status") as typeof import("./status")).status({ ...options, assetDir: dir ?? options.assetDir }),
+    );
+
 program.parseAsync().catch(reportFailure);
