@@ -97,3 +97,8 @@ export function etcdFault(version: string): string | undefined {
     if (isAtLeast(version, minorOf(version) === "3.4" ? "3.4.31" : "3.5.13")) return undefined;
     return "cannot confirm a watch's progress, so the API server sends it every consistent list instead of using its cache";
 }
+
+/** Whether `snapshot restore` takes `--bump-revision` and `--mark-compacted`. */
+export function etcdRestoreBumpsRevision(version: string): boolean {
+    return isAtLeast(version, minorOf(version) === "3.4" ? "3.4.27" : "3.5.10");
+}

@@ -1,4 +1,4 @@
-// core/ reads no files, so the shell programs that run on nodes are compiled into a module. Comments and
+// core/ reads no files, so the shell functions that run on nodes are compiled into a module, by name. Comments and
 // indentation are dropped because a worker's boot file has to fit in 16 KiB.
 const fs = require("node:fs");
 const path = require("node:path");
@@ -11,13 +11,15 @@ const compact = (text) =>
         .filter((line) => line !== "" && (!line.startsWith("#") || line.startsWith("# shellcheck disable")))
         .join("\n");
 
-const parts = fs
-    .readdirSync(folder)
-    .filter((file) => file.endsWith(".sh"))
-    .sort()
-    .map((file) => [path.basename(file, ".sh"), compact(fs.readFileSync(path.join(folder, file), "utf8"))]);
+const functions = {};
+for (const file of fs.readdirSync(folder).sort()) {
+    const text = fs.readFileSync(path.join(folder, file), "utf8");
+    for (const [definition, name] of text.matchAll(/^(\w+)\(\) \{\n[^]*?\n\}$/gm)) {
+        if (name in functions) throw new Error(`${file} defines ${name} a second time.`);
+        functions[name] = compact(definition);
+    }
+}
 
-fs.writeFileSync(
-    `${folder}.generated.ts`,
-    `export const shell = ${JSON.stringify(Object.fromEntries(parts), null, 4)};\n`,
-);
+const target = `${folder}.generated.ts`;
+const source = `export const shellFunctions = ${JSON.stringify(functions, null, 4)};\n`;
+if (!fs.existsSync(target) || fs.readFileSync(target, "utf8") !== source) fs.writeFileSync(target, source);

@@ -1,0 +1,25 @@
+import { pkiFiles } from "../pki/files";
+import type { Secrets } from "../pki/types";
+import type { Settings } from "../settings/types";
+import { controllerDescriber } from "./controller";
+import { shortDigest } from "./files";
+import type { Machine } from "./machine";
+import type { NodeDescription } from "./part";
+import { perFile } from "./render/shared";
+import { workerDescriber } from "./worker";
+
+const fileDigest = perFile(({ path, mode, content }) => shortDigest(path, `${mode}`, content));
+
+/** What each role shares is worked out when its first machine is asked for. */
+export function nodeDescriber(settings: Settings, secrets: Secrets): (machine: Machine) => NodeDescription {
+    const pki = pkiFiles(settings, secrets);
+    const describers: Partial<Record<Machine["role"], (machine: Machine) => NodeDescription>> = {};
+    return (machine) => {
+        const describer = machine.role === "controller" ? controllerDescriber : workerDescriber;
+        const node = (describers[machine.role] ??= describer(settings, secrets, pki))(machine);
+        const files = [...node.files, ...node.pods];
+        const optional = files.filter((file) => file.optional).map(({ path }) => path);
+        const digest = shortDigest(JSON.stringify([node.variables, node.steps]), ...files.map(fileDigest));
+        return { ...node, variables: { DIGEST: digest, ...node.variables, OPTIONAL: optional.join("\n") } };
+    };
+}

@@ -1,0 +1,80 @@
+import type { Secrets } from "../pki/types";
+import type { Problem } from "../problems";
+import type { Settings } from "../settings/types";
+import { nodeDescriber } from "./describe";
+import { type Machine, machinesOf, nodeMachine, poolMachine } from "./machine";
+import { cloudInitRenderer } from "./render/cloud-init";
+import { firstBootFiles } from "./render/first-boot";
+import { ignitionRenderer } from "./render/ignition";
+import { compressedScript, installScript } from "./render/install-script";
+
+/** Three renderings of one machine's files and steps. */
+export interface BootFiles {
+    installScript: string;
+    cloudInit: string;
+    ignition: string;
+}
+
+export interface BootFileRenderer {
+    node(name: string): BootFiles;
+    pool(name: string): BootFiles;
+    /** What a node reports once it runs these files. */
+    digest(name: string): string;
+}
+
+export function bootFileRenderer(settings: Settings, secrets: Secrets): BootFileRenderer {
+    const { gzip } = settings.bootFiles;
+    const describe = nodeDescriber(settings, secrets);
+    const firstBoot = firstBootFiles(settings);
+    const cloudInit = cloudInitRenderer(gzip);
+    const ignition = ignitionRenderer(gzip);
+    function render(machine: Machine): BootFiles {
+        const node = describe(machine);
+        const script = installScript(node);
+        const files = firstBoot(node);
+        return {
+            installScript: gzip ? compressedScript(script, `${node.variables.DIGEST}`) : script,
+            cloudInit: cloudInit(files),
+            ignition: ignition(files),
+        };
+    }
+    return {
+        node: (name) => render(nodeMachine(settings, name)),
+        pool: (name) => render(poolMachine(settings, name)),
+        digest: (name) => `${describe(nodeMachine(settings, name)).variables.DIGEST}`,
+    };
+}
+
+function* everyMachine(settings: Settings, secrets: Secrets): Iterable<[Machine, BootFiles]> {
+    const renderer = bootFileRenderer(settings, secrets);
+    for (const machine of machinesOf(settings)) yield [machine, renderer[machine.kind](machine.name)];
+}
+
+/** Every boot file by its path in the asset folder, one machine at a time. */
+export function* bootFileAssets(settings: Settings, secrets: Secrets): Iterable<[string, string]> {
+    for (const [{ kind, name }, files] of everyMachine(settings, secrets)) {
+        yield [`${kind}s/${name}/install.sh`, files.installScript];
+        yield [`${kind}s/${name}/cloud-init.yaml`, files.cloudInit];
+        yield [`${kind}s/${name}/ignition.json`, files.ignition];
+    }
+}
+
+/** The machines whose user data is larger than `bootFiles.maxBytes`. */
+export function checkBootFileSizes(settings: Settings, secrets: Secrets): Problem[] {
+    const { gzip, maxBytes } = settings.bootFiles;
+    if (maxBytes === undefined) return [];
+    const remedy = gzip ? "Raise the limit" : "Set bootFiles.gzip, raise the limit";
+    const problems: Problem[] = [];
+    for (const [{ kind, name }, files] of everyMachine(settings, secrets)) {
+        const sizes = (["cloudInit", "ignition"] as const)
+            .map((format) => ({ format, bytes: Buffer.byteLength(files[format]) }))
+            .filter(({ bytes }) => bytes > maxBytes)
+            .map(({ format, bytes }) => `${format} has ${bytes} bytes`);
+        if (sizes.length === 0) continue;
+        problems.push({
+            path: `${kind}s.${name}`,
+            message: `Its ${sizes.join(" and its ")}, but bootFiles.maxBytes is ${maxBytes}. ${remedy}, or run its installScript over SSH.`,
+        });
+    }
+    return problems;
+}

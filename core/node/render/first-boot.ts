@@ -1,0 +1,40 @@
+import type { Settings } from "../../settings/types";
+import { type NodeFile, privateFile, programFile } from "../files";
+import type { NodeDescription } from "../part";
+import { assignments, shebang, shellQuote } from "../program";
+import { unitCommand, unitFile } from "../systemd";
+import { byKey, libraryOf } from "./shared";
+
+export const bootUnit = "cluster-bootstrap.service";
+
+/**
+ * The files of user data: the node's own, and a unit that takes the steps of a first boot. It tries again after a
+ * failure or a reboot, until the node has its record.
+ */
+export function firstBootFiles({ paths: { work } }: Settings): (node: NodeDescription) => NodeFile[] {
+    const unit = unitFile(bootUnit, {
+        Unit: {
+            Wants: "network-online.target",
+            After: "network-online.target",
+            ConditionPathExists: `!${work.replaceAll("%", "%%")}/record`,
+        },
+        Service: {
+            Type: "oneshot",
+            ExecStart: unitCommand("bash", `${work}/boot.sh`),
+            Restart: "on-failure",
+            RestartSec: 20,
+        },
+        Install: { WantedBy: "multi-user.target" },
+    });
+    const functions = (steps: string) => libraryOf(`begin run_steps ${steps}`);
+    const bootProgram = byKey((steps) => {
+        const variables = `# shellcheck disable=SC1091\n. ${shellQuote(`${work}/boot.env`)}`;
+        const lines = [shebang, variables, functions(steps).text, "begin", `run_steps ${steps}`];
+        return programFile(`${work}/boot.sh`, lines.join("\n"));
+    });
+    return (node) => {
+        const steps = ["check_first_boot", ...node.steps.filter((step) => typeof step === "string")].join(" ");
+        const variables = privateFile(`${work}/boot.env`, assignments(node.variables, functions(steps)));
+        return [...node.files, ...node.pods, variables, bootProgram(steps), unit];
+    };
+}

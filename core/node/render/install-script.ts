@@ -1,0 +1,35 @@
+import type { NodeFile } from "../files";
+import type { Delivery, NodeDescription } from "../part";
+import { assignments, shebang, shellQuote } from "../program";
+import { allSteps, gzipBase64, libraryOf, perFile } from "./shared";
+
+const delivery = perFile(({ path, mode, content }) => {
+    let end = "EOF";
+    while (content.includes(end)) end += "_";
+    return `put_file ${mode.toString(8)} ${shellQuote(path)} <<'${end}'\n${content}${end}`;
+});
+
+function deliveryFunction(name: Delivery, files: NodeFile[]): string {
+    return [`${name}() {`, ...(files.length > 0 ? files.map(delivery) : [":"]), "}"].join("\n");
+}
+
+/** Nothing runs before the last line, so a script that arrives cut short does nothing. */
+export function installScript(node: NodeDescription): string {
+    const steps = allSteps(node);
+    const functions = libraryOf(`${node.options} begin run_steps put_file ${steps}`);
+    return [
+        shebang,
+        assignments(node.variables, functions),
+        functions.text,
+        deliveryFunction("deliver_files", node.files),
+        deliveryFunction("deliver_pods", node.pods),
+        `{ ${node.options} "$@"; begin; run_steps ${steps}; exit; }`,
+        "",
+    ].join("\n");
+}
+
+/** The digest stays readable, for `status`. */
+export function compressedScript(script: string, digest: string): string {
+    const lines = gzipBase64(script).replace(/.{1,1000}/g, "$&\n");
+    return `${shebang}\n# shellcheck disable=SC2034\nDIGEST=${digest}\nscript=$(base64 -d <<'EOF' | gzip -d\n${lines}EOF\n) || exit 1\neval "$script"\n`;
+}

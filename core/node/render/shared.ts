@@ -1,0 +1,41 @@
+import type { NodeFile } from "../files";
+import type { NodeDescription } from "../part";
+import { library, type Library } from "../program";
+
+/** Thousands of workers share nearly all their files, so each is encoded once. */
+export function perFile(encode: (file: NodeFile) => string): (file: NodeFile) => string {
+    const encoded = new WeakMap<NodeFile, string>();
+    return (file) => {
+        const text = encoded.get(file) ?? encode(file);
+        encoded.set(file, text);
+        return text;
+    };
+}
+
+export function byKey<T>(make: (key: string) => T): (key: string) => T {
+    const made = new Map<string, T>();
+    return (key) => {
+        const value = made.get(key) ?? make(key);
+        made.set(key, value);
+        return value;
+    };
+}
+
+/** By the names that it starts from, with spaces between. There are only a few different ones. */
+export const libraryOf: (names: string) => Library = byKey((names) => library(names.split(" ")));
+
+export function allSteps({ steps }: NodeDescription): string {
+    return steps.map((step) => (typeof step === "string" ? step : step.later)).join(" ");
+}
+
+/** Compression in plain JavaScript and without a time stamp: user data must not change from one machine to the next. */
+export function gzipBase64(text: string): string {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only some renderings compress.
+    const { gzipSync } = require("fflate") as typeof import("fflate");
+    return Buffer.from(gzipSync(Buffer.from(text), { level: 9, mtime: 0 })).toString("base64");
+}
+
+/** Below this, compression and its base64 gain nothing. */
+export function worthCompressing({ content }: NodeFile): boolean {
+    return content.length > 1000;
+}

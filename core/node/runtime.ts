@@ -1,0 +1,101 @@
+import { parse, stringify } from "smol-toml";
+import type { Settings } from "../settings/types";
+import { mergeConfig, type NodeFile, optional, privateFile, publicFile } from "./files";
+import { proxyFile } from "./host";
+import { type Part, when } from "./part";
+import { daemonUnit, unitCommand } from "./systemd";
+
+const mirrorFolder = "/etc/containerd/certs.d";
+const crioPolicy = "/etc/crio/policy.json";
+
+/** Version 2 is the one format that containerd 1.6, 1.7 and 2 all read. */
+function containerdFiles({ runtime, containerImages }: Settings): NodeFile[] {
+    const handler = (name: string) => ({
+        runtime_type: "io.containerd.runc.v2",
+        options: { BinaryName: name, SystemdCgroup: runtime.cgroupDriver === "systemd" },
+    });
+    const config = {
+        version: 2,
+        plugins: {
+            "io.containerd.grpc.v1.cri": {
+                sandbox_image: containerImages.pause,
+                containerd: {
+                    default_runtime_name: runtime.default,
+                    runtimes: Object.fromEntries(runtime.enabled.map((name) => [name, handler(name)])),
+                },
+                registry: { config_path: mirrorFolder },
+            },
+        },
+    };
+    const mirrors = Object.entries(runtime.registryMirrors).map(([registry, urls]) => {
+        // containerd adds /v2 to a mirror's URL unless told that the URL has its own.
+        const entry = (url: string) => ({
+            capabilities: ["pull", "resolve"],
+            ...(/\/v2\/./.test(new URL(url).pathname) && { override_path: true }),
+        });
+        const hosts = { host: Object.fromEntries(urls.map((url) => [url, entry(url)])) };
+        return optional(privateFile(`${mirrorFolder}/${registry}/hosts.toml`, stringify(hosts)));
+    });
+    const merged = mergeConfig(config, parse(runtime.extraConfig ?? ""));
+    return [privateFile("/etc/containerd/config.toml", stringify(merged)), ...mirrors];
+}
+
+function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] {
+    // Without paths, CRI-O looks for each runtime and for conmon on its unit's PATH.
+    const handler = (name: string) => ({
+        runtime_root: `/run/${name}`,
+        monitor_cgroup: runtime.cgroupDriver === "systemd" ? "system.slice" : "pod",
+    });
+    const ownPolicy = install.runtime === "binaries";
+    const config = {
+        crio: {
+            image: { pause_image: containerImages.pause, ...(ownPolicy && { signature_policy: crioPolicy }) },
+            runtime: {
+                cgroup_manager: runtime.cgroupDriver,
+                default_runtime: runtime.default,
+                runtimes: Object.fromEntries(runtime.enabled.map((name) => [name, handler(name)])),
+            },
+        },
+    };
+    const registry = Object.entries(runtime.registryMirrors).map(([location, urls]) => ({
+        location,
+        mirror: urls.map((text) => {
+            const { host, pathname, protocol } = new URL(text);
+            return { location: host + pathname.replace(/^\/v2\b|\/$/g, ""), insecure: protocol === "http:" };
+        }),
+    }));
+    const policy = JSON.stringify({ default: [{ type: "insecureAcceptAnything" }] });
+    return [
+        privateFile("/etc/crio/crio.conf.d/50-kubernetes.conf", stringify(config)),
+        ...when(
+            runtime.extraConfig,
+            optional(privateFile("/etc/crio/crio.conf.d/99-extra.conf", `${runtime.extraConfig}`)),
+        ),
+        ...when(ownPolicy, publicFile(crioPolicy, policy)),
+        ...when(
+            registry.length,
+            optional(publicFile("/etc/containers/registries.conf.d/50-kubernetes.conf", stringify({ registry }))),
+        ),
+    ];
+}
+
+export function runtimePart(settings: Settings): Part {
+    const { cri } = settings.runtime;
+    const files = cri === "crio" ? crioFiles(settings) : containerdFiles(settings);
+    const unit = daemonUnit(settings, cri, "network-online.target", {
+        Type: "notify",
+        EnvironmentFile: settings.proxy.url ? proxyFile : undefined,
+        ExecStart: unitCommand(cri),
+        Delegate: "yes",
+        KillMode: "process",
+        OOMScoreAdjust: -999,
+        LimitNOFILE: 1048576,
+        TasksMax: "infinity",
+    });
+    return {
+        files: [...files, unit],
+        // containerd reads its mirrors at every pull.
+        variables: { CRI: cri, RUNTIME_FILES: (cri === "crio" ? files : files.slice(0, 1)).map(({ path }) => path) },
+        steps: ["start_runtime"],
+    };
+}

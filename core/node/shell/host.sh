@@ -1,0 +1,108 @@
+# shellcheck shell=bash
+
+name_from_hostname() {
+    NAME=${HOSTNAME,,}
+}
+
+# FILE TEXT: keeps our lines between two markers, and everything else as it is.
+put_block() {
+    local rest
+    rest=$(sed '/^# BEGIN cluster-bootstrap/,/^# END cluster-bootstrap/d' "$1")
+    [ -z "$2" ] || rest+=$'\n# BEGIN cluster-bootstrap\n'$2$'\n# END cluster-bootstrap'
+    # A bind-mounted file cannot be replaced by a rename.
+    if mountpoint -q "$1"; then echo "$rest" >"$1"; else put_file 644 "$(readlink -f "$1")" <<<"$rest"; fi
+}
+
+set_hosts() {
+    put_block /etc/hosts "$HOSTS"
+}
+
+set_kernel() {
+    local module
+    # A module that is built in needs no loading. One that is really absent fails the settings below, or its user.
+    while read -r module; do
+        [ -d "/sys/module/$module" ] || modprobe "$module" || say "Module $module was not loaded."
+    done </etc/modules-load.d/kubernetes.conf
+    sysctl -qp /etc/sysctl.d/90-kubernetes.conf
+}
+
+# systemd-resolved's stub is on loopback, where CoreDNS would ask itself.
+link_resolver() {
+    local real=/etc/resolv.conf
+    ! grep -qs '^nameserver 127.0.0.53' $real || real=/run/systemd/resolve/resolv.conf
+    ln -sfn $real /etc/kubernetes/resolv.conf
+}
+
+set_time_servers() {
+    local file unit=systemd-timesyncd
+    for file in /etc/chrony/chrony.conf /etc/chrony.conf; do
+        if [ -f $file ]; then
+            put_block $file "$CHRONY"
+            unit=chronyd
+        fi
+    done
+    if is_stale time <(echo "$CHRONY"); then
+        systemctl restart $unit || die "host.ntpServers needs chrony or systemd-timesyncd."
+        mark_fresh time
+    fi
+    await "time sync" clock_is_synced
+}
+
+clock_is_synced() {
+    [ "$(timedatectl show -pNTPSynchronized --value)" = yes ]
+}
+
+# A node whose clock is behind the issuer's would refuse the certificates as not yet valid.
+await_clock() {
+    await "the clock to reach the certificates' start" sh -c "[ \$(date +%s) -ge $NOT_BEFORE ]"
+}
+
+resolve_address() {
+    await "$ADDRESS to resolve" write_node_ip
+}
+
+write_node_ip() {
+    local ip
+    ip=$(getent "$ADDRESS_DATABASE" "$ADDRESS" | cut -d' ' -f1 | grep -vE '^(127\.|::1$)' | sort | sed -n 1p) &&
+        put_file 644 /etc/kubernetes/node-ip.env <<<"NODE_IP=$ip"
+}
+
+use_proxy() {
+    # shellcheck disable=SC1091
+    . /etc/kubernetes/proxy.env
+    export http_proxy=$HTTP_PROXY https_proxy=$HTTP_PROXY no_proxy=$NO_PROXY
+}
+
+# The account writes its own copy, so that a link in its home cannot redirect a write by root.
+give_admin_kubeconfig() {
+    id "$ADMIN_USER" >/dev/null || die "host.adminUser names no account on this machine."
+    # shellcheck disable=SC2016
+    kube config view --raw --flatten | runuser -u "$ADMIN_USER" -- sh -ec '
+        umask 077
+        mkdir -p ~/.kube
+        cd ~/.kube
+        cat >.config.new
+        [ ! -e config ] || grep -q "name: local-context" config || cp --backup=numbered config config.saved
+        mv -f .config.new config'
+}
+
+remove_old_files() {
+    local file
+    [ -f "$WORK/optional-files" ] || return 0
+    while read -r file; do
+        if [ -n "$file" ] && ! grep -qxF "$file" <<<"$OPTIONAL"; then
+            [[ $file != *.timer || ! -f $file ]] || systemctl disable --now "${file##*/}"
+            rm -f "$file"
+        fi
+    done <"$WORK/optional-files"
+}
+
+# Written last: a node without it has not finished its first boot.
+write_record() {
+    put_file 644 "$WORK/optional-files" <<<"$OPTIONAL"
+    put_file 644 "$WORK/record" <<<"$RECORD"
+}
+
+clear_hosts() {
+    ! grep -qs '^# BEGIN cluster-bootstrap' /etc/hosts || sed -i '/^# BEGIN cluster-bootstrap/,/^# END cluster-bootstrap/d' /etc/hosts
+}

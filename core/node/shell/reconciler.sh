@@ -1,0 +1,216 @@
+# shellcheck shell=bash
+# The reconciler approves kubelets' certificates, sets Nodes' labels and taints, and drains those that ask.
+# Nodes control much of what it reads, so every such value is URL-encoded or checked before it is used.
+
+reconciler_kube() {
+    kubectl --kubeconfig /etc/kubernetes/reconciler.conf --cache-dir "$WORK/cache" --request-timeout=60s "$@"
+}
+
+# It follows the controller manager's election, so one controller acts at a time. Without an election, all do.
+is_leader() {
+    local lease
+    lease=$(tls_curl "$PKI"/reconciler.{crt,key} "$PKI/ca-bundle.crt" --no-fail \
+        "$OWN_API/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-controller-manager" 2>/dev/null) || return
+    [[ ${lease,,} == *\"${HOSTNAME,,}_* || $lease == *'"NotFound"'* ]]
+}
+
+# NAME: one spelling for each name and address.
+canonical() {
+    local text=${1,,} gap=: colons group
+    plain=$text
+    [[ $text == *:* && $text != *[!0-9a-f:]* ]] || return 0
+    colons=${text//[!:]/}
+    for ((group = ${#colons}; group < 8; group++)); do gap+=0:; done
+    text=${text/::/$gap}
+    [[ $text != :* ]] || text=0$text
+    [[ $text != *: ]] || text+="0"
+    plain=
+    for group in ${text//:/ }; do printf -v plain '%s%x:' "$plain" "0x$group"; done
+}
+
+# The inventory's lines are "reserved NAME", "profile ID LABELS TAINTS" and "node|pool NAME PROFILE ADDRESS...".
+# Beside it, a ConfigMap for each Node holds its pool and the labels and taints that it was last given.
+load_inventory() {
+    local text kind name value rest address
+    # shellcheck disable=SC2016
+    text=$(reconciler_kube -n cluster-bootstrap get configmaps -o go-template='{{range .items}}{{$n := .metadata.name}}{{with .data}}{{or .lines ""}}{{if .since}}claim {{slice $n 5}} {{.since}} {{or .pool "-"}} {{or .given "- -"}}{{"\n"}}{{end}}{{end}}{{end}}') || return
+    [[ $text == *"reserved "* ]] || return
+    [ "$text" != "${loaded:-}" ] || return 0
+    loaded=$text owners=() profiles=() declared=() pools=() claims=()
+    while read -r kind name value rest; do
+        case $kind in
+        reserved) canonical "$name" && owners[$plain]=/ ;;
+        profile) profiles[$name]="$value $rest" ;;
+        pool) pools[$name]=$value ;;
+        claim) claims[$name]="$value $rest" ;;
+        node)
+            declared[$name]=$value
+            for address in $name $rest; do canonical "$address" && owners[$plain]=$name; done
+            ;;
+        esac
+    done <<<"$text"
+}
+
+# NODE DATA
+save_claim() {
+    reconciler_kube -n cluster-bootstrap apply --server-side --force-conflicts -f - >/dev/null \
+        <<<"{\"apiVersion\":\"v1\",\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"node-$1\"},\"data\":{\"since\":\"$EPOCHSECONDS\",$2}}"
+}
+
+# NAME: whether a certificate for it could pose as the API or as a Service.
+is_reserved() {
+    [[ -n ${owners[$1]:-} || $1 == *.svc || $1 == *.$DOMAIN || $1 == 0:0:0:0:0:ffff:* ]]
+}
+
+# NODE GROUPS: prints why a token may not have this name, or nothing. Fails if that cannot be known now.
+judge_client() {
+    local pool since found
+    [[ $2 != *",system:bootstrappers:node:${1//./:},"* ]] || return 0
+    if [[ $2 =~ ,system:bootstrappers:pool:([^,]*), ]]; then
+        pool=${BASH_REMATCH[1]//:/.}
+    elif [[ $2 == *,system:bootstrappers:shared,* ]]; then
+        pool=-
+    else
+        echo "this token is for another node"
+        return
+    fi
+    found=$(reconciler_kube get node "$1" --ignore-not-found -o name) || return
+    # A name is also taken for a while after it was granted, until its Node has had time to register.
+    since=$(reconciler_kube -n cluster-bootstrap get configmap "node-$1" --ignore-not-found -o 'jsonpath={.data.since}') || return
+    if [ -n "$found" ] || is_reserved "$1" || ((EPOCHSECONDS - ${since:-0} < 60)); then
+        echo "the name $1 is taken"
+    else
+        save_claim "$1" "\"pool\":\"$pool\""
+    fi
+}
+
+# NODE REQUEST: as judge_client, for a serving certificate. A Node reports its own addresses, so one that the
+# inventory does not give it must be nobody else's.
+judge_server() {
+    local text names reported entry name node address users
+    text=$(openssl req -noout -text <<<"$2") || return
+    # A name with a line break in it could otherwise hide the ones after it.
+    if [[ $(grep -cE 'Subject Alternative Name|Signature Algorithm' <<<"$text") != 2 ]] ||
+        [[ ! $text =~ Alternative\ Name:\ *$'\n'\ *([^$'\n']*)$'\n'\ *Signature\ Algorithm ]]; then
+        echo "the request is not a kubelet's"
+        return
+    fi
+    IFS=, read -ra names <<<"${BASH_REMATCH[1]}"
+    # shellcheck disable=SC2016
+    reported=$(reconciler_kube get nodes -o go-template='{{range .items}}{{$n := .metadata.name}}{{$n}} {{$n}}{{"\n"}}{{range .status.addresses}}{{$n}} {{urlquery .address}}{{"\n"}}{{end}}{{end}}') || return
+    for entry in "${names[@]}"; do
+        [[ $entry =~ ^\ ?(DNS|IP\ Address):([0-9A-Za-z:.-]*[0-9A-Za-z])$ ]] || { echo "it asks for an odd name" && return; }
+        canonical "${BASH_REMATCH[2]}"
+        name=$plain users=
+        [[ $name != "$1" && ${owners[$name]:-} != "$1" ]] || continue
+        while read -r node address; do
+            canonical "${address//%3A/:}"
+            [[ $plain != "$name" || $users == "$node" ]] || users+=${users:+ }$node
+        done <<<"$reported"
+        if is_reserved "$name" || [ "$users" != "$1" ]; then echo "$name is not this node's alone" && return; fi
+    done
+}
+
+review_requests() {
+    local list name signer user groups request node why
+    # shellcheck disable=SC2016
+    list=$(reconciler_kube get csr -o go-template='{{range .items}}{{if not .status.conditions}}{{urlquery .metadata.name}} {{urlquery .spec.signerName}} {{urlquery .spec.username}} ,{{range .spec.groups}}{{urlquery .}},{{end}} {{.spec.request}}{{"\n"}}{{end}}{{end}}') || return
+    while read -r name signer user groups request; do
+        [[ $name =~ ^[a-z0-9][A-Za-z0-9_.-]*$ ]] || continue
+        request=$(base64 -d <<<"$request")
+        node=$(openssl req -noout -subject -nameopt RFC2253 <<<"$request")
+        [[ $node =~ ^subject=\ ?CN=system:node:([a-z0-9][a-z0-9.-]*),O=system:nodes$ ]] || continue
+        node=${BASH_REMATCH[1]} user=${user//%3A/:}
+        if [[ $signer == kubernetes.io%2Fkube-apiserver-client-kubelet && $user == system:bootstrap:* ]]; then
+            why=$(judge_client "$node" "${groups//%3A/:}") || continue
+        elif [[ $signer == kubernetes.io%2Fkubelet-serving && $SERVING == yes && $user == "system:node:$node" ]]; then
+            why=$(judge_server "$node" "$request") || continue
+        else
+            continue
+        fi
+        if [ -z "$why" ]; then
+            reconciler_kube certificate approve "$name"
+        else
+            echo "Denying $name for $node: $why."
+            reconciler_kube certificate deny "$name"
+        fi
+    done <<<"$list"
+}
+
+# NODE PROFILE POOL OLD-LABELS OLD-TAINTS: sets what the profile has, and takes away only what an earlier one gave.
+# The mark is a label that a kubelet cannot change.
+give_profile() {
+    local labels taints item gone=()
+    read -r labels taints <<<"${profiles[$2]}"
+    for item in ${5//,/ }; do
+        [[ $item == - || ,$taints, == *",$item,"* ]] || reconciler_kube taint node "$1" "$item-" || true
+    done
+    for item in ${taints//,/ }; do
+        [ "$item" = - ] || reconciler_kube taint node "$1" --overwrite "$item" || return
+    done
+    for item in ${4//,/ }; do
+        [[ $item == - || ,$labels == *",${item%%=*}="* ]] || gone+=("${item%%=*}-")
+    done
+    for item in ${labels//,/ }; do
+        [ "$item" = - ] || gone+=("$item")
+    done
+    reconciler_kube label node "$1" --overwrite "${gone[@]}" "node-restriction.kubernetes.io/profile=$2" &&
+        save_claim "$1" "\"pool\":\"$3\",\"given\":\"$labels $taints\""
+}
+
+# NODE OTHERS. With nowhere else to run, a disruption budget would hold its pods for ever.
+evict_pods() {
+    (($2 == 0)) || reconciler_kube drain "$1" --ignore-daemonsets --delete-emptydir-data --timeout=20s || return
+    reconciler_kube label node "$1" --overwrite cluster-bootstrap/drain=done
+}
+
+review_nodes() {
+    local list name labels profile since pool old_labels old_taints
+    local -A present=()
+    list=$(reconciler_kube get nodes --no-headers --show-labels 2>/dev/null) || return
+    while read -r name labels; do
+        [ -n "$name" ] || continue
+        present[$name]=yes labels=,${labels##* },
+        read -r since pool old_labels old_taints <<<"${claims[$name]:-0 - - -}"
+        profile=${declared[$name]:-${pools[$pool]:-}}
+        if [[ -n $profile && $labels != *",node-restriction.kubernetes.io/profile=$profile,"* ]]; then
+            give_profile "$name" "$profile" "$pool" "$old_labels" "$old_taints"
+        fi
+        [[ $labels != *,cluster-bootstrap/drain=requested,* ]] || evict_pods "$name" "$(grep -cE '^\S+ +Ready ' <<<"$list")"
+    done <<<"$list"
+    for name in "${!claims[@]}"; do
+        since=${claims[$name]%% *}
+        [ -n "${present[$name]:-}" ] || ((EPOCHSECONDS - since < 3600)) ||
+            reconciler_kube -n cluster-bootstrap delete configmap "node-$name"
+    done
+}
+
+# An expired token stays in the cluster, so applying it again does not revive it.
+date_tokens() {
+    local name made hours
+    reconciler_kube -n kube-system get secrets -l 'cluster-bootstrap/lifetime-hours,!cluster-bootstrap/dated' \
+        -o go-template='{{range .items}}{{.metadata.name}} {{.metadata.creationTimestamp}} {{index .metadata.labels "cluster-bootstrap/lifetime-hours"}}{{"\n"}}{{end}}' |
+        while read -r name made hours; do
+            [[ $hours =~ ^[0-9]+$ ]] || continue
+            reconciler_kube -n kube-system patch secret "$name" \
+                -p '{"metadata":{"labels":{"cluster-bootstrap/dated":""}},"stringData":{"expiration":"'"$(date -ud "$made + $hours hours" +%FT%TZ)"'"}}'
+        done
+}
+
+reconcile() {
+    local started
+    set -ufo pipefail
+    export LC_ALL=C
+    declare -gA owners profiles declared pools claims
+    [ -z "$DNS_CHECKS" ] || while sleep 60; do report_dns >/dev/null 2>&1; done &
+    while :; do
+        started=$SECONDS
+        if is_leader && load_inventory; then
+            [ "$LIFETIMES" = no ] || date_tokens
+            review_requests
+            review_nodes
+        fi
+        # A large cluster takes longer to list, and is listed less often.
+        sleep $((SECONDS - started > 10 ? 10 : SECONDS - started + 1))
+    done
+}
