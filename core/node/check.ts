@@ -1,7 +1,7 @@
-import { parse as parseToml, TomlError } from "smol-toml";
 import { parseDocument } from "yaml";
 import type { Findings, Problem } from "../problems";
 import type { Settings } from "../settings/types";
+import { parseToml, tomlErrorLine } from "../toml";
 import { architectures, downloads, pinnedSums } from "./downloads";
 import { isTable } from "./files";
 import { hasReconciler } from "./machine";
@@ -15,7 +15,7 @@ function checkExtraConfig({ runtime, kubelet }: Settings, errors: Problem[]): vo
             errors.push({ path: "runtime.extraConfig", message });
         }
     } catch (error) {
-        const line = error instanceof TomlError ? error.line : 1;
+        const line = tomlErrorLine(error);
         errors.push({ path: "runtime.extraConfig", message: `Line ${line} is not valid TOML. Correct it.` });
     }
     const document = parseDocument(kubelet.extraConfig ?? "");

@@ -1,5 +1,5 @@
-import { parse, stringify } from "smol-toml";
 import type { Settings } from "../settings/types";
+import { parseToml, toToml } from "../toml";
 import { mergeConfig, type NodeFile, optional, privateFile, publicFile } from "./files";
 import { proxyFile } from "./host";
 import { type Part, when } from "./part";
@@ -34,10 +34,10 @@ function containerdFiles({ runtime, containerImages }: Settings): NodeFile[] {
             ...(/\/v2\/./.test(new URL(url).pathname) && { override_path: true }),
         });
         const hosts = { host: Object.fromEntries(urls.map((url) => [url, entry(url)])) };
-        return optional(privateFile(`${mirrorFolder}/${registry}/hosts.toml`, stringify(hosts)));
+        return optional(privateFile(`${mirrorFolder}/${registry}/hosts.toml`, toToml(hosts)));
     });
-    const merged = mergeConfig(config, parse(runtime.extraConfig ?? ""));
-    return [privateFile("/etc/containerd/config.toml", stringify(merged)), ...mirrors];
+    const merged = mergeConfig(config, parseToml(runtime.extraConfig ?? ""));
+    return [privateFile("/etc/containerd/config.toml", toToml(merged)), ...mirrors];
 }
 
 function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] {
@@ -66,7 +66,7 @@ function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] 
     }));
     const policy = JSON.stringify({ default: [{ type: "insecureAcceptAnything" }] });
     return [
-        privateFile("/etc/crio/crio.conf.d/50-kubernetes.conf", stringify(config)),
+        privateFile("/etc/crio/crio.conf.d/50-kubernetes.conf", toToml(config)),
         ...when(
             runtime.extraConfig,
             optional(privateFile("/etc/crio/crio.conf.d/99-extra.conf", `${runtime.extraConfig}`)),
@@ -74,7 +74,7 @@ function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] 
         ...when(ownPolicy, publicFile(crioPolicy, policy)),
         ...when(
             registry.length,
-            optional(publicFile("/etc/containers/registries.conf.d/50-kubernetes.conf", stringify({ registry }))),
+            optional(publicFile("/etc/containers/registries.conf.d/50-kubernetes.conf", toToml({ registry }))),
         ),
     ];
 }
