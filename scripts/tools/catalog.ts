@@ -168,6 +168,7 @@ export const bundles: Bundle[] = [
     },
     installed("age", "age", "age-keygen"),
     installed("curl", "curl"),
+    installed("gnupg", "gpg", "gpgconf"),
     installed("iproute2", "ip"),
     installed("mmdebstrap", "mmdebstrap"),
     installed("openssh-client", "ssh", "ssh-keygen"),

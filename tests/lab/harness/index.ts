@@ -1,0 +1,7 @@
+export { busyboxImage } from "./images";
+export { Lab, type LabOptions, merge, skipWithoutLab, withLab } from "./lab";
+export { mirrorVersions, serveMirror, servePackages, serveProxy } from "./mirror";
+export { hubAddress, outsideAddress } from "./network";
+export type { LabNode, NodeOptions } from "./node";
+export { type Outcome, succeeded, until } from "./process";
+export { checkWorkload, webPod } from "./workload";
