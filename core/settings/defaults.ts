@@ -1,6 +1,7 @@
 import { defaultCniVersion } from "../addons/releases";
 import type { RotationStep } from "../arguments";
 import { cidrHost, familiesOf, parseCidrs } from "../network/cidr";
+import { controllersOf } from "../topology";
 import { defaultKubernetesVersion, kubernetesRelease } from "../versions";
 import { finalImages } from "./images";
 import type { ClusterDescription, NodeSettings, PoolSettings, Settings } from "./types";
@@ -48,11 +49,13 @@ function fillPki({ pki = {} }: ClusterDescription, leafHours: number): Settings[
     };
 }
 
-function fillEtcd({ etcd: { backup, ...etcd } = {}, nodes = {} }: ClusterDescription, kubernetesVersion: string) {
+function fillEtcd(given: ClusterDescription, nodes: Settings["nodes"], kubernetesVersion: string) {
+    const { etcd: { backup, ...etcd } = {}, etcdServers = [] } = given;
+    const mode = etcd.mode ?? (etcd.endpoints?.length ? "external" : "stacked");
     return {
-        mode: etcd.endpoints?.length ? "external" : "stacked",
+        mode,
         version: kubernetesRelease(kubernetesVersion)?.etcd ?? "",
-        founders: Object.keys(nodes).filter((name) => nodes[name]?.role === "controller"),
+        founders: controllersOf({ nodes, etcdServers, etcd: { mode } }).map(({ name }) => name),
         endpoints: [],
         prefix: "/registry",
         clientPort: 2379,
@@ -106,10 +109,11 @@ export function withDefaults(given: ClusterDescription): Settings {
     const [services] = parseCidrs(serviceCidr);
     const serviceHost = (offset: number) => (services && cidrHost(services, offset)) ?? "";
     const apiServer = fillApiServer(given, serviceHost(1), clusterDomainSuffix);
-    const nodes = Object.values(given.nodes ?? {});
+    const nodes = mapValues(given.nodes, fillNode);
+    const addresses = Object.values(nodes).map(({ address }) => address);
     // Members of a pool have no address that we know.
     const allAddressed =
-        nodes.length > 0 && nodes.every(({ address }) => address) && Object.keys(given.pools ?? {}).length === 0;
+        addresses.length > 0 && addresses.every(Boolean) && Object.keys(given.pools ?? {}).length === 0;
 
     const settings: Settings = {
         apiServersExternal: [],
@@ -147,10 +151,10 @@ export function withDefaults(given: ClusterDescription): Settings {
         nodeCidrMaskSizeIpv6: 64,
         extraManifests: {},
         ...given,
-        nodes: mapValues(given.nodes, fillNode),
+        nodes,
         pools: mapValues(given.pools, fillPool),
         pki: fillPki(given, certsValidityPeriodHours),
-        etcd: fillEtcd(given, kubernetesVersion),
+        etcd: fillEtcd(given, nodes, kubernetesVersion),
         apiServer,
         controllerManager: { extraFlags: [], ...given.controllerManager },
         scheduler: { extraFlags: [], ...given.scheduler },

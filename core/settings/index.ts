@@ -1,14 +1,25 @@
+import { checkAddons } from "../addons/check";
+import { checkControlPlane } from "../control-plane/check";
 import { InvalidInputError, type Findings } from "../problems";
 import { withDefaults } from "./defaults";
 import { problemScrubber } from "./mask";
 import { readArguments } from "./read";
 import { Review } from "./review";
+import { controlPlaneRules } from "./rules/control-plane";
+import { imageRules } from "./rules/images";
+import { machineRules } from "./rules/machines";
+import { pkiRules } from "./rules/pki";
+import { rangeRules } from "./rules/ranges";
 import { withSupportedReleases } from "./rules/releases";
+import { unusedArguments } from "./rules/unused";
 import type { Settings } from "./types";
 
 export { maskSettings } from "./mask";
 export { unknownValue } from "./read";
 export type { ClusterDescription, Settings } from "./types";
+
+const rules = [...controlPlaneRules, ...rangeRules, ...machineRules, ...pkiRules, ...imageRules];
+const parts = [checkControlPlane, checkAddons];
 
 function check(input: unknown, allowUnknown: boolean): Findings & { settings?: Settings } {
     const { description, errors, doubtful } = readArguments(input, { allowUnknown });
@@ -18,6 +29,16 @@ function check(input: unknown, allowUnknown: boolean): Findings & { settings?: S
 
     const given = withSupportedReleases(description, review);
     const settings = withDefaults(given);
+    for (const rule of rules) rule(settings, review, given);
+    for (const checkPart of parts) {
+        try {
+            review.add(checkPart(settings));
+        } catch (error) {
+            // These render the cluster, which settings that are already refused need not allow.
+            if (review.errors.length === 0) throw error;
+        }
+    }
+    unusedArguments(settings, review, given);
 
     const scrub = problemScrubber(description);
     const findings = { errors: review.errors.map(scrub), warnings: review.warnings.map(scrub) };

@@ -15,7 +15,13 @@ export class Review implements Findings {
     private readonly doubtful = new Set<string>();
     private readonly aboveDoubtful = new Set<string>();
 
+    /** Whether it is known which nodes and pools there are, and which nodes are controllers. */
+    knowsNodeRoles = true;
+
     doubt(path: string): void {
+        if (/^$|^(nodes|pools)($|\.)/.test(path) && !/\.(address|labels|roles|taints|tokenGeneration)\b/.test(path)) {
+            this.knowsNodeRoles = false;
+        }
         this.doubtful.add(path);
         for (const ancestor of lineage(path)) this.aboveDoubtful.add(ancestor);
     }

@@ -1,0 +1,120 @@
+import { isWithin, systemFolders } from "../../control-plane/mounts";
+import { nodePaths } from "../../layout";
+import { isLoopback } from "../../network/addresses";
+import { splitFamilies } from "../../topology";
+import type { Review } from "../review";
+import type { PoolSettings } from "../types";
+import { indexed, refuseRepeats, type Rule } from "./rule";
+
+const ownedLabels: Record<string, string> = {
+    "kubernetes.io/hostname": "the kubelet",
+    "kubernetes.io/arch": "the kubelet",
+    "kubernetes.io/os": "the kubelet",
+    "node-restriction.kubernetes.io/pool": "the reconciler",
+};
+
+function checkMarks(review: Review, path: string, { labels, roles, taints }: PoolSettings, controller: boolean): void {
+    for (const key of Object.keys(labels).filter((key) => Object.hasOwn(ownedLabels, key))) {
+        review.error(`${path}.labels.${key}`, `is set by ${ownedLabels[key]}: remove it`);
+    }
+    refuseRepeats(
+        review,
+        taints.map(({ key, effect }, index) => [`${path}.taints[${index}]`, `${key}:${effect}`]),
+        "a Node has each key and effect once",
+    );
+    if (!controller && roles.includes("control-plane") && !review.isReplaced(`${path}.role`)) {
+        review.warn(`${path}.roles`, '"control-plane" only labels this worker: for a controller, set role to "controller"');
+    }
+}
+
+const nodes: Rule = (settings, review, given) => {
+    const addresses: [string, string][] = [];
+    for (const [name, node] of Object.entries(settings.nodes)) {
+        const path = `nodes.${name}`;
+        const controller = node.role === "controller";
+        if (controller && node.address === undefined) {
+            review.error(`${path}.address`, "is required for a controller: give a fixed IP address or a DNS name");
+        }
+        if (controller && (given.nodes?.[name]?.tokenGeneration ?? 1) > 1) {
+            review.warn(`${path}.tokenGeneration`, "has no effect, because a controller is issued its certificate: remove it");
+        }
+        for (const host of splitFamilies(node.address)) addresses.push([`${path}.address`, host]);
+        checkMarks(review, path, node, controller);
+    }
+    refuseRepeats(review, addresses, "each node needs an address of its own");
+    for (const [name, pool] of Object.entries(settings.pools)) checkMarks(review, `pools.${name}`, pool, false);
+};
+
+const joining: Rule = (settings, review) => {
+    const roles = new Set(Object.values(settings.nodes).map(({ role }) => role));
+    const hasPools = Object.keys(settings.pools).length > 0;
+    const hasWorkers = roles.has("worker") || hasPools;
+    if (hasPools && !settings.enableTlsBootstrap) {
+        review.error("pools", "members of a pool join with a token, but enableTlsBootstrap is false: turn it on, or list them in nodes");
+    }
+    refuseRepeats(
+        review,
+        settings.bootstrapTokens.map(({ tokenId }, index) => [`bootstrapTokens[${index}].tokenId`, tokenId]),
+        "each token needs an id of its own",
+    );
+    if (!roles.has("controller") && review.knowsNodeRoles) {
+        const reconciler = "the reconciler runs only on controllers that are listed in nodes";
+        if (hasWorkers && settings.enableTlsBootstrap) {
+            review.warn("nodes", `nothing will approve the workers' certificates, because ${reconciler}: add the controllers`);
+        }
+        if (settings.kubelet.servingCertificates) {
+            review.warn("kubelet.servingCertificates", `${reconciler}: add them, or approve the kubelets' requests yourself`);
+        }
+    }
+    if (hasWorkers && isLoopback(settings.apiServers[0] ?? "") && settings.apiServer.localProxyPort === undefined) {
+        review.warn("apiServers[0]", "is a loopback address, at which workers find no API: put another first, or set apiServer.localProxyPort");
+    }
+};
+
+const runtime: Rule = ({ runtime }, review) => {
+    refuseRepeats(review, indexed("runtime.enabled", runtime.enabled), "list each runtime once");
+    if (review.knows("runtime.enabled", "runtime.default") && !runtime.enabled.includes(runtime.default)) {
+        review.error("runtime.enabled", `lacks the default runtime: add "${runtime.default}", or change runtime.default`);
+    }
+    for (const [registry, mirrors] of Object.entries(runtime.registryMirrors)) {
+        if (mirrors.length === 0) review.warn(`runtime.registryMirrors.${registry}`, "has no effect, because it is empty: list a mirror or remove it");
+    }
+};
+
+const host: Rule = ({ host }, review) => {
+    for (const [path, { names }] of indexed("host.hostsEntries", host.hostsEntries)) {
+        if (names.length === 0) review.error(`${path}.names`, "is empty: give at least one name, or remove the entry");
+    }
+    for (const [key, value] of Object.entries(host.sysctls)) {
+        if (key.replaceAll("/", ".") === "net.ipv4.ip_forward" && value.trim() === "0") {
+            review.warn(`host.sysctls.${key}`, "turns forwarding off, which cuts pods off from the network: remove it");
+        }
+    }
+};
+
+/** Our folders are made private, mounted into pods and cleared of stale files, so nothing else may live in them. */
+const paths: Rule = ({ paths, etcd }, review, given) => {
+    const folders: [string, string][] = [
+        ["paths.certificates", paths.certificates],
+        ["paths.work", paths.work],
+    ];
+    if (etcd.backup) folders.push(["etcd.backup.directory", etcd.backup.directory]);
+    const shared = [...systemFolders, "/var", "/var/lib", "/var/log", "/run", "/tmp", "/opt", "/home", "/root", nodePaths.config];
+    for (const [path, folder] of folders) {
+        if (shared.includes(folder)) review.error(path, `needs a folder of its own: name one below ${folder}`);
+    }
+    const all: [string, string][] = [...folders, ["paths.binaries", paths.binaries], ["paths.log", paths.log]];
+    // The defaults come first, so that a clash is reported on the path that the user set.
+    const isGiven = (path: string) => !path.startsWith("paths.") || Object.hasOwn(given.paths ?? {}, path.slice(6));
+    all.sort(([a], [b]) => Number(isGiven(a)) - Number(isGiven(b)));
+    refuseRepeats(review, all, "each needs a place of its own");
+    for (const [path, place] of all) {
+        const taken = [nodePaths.staticPods, nodePaths.etcdData].find((folder) => isWithin(place, folder));
+        if (taken) review.error(path, `is inside ${taken}, which belongs to Kubernetes: move it out`);
+        if (place !== paths.log && isWithin(place, paths.log)) {
+            review.error("paths.log", `names the log's file, but ${path} is inside it: name a file`);
+        }
+    }
+};
+
+export const machineRules = [nodes, joining, runtime, host, paths];
