@@ -14,7 +14,7 @@ export type KubeProxyMode = (typeof KubeProxyMode)[keyof typeof KubeProxyMode];
 
 /** A host port that no policy can close. */
 export interface FailsafePort {
-    /** `tcp`, `udp` or `sctp`, in either case. */
+    /** `tcp` or `udp`, in either case. */
     protocol: string;
     /** The port's number. */
     port: number;

@@ -28,8 +28,12 @@ export interface ClusterRecord {
 
 export function clusterRecord(settings: Settings): ClusterRecord {
     const { kubernetesVersion, podCidr, serviceCidr, clusterDomainSuffix, cni, etcd, pki } = settings;
-    const unused = { etcdCa: !usesEtcdCa(settings), frontProxyCa: !usesFrontProxyCa(settings) } as Record<Root, boolean>;
-    const members = etcd.mode === "stacked" ? { version: etcd.version, founders: [...etcd.founders].sort() } : { founders: [] };
+    const unused = { etcdCa: !usesEtcdCa(settings), frontProxyCa: !usesFrontProxyCa(settings) } as Record<
+        Root,
+        boolean
+    >;
+    const members =
+        etcd.mode === "stacked" ? { version: etcd.version, founders: [...etcd.founders].sort() } : { founders: [] };
     return {
         formatVersion: 1,
         kubernetesVersion,
@@ -50,10 +54,16 @@ export function clusterRecord(settings: Settings): ClusterRecord {
 
 function checkUpgrade(review: Review, path: string, program: string, from: string, to: string, hint = ""): void {
     if (compareVersions(to, from) < 0) {
-        review.error(path, `${program} cannot go back from ${from} to ${to}, because newer data may be unreadable: keep ${from} or later${hint}`);
+        review.error(
+            path,
+            `${program} cannot go back from ${from} to ${to}, because newer data may be unreadable: keep ${from} or later${hint}`,
+        );
     } else if (minorDistance(from, to) > 1) {
         const next = minorOf(from).replace(/\d+$/, (minor) => String(Number(minor) + 1));
-        review.error(path, `${program} cannot skip a minor from ${from} to ${to}: upgrade every node to ${next} first${hint}`);
+        review.error(
+            path,
+            `${program} cannot skip a minor from ${from} to ${to}: upgrade every node to ${next} first${hint}`,
+        );
     }
 }
 
@@ -84,7 +94,10 @@ function checkKeys(review: Review, before: ClusterRecord["pki"], after: ClusterR
                 `skips a phase, so some nodes would not trust the others: from ${describe(from)}, go to ${describe(nextStep(from))} and run every node's script`,
             );
         } else if (steps < 0 && from.phase === "drop") {
-            review.error(`pki.rotation.${root}`, `cannot go back, because the older key is gone: keep ${describe(from)} in the program`);
+            review.error(
+                `pki.rotation.${root}`,
+                `cannot go back, because the older key is gone: keep ${describe(from)} in the program`,
+            );
         } else if (steps < -1) {
             review.error(
                 `pki.rotation.${root}`,
@@ -100,13 +113,30 @@ function checkEtcd(review: Review, before: ClusterRecord["etcd"], after: Cluster
         return;
     }
     if (before.prefix !== after.prefix) {
-        review.error("etcd.prefix", `cannot change, because the API server would find an empty cluster: keep "${before.prefix}"`);
+        review.error(
+            "etcd.prefix",
+            `cannot change, because the API server would find an empty cluster: keep "${before.prefix}"`,
+        );
     }
     if (before.version && after.version) {
-        checkUpgrade(review, "etcd.version", "etcd", before.version, after.version, ". Unless it is set, it follows kubernetesVersion");
+        checkUpgrade(
+            review,
+            "etcd.version",
+            "etcd",
+            before.version,
+            after.version,
+            ". Unless it is set, it follows kubernetesVersion",
+        );
         // Older releases of 3.5 record a promoted learner only in the store that 3.6 no longer reads.
-        if (minorOf(after.version) === "3.6" && minorOf(before.version) === "3.5" && !isAtLeast(before.version, "3.5.20")) {
-            review.warn("etcd.version", `an upgrade from ${before.version} to ${minorOf(after.version)} can fail: move to the last release of ${minorOf(before.version)} first`);
+        if (
+            minorOf(after.version) === "3.6" &&
+            minorOf(before.version) === "3.5" &&
+            !isAtLeast(before.version, "3.5.20")
+        ) {
+            review.warn(
+                "etcd.version",
+                `an upgrade from ${before.version} to ${minorOf(after.version)} can fail: move to the last release of ${minorOf(before.version)} first`,
+            );
         }
     }
     const added = after.founders.filter((name) => !before.founders.includes(name));
@@ -121,14 +151,24 @@ function checkEtcd(review: Review, before: ClusterRecord["etcd"], after: Cluster
 }
 
 function checkNetwork(review: Review, before: ClusterRecord, after: ClusterRecord): void {
-    const keeps = (from: string, to: string) => splitFamilies(from).every((range, index) => splitFamilies(to)[index] === range);
+    const keeps = (from: string, to: string) =>
+        splitFamilies(from).every((range, index) => splitFamilies(to)[index] === range);
     if (!keeps(before.serviceCidr, after.serviceCidr)) {
-        review.error("serviceCidr", `cannot change, because Services keep their addresses: keep ${before.serviceCidr}. Only a second family can be added`);
+        review.error(
+            "serviceCidr",
+            `cannot change, because Services keep their addresses: keep ${before.serviceCidr}. Only a second family can be added`,
+        );
     } else if (before.dnsServiceIp !== after.dnsServiceIp) {
-        review.error("dns.serviceIp", `cannot change, because the Service and running pods keep the address: keep ${before.dnsServiceIp}`);
+        review.error(
+            "dns.serviceIp",
+            `cannot change, because the Service and running pods keep the address: keep ${before.dnsServiceIp}`,
+        );
     }
     if (before.clusterDomainSuffix !== after.clusterDomainSuffix) {
-        review.error("clusterDomainSuffix", `cannot change, because running pods and their certificates use it: keep ${before.clusterDomainSuffix}`);
+        review.error(
+            "clusterDomainSuffix",
+            `cannot change, because running pods and their certificates use it: keep ${before.clusterDomainSuffix}`,
+        );
     } else if (!after.serviceAccountIssuers.includes(before.serviceAccountIssuers[0] ?? "")) {
         review.warn(
             "apiServer.serviceAccountIssuers",
@@ -136,10 +176,16 @@ function checkNetwork(review: Review, before: ClusterRecord, after: ClusterRecor
         );
     }
     if (before.podCidr !== after.podCidr) {
-        review.warn("podCidr", `was ${before.podCidr}, and each Node keeps its share of that: drain, delete and join every node again`);
+        review.warn(
+            "podCidr",
+            `was ${before.podCidr}, and each Node keeps its share of that: drain, delete and join every node again`,
+        );
     }
     if (before.cni !== after.cni) {
-        review.warn("cni", `was "${before.cni}", and pods lose their network until they restart: remove the old plugin's files from each node and reboot it`);
+        review.warn(
+            "cni",
+            `was "${before.cni}", and pods lose their network until they restart: remove the old plugin's files from each node and reboot it`,
+        );
     }
 }
 

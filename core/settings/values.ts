@@ -205,8 +205,8 @@ export const autodetectionMethod = text({
 });
 
 export const protocol = text({
-    expected: '"tcp", "udp" or "sctp"',
-    pattern: /^([Tt][Cc][Pp]|[Uu][Dd][Pp]|[Ss][Cc][Tt][Pp])$/,
+    expected: '"tcp" or "udp"',
+    pattern: /^([Tt][Cc][Pp]|[Uu][Dd][Pp])$/,
     standIn: "tcp",
 });
 

@@ -38,8 +38,12 @@ const images: Rule = (settings, review, { containerImages = {} }) => {
         if (Object.hasOwn(retiredImages, key)) {
             review.warn(path, `has no effect, because ${retiredImages[key]}: remove it`);
         } else if (!keys.includes(key)) {
-            const meant = nearest(key, keys) ?? keys.find((known) => known === `${key}_image` || known === `kube_${key}`);
-            review.error(path, `unknown key: ${meant ? `did you mean "${meant}"?` : `the keys here are ${keys.join(", ")}`}`);
+            const meant =
+                nearest(key, keys) ?? keys.find((known) => known === `${key}_image` || known === `kube_${key}`);
+            review.error(
+                path,
+                `unknown key: ${meant ? `did you mean "${meant}"?` : `the keys here are ${keys.join(", ")}`}`,
+            );
         } else if (!Object.hasOwn(settings.containerImages, key)) {
             review.warn(path, "has no effect, because this cluster does not run that image: remove it");
         } else if (image.endsWith("-") && key !== "coredns") {
@@ -51,10 +55,14 @@ const images: Rule = (settings, review, { containerImages = {} }) => {
 const architecture: Rule = (settings, review, { containerImages = {} }) => {
     const { containerArch } = settings;
     const used = Object.entries(containerImages).some(
-        ([key, image]) => Object.hasOwn(settings.containerImages, key) && withArchitecture(key, image, containerArch) !== image,
+        ([key, image]) =>
+            Object.hasOwn(settings.containerImages, key) && withArchitecture(key, image, containerArch) !== image,
     );
     if (containerArch !== "amd64" && !used && review.knows("containerImages")) {
-        review.warn("containerArch", "has no effect, because no given image takes it, and the default ones serve every architecture: remove it");
+        review.warn(
+            "containerArch",
+            "has no effect, because no given image takes it, and the default ones serve every architecture: remove it",
+        );
     }
 };
 

@@ -23,7 +23,10 @@ function checkMarks(review: Review, path: string, { labels, roles, taints }: Poo
         "a Node has each key and effect once",
     );
     if (!controller && roles.includes("control-plane") && !review.isReplaced(`${path}.role`)) {
-        review.warn(`${path}.roles`, '"control-plane" only labels this worker: for a controller, set role to "controller"');
+        review.warn(
+            `${path}.roles`,
+            '"control-plane" only labels this worker: for a controller, set role to "controller"',
+        );
     }
 }
 
@@ -36,7 +39,10 @@ const nodes: Rule = (settings, review, given) => {
             review.error(`${path}.address`, "is required for a controller: give a fixed IP address or a DNS name");
         }
         if (controller && (given.nodes?.[name]?.tokenGeneration ?? 1) > 1) {
-            review.warn(`${path}.tokenGeneration`, "has no effect, because a controller is issued its certificate: remove it");
+            review.warn(
+                `${path}.tokenGeneration`,
+                "has no effect, because a controller is issued its certificate: remove it",
+            );
         }
         for (const host of splitFamilies(node.address)) addresses.push([`${path}.address`, host]);
         checkMarks(review, path, node, controller);
@@ -50,7 +56,10 @@ const joining: Rule = (settings, review) => {
     const hasPools = Object.keys(settings.pools).length > 0;
     const hasWorkers = roles.has("worker") || hasPools;
     if (hasPools && !settings.enableTlsBootstrap) {
-        review.error("pools", "members of a pool join with a token, but enableTlsBootstrap is false: turn it on, or list them in nodes");
+        review.error(
+            "pools",
+            "members of a pool join with a token, but enableTlsBootstrap is false: turn it on, or list them in nodes",
+        );
     }
     refuseRepeats(
         review,
@@ -60,24 +69,40 @@ const joining: Rule = (settings, review) => {
     if (!roles.has("controller") && review.knowsNodeRoles) {
         const reconciler = "the reconciler runs only on controllers that are listed in nodes";
         if (hasWorkers && settings.enableTlsBootstrap) {
-            review.warn("nodes", `nothing will approve the workers' certificates, because ${reconciler}: add the controllers`);
+            review.warn(
+                "nodes",
+                `nothing will approve the workers' certificates, because ${reconciler}: add the controllers`,
+            );
         }
         if (settings.kubelet.servingCertificates) {
-            review.warn("kubelet.servingCertificates", `${reconciler}: add them, or approve the kubelets' requests yourself`);
+            review.warn(
+                "kubelet.servingCertificates",
+                `${reconciler}: add them, or approve the kubelets' requests yourself`,
+            );
         }
     }
     if (hasWorkers && isLoopback(settings.apiServers[0] ?? "") && settings.apiServer.localProxyPort === undefined) {
-        review.warn("apiServers[0]", "is a loopback address, at which workers find no API: put another first, or set apiServer.localProxyPort");
+        review.warn(
+            "apiServers[0]",
+            "is a loopback address, at which workers find no API: put another first, or set apiServer.localProxyPort",
+        );
     }
 };
 
 const runtime: Rule = ({ runtime }, review) => {
     refuseRepeats(review, indexed("runtime.enabled", runtime.enabled), "list each runtime once");
     if (review.knows("runtime.enabled", "runtime.default") && !runtime.enabled.includes(runtime.default)) {
-        review.error("runtime.enabled", `lacks the default runtime: add "${runtime.default}", or change runtime.default`);
+        review.error(
+            "runtime.enabled",
+            `lacks the default runtime: add "${runtime.default}", or change runtime.default`,
+        );
     }
     for (const [registry, mirrors] of Object.entries(runtime.registryMirrors)) {
-        if (mirrors.length === 0) review.warn(`runtime.registryMirrors.${registry}`, "has no effect, because it is empty: list a mirror or remove it");
+        if (mirrors.length === 0)
+            review.warn(
+                `runtime.registryMirrors.${registry}`,
+                "has no effect, because it is empty: list a mirror or remove it",
+            );
     }
 };
 
@@ -99,7 +124,18 @@ const paths: Rule = ({ paths, etcd }, review, given) => {
         ["paths.work", paths.work],
     ];
     if (etcd.backup) folders.push(["etcd.backup.directory", etcd.backup.directory]);
-    const shared = [...systemFolders, "/var", "/var/lib", "/var/log", "/run", "/tmp", "/opt", "/home", "/root", nodePaths.config];
+    const shared = [
+        ...systemFolders,
+        "/var",
+        "/var/lib",
+        "/var/log",
+        "/run",
+        "/tmp",
+        "/opt",
+        "/home",
+        "/root",
+        nodePaths.config,
+    ];
     for (const [path, folder] of folders) {
         if (shared.includes(folder)) review.error(path, `needs a folder of its own: name one below ${folder}`);
     }

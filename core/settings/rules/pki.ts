@@ -11,9 +11,15 @@ const lifetimes: Rule = ({ certsValidityPeriodHours: leaf, pki }, review, given)
     const window = pki.earlyRenewalHours;
     const remedy = `use at most ${Math.floor(leaf / 2)}, half of certsValidityPeriodHours`;
     if (window >= leaf) {
-        review.error("pki.earlyRenewalHours", `${window} covers a leaf's whole life, so every update would renew all: ${remedy}`);
+        review.error(
+            "pki.earlyRenewalHours",
+            `${window} covers a leaf's whole life, so every update would renew all: ${remedy}`,
+        );
     } else if (window > leaf / 2) {
-        review.warn("pki.earlyRenewalHours", `${window} renews leaves that are only ${leaf - window} hours old: ${remedy}`);
+        review.warn(
+            "pki.earlyRenewalHours",
+            `${window} renews leaves that are only ${leaf - window} hours old: ${remedy}`,
+        );
     }
 };
 
@@ -21,7 +27,10 @@ const rotation: Rule = ({ pki }, review) => {
     for (const [root, { generation, phase }] of Object.entries(pki.rotation)) {
         const path = `pki.rotation.${root}`;
         if (generation === 1 && phase !== "drop" && review.knows(path)) {
-            review.error(path, 'generation 1 is the first key, which has only the phase "drop": start a rotation with generation 2 and "trust"');
+            review.error(
+                path,
+                'generation 1 is the first key, which has only the phase "drop": start a rotation with generation 2 and "trust"',
+            );
         }
     }
 };

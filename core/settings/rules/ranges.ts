@@ -1,4 +1,3 @@
-import { podMtu } from "../../addons/calico/network";
 import { addressBits, parseAddress, splitHostPort, urlHost } from "../../network/addresses";
 import { cidrContains, cidrHost, cidrSize, cidrsOverlap, familiesOf, formatCidr, parseCidrs } from "../../network/cidr";
 import { splitFamilies } from "../../topology";
@@ -9,7 +8,9 @@ import { indexed, type Rule } from "./rule";
 const reserved = parseCidrs("0.0.0.0/8,127.0.0.0/8,169.254.0.0/16,224.0.0.0/4,::/127,fe80::/10,ff00::/8");
 
 function knownRanges(review: Review, items: [path: string, text: string][]) {
-    return items.flatMap(([path, text]) => (review.knows(path) ? parseCidrs(text).map((cidr) => ({ path, cidr })) : []));
+    return items.flatMap(([path, text]) =>
+        review.knows(path) ? parseCidrs(text).map((cidr) => ({ path, cidr })) : [],
+    );
 }
 
 function clusterRanges({ podCidr, serviceCidr }: Settings, review: Review) {
@@ -62,12 +63,19 @@ const machineAddresses: Rule = (settings, review) => {
         if (!address || !review.knows(path)) continue;
         const range = own.find(({ cidr }) => cidrContains(cidr, address));
         if (range) {
-            review.error(path, `${host} is inside ${range.path}, ${formatCidr(range.cidr)}: move that range off the machines' network`);
+            review.error(
+                path,
+                `${host} is inside ${range.path}, ${formatCidr(range.cidr)}: move that range off the machines' network`,
+            );
         }
         if (address.family === 6 && settings.host.disableIpv6) {
             review.error(path, "is an IPv6 address, but host.disableIpv6 is true: change one of them");
         }
-        if (path.startsWith("nodes.") && nodeRanges.length > 0 && !nodeRanges.some((cidr) => cidrContains(cidr, address))) {
+        if (
+            path.startsWith("nodes.") &&
+            nodeRanges.length > 0 &&
+            !nodeRanges.some((cidr) => cidrContains(cidr, address))
+        ) {
             outside.push(path);
         }
     }
@@ -96,7 +104,10 @@ const podRoom: Rule = (settings, review) => {
             );
         } else if (room < nodes + pools) {
             const wanted = pools > 0 ? `${nodes} and the members of pools` : nodes;
-            review.error("podCidr", `${range} has a /${mask} for only ${room} of the nodes, which are ${wanted}: ${remedy}`);
+            review.error(
+                "podCidr",
+                `${range} has a /${mask} for only ${room} of the nodes, which are ${wanted}: ${remedy}`,
+            );
         }
     }
 };
@@ -108,7 +119,10 @@ const serviceAddresses: Rule = ({ serviceCidr, apiServer, dns }, review, given) 
         // CoreDNS takes the tenth address, unless it is given another.
         const least = cidr === ranges[0] && given.dns?.serviceIp === undefined && review.knows("dns.serviceIp") ? 4 : 2;
         if (bits - cidr.prefix < least || bits - cidr.prefix > 20) {
-            const why = bits - cidr.prefix > 20 ? "is more than the API server allocates from" : "has no room for the API and cluster DNS";
+            const why =
+                bits - cidr.prefix > 20
+                    ? "is more than the API server allocates from"
+                    : "has no room for the API and cluster DNS";
             review.error("serviceCidr", `${formatCidr(cidr)} ${why}: use a prefix from /${bits - 20} to /${bits - 4}`);
             return;
         }
@@ -117,41 +131,48 @@ const serviceAddresses: Rule = ({ serviceCidr, apiServer, dns }, review, given) 
     if (!primary) return;
     const first = cidrHost(primary, 1);
     if (apiServer.serviceIp !== first) {
-        review.error("apiServer.serviceIp", `must be ${first}, the first host of serviceCidr, which Kubernetes always takes: correct or remove it`);
+        review.error(
+            "apiServer.serviceIp",
+            `must be ${first}, the first host of serviceCidr, which Kubernetes always takes: correct or remove it`,
+        );
     }
     const address = parseAddress(dns.serviceIp);
     const offset = address && cidrContains(primary, address) ? address.value - primary.value : 0n;
     const last = cidrSize(primary) - (primary.family === 4 ? 2n : 1n);
     if (offset < 2n || offset > last) {
-        review.error("dns.serviceIp", `must be in serviceCidr and not the API's: choose from ${cidrHost(primary, 2)} to ${cidrHost(primary, last)}`);
+        review.error(
+            "dns.serviceIp",
+            `must be in serviceCidr and not the API's: choose from ${cidrHost(primary, 2)} to ${cidrHost(primary, last)}`,
+        );
     }
     for (const [path, server] of indexed("dns.upstreamServers", dns.upstreamServers)) {
-        if (address && review.knows("dns.serviceIp") && parseAddress(splitHostPort(server).host)?.value === address.value) {
+        if (
+            address &&
+            review.knows("dns.serviceIp") &&
+            parseAddress(splitHostPort(server).host)?.value === address.value
+        ) {
             review.error(path, "is CoreDNS's own address, so it would ask itself: name a resolver outside the cluster");
         }
     }
 };
 
 const families: Rule = (settings, review) => {
-    const { cni, host, networkMtu } = settings;
+    const { cni, host, networkEncapsulation } = settings;
     const [pods, services] = [familiesOf(settings.podCidr), familiesOf(settings.serviceCidr)];
     if (review.knows("podCidr", "serviceCidr")) {
         for (const family of services.filter((family) => !pods.includes(family))) {
-            review.error("serviceCidr", `has an IPv${family} range, but podCidr has none, so no pod could serve it: give both the same families`);
+            review.error(
+                "serviceCidr",
+                `has an IPv${family} range, but podCidr has none, so no pod could serve it: give both the same families`,
+            );
         }
     }
     for (const { path } of clusterRanges(settings, review).filter(({ cidr }) => cidr.family === 6)) {
-        if (host.disableIpv6) review.error("host.disableIpv6", `is true, but ${path} has an IPv6 range: change one of them`);
+        if (host.disableIpv6)
+            review.error("host.disableIpv6", `is true, but ${path} has an IPv6 range: change one of them`);
     }
-    if (review.knows("podCidr", "cni") && pods.includes(6)) {
-        if (cni === "calico" && settings.networkEncapsulation === "ipip") {
-            review.error("networkEncapsulation", 'IP-in-IP cannot carry the IPv6 range of podCidr: use "vxlan"');
-        }
-        // Cilium adds WireGuard's overhead to the tunnel's.
-        const left = cni === "calico" ? podMtu(settings) : networkMtu - 70 - (settings.encryptPodTraffic ? 95 : 0);
-        if (cni !== "none" && left < 1280) {
-            review.error("networkMtu", `leaves pods ${left} bytes, and IPv6 needs 1280: the network needs at least ${networkMtu + 1280 - left}`);
-        }
+    if (review.knows("podCidr", "cni") && pods.includes(6) && cni === "calico" && networkEncapsulation === "ipip") {
+        review.error("networkEncapsulation", 'IP-in-IP cannot carry the IPv6 range of podCidr: use "vxlan"');
     }
     if (!review.knows("serviceCidr")) return;
     for (const [name, { role, address }] of Object.entries(settings.nodes)) {
@@ -166,4 +187,19 @@ const families: Rule = (settings, review) => {
     }
 };
 
-export const rangeRules = [overlaps, machineAddresses, podRoom, serviceAddresses, families];
+const serviceProxy: Rule = ({ cni, kubeProxy }, review) => {
+    if (kubeProxy.enabled || !review.knows("cni")) return;
+    if (cni === "calico") {
+        review.error(
+            "kubeProxy.enabled",
+            'is false, so with Calico nothing would serve Services: turn it on, or set cni to "cilium"',
+        );
+    } else if (cni === "none") {
+        review.warn(
+            "kubeProxy.enabled",
+            "is false, so your own network plugin has to serve Services: turn it on unless it does",
+        );
+    }
+};
+
+export const rangeRules = [serviceProxy, overlaps, machineAddresses, podRoom, serviceAddresses, families];

@@ -23,7 +23,13 @@ function networkCases(settings: Settings): Idle[] {
             when: cni !== "calico",
             reads: ["cni"],
             because: `it is Calico's, and cni is "${cni}"`,
-            paths: ["networkEncapsulation", "networkIpAutodetectionMethod", "enableReporting", "failsafeInboundHostPorts", "calico.crds"],
+            paths: [
+                "networkEncapsulation",
+                "networkIpAutodetectionMethod",
+                "enableReporting",
+                "failsafeInboundHostPorts",
+                "calico.crds",
+            ],
         },
         {
             when: cni === "none",
@@ -102,7 +108,9 @@ function nodeCases({ nodes, pools, enableTlsBootstrap, kubeadm, install, disable
     const roles = new Set(Object.values(nodes).map(({ role }) => role));
     const noMachines = roles.size === 0 && Object.keys(pools).length === 0;
     const noBootFiles = "it goes into boot files, and there are no nodes or pools";
-    const raisedTokens = Object.keys(nodes).filter((name) => nodes[name]?.role === "worker" && nodes[name].tokenGeneration > 1);
+    const raisedTokens = Object.keys(nodes).filter(
+        (name) => nodes[name]?.role === "worker" && nodes[name].tokenGeneration > 1,
+    );
     return [
         {
             when: !enableTlsBootstrap,
@@ -185,7 +193,9 @@ const choices = ["networkEncapsulation", "networkIpAutodetectionMethod"];
 export const unusedArguments: Rule = (settings, review, given) => {
     const defaults = withDefaults({ clusterName: "", apiServers: [] });
     const reported = new Set([...review.errors, ...review.warnings].map(({ path }) => path));
-    for (const { when, reads, because, paths } of [networkCases, controlPlaneCases, nodeCases].flatMap((cases) => cases(settings))) {
+    for (const { when, reads, because, paths } of [networkCases, controlPlaneCases, nodeCases].flatMap((cases) =>
+        cases(settings),
+    )) {
         if (!when || !reads.every((path) => (path === "roles" ? review.knowsNodeRoles : review.knows(path)))) continue;
         for (const path of paths) {
             const value = valueAt(given, path);
