@@ -1,8 +1,13 @@
+import { parseAddress, splitHostPort } from "../network/addresses";
+import { cidrContains, parseCidr } from "../network/cidr";
 import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
+import { checkCalico } from "./calico/check";
+import { podMtu } from "./calico/network";
 import { extraFileName } from "./extra";
 import { identityOf } from "./identity";
 import { addonManifests } from "./index";
+import { byFamily } from "./objects";
 import { parseObjects } from "./parse";
 
 function checkExtraManifests(settings: Settings, { errors, warnings }: Findings): void {
@@ -18,16 +23,15 @@ function checkExtraManifests(settings: Settings, { errors, warnings }: Findings)
         const refuse = (message: string) => errors.push({ path, message });
 
         const file = extraFileName(key).toLowerCase();
-        if (!/^[a-z0-9][a-z0-9._-]{0,99}$/.test(file)) {
-            refuse("names a file, so use up to 100 letters, digits, '.', '_' and '-', starting with a letter or digit");
-        } else if (files.has(file)) {
-            refuse(`would share its file with ${files.get(file)}; rename one of them`);
-        }
+        if (files.has(file)) refuse(`would share its file with ${files.get(file)}; rename one of them`);
         files.set(file, path);
 
         const { objects, faults } = parseObjects(text);
         faults.forEach(refuse);
-        if (objects.length + faults.length === 0) warnings.push({ path, message: "holds no objects; remove it" });
+        // Empty text is how a program turns a manifest off, and also stands in for an Output.
+        if (text !== "" && objects.length + faults.length === 0) {
+            warnings.push({ path, message: "holds no objects; remove it" });
+        }
         for (const object of objects) {
             const identity = identityOf(object);
             const owner = owners.get(identity);
@@ -45,9 +49,61 @@ function checkExtraManifests(settings: Settings, { errors, warnings }: Findings)
     }
 }
 
+function isWithin(host: string, ranges: string[]): boolean {
+    const address = parseAddress(host);
+    return ranges.map(parseCidr).some((cidr) => cidr && address && cidrContains(cidr, address));
+}
+
+function checkUpstreams(settings: Settings, { errors, warnings }: Findings): void {
+    const { upstreamServers } = settings.dns;
+    if (upstreamServers.length > 15) {
+        errors.push({
+            path: "dns.upstreamServers",
+            message: `has ${upstreamServers.length} servers, but CoreDNS takes at most 15; remove some`,
+        });
+    }
+    if (settings.cni === "none" || settings.metadataExemptNamespaces.includes("kube-system")) return;
+    upstreamServers.forEach((server, index) => {
+        if (!isWithin(splitHostPort(server).host, settings.blockedMetadataCidrs)) return;
+        warnings.push({
+            path: `dns.upstreamServers[${index}]`,
+            message:
+                "lies in blockedMetadataCidrs, so CoreDNS cannot reach it; add kube-system to metadataExemptNamespaces",
+        });
+    });
+}
+
+function checkEtcdEndpoints({ etcdEndpoints }: Settings, { errors }: Findings): void {
+    etcdEndpoints.forEach((address, index) => {
+        if (!isWithin(address, ["127.0.0.0/8", "169.254.0.0/16", "::1/128", "fe80::/10"])) return;
+        errors.push({
+            path: `etcdEndpoints[${index}]`,
+            message: "is loopback or link-local, which the API refuses behind a Service; give the node's address",
+        });
+    });
+}
+
+/** Linux turns IPv6 off on a link whose MTU is below 1280. */
+function checkIpv6Mtu(settings: Settings, { errors }: Findings): void {
+    const { ipv4, ipv6 } = byFamily(settings.podCidr);
+    if (!ipv6 || settings.cni === "none") return;
+    // Unlike Calico, Cilium sends its tunnel through WireGuard.
+    const ciliumOverhead = (ipv4 ? 50 : 70) + (settings.encryptPodTraffic ? 95 : 0);
+    const mtu = settings.cni === "calico" ? podMtu(settings) : settings.networkMtu - ciliumOverhead;
+    if (mtu >= 1280) return;
+    errors.push({
+        path: "networkMtu",
+        message: `leaves pods ${mtu} bytes, but IPv6 needs 1280; it must be at least ${settings.networkMtu + 1280 - mtu}`,
+    });
+}
+
 /** What only the add-ons know about the settings. */
 export function checkAddons(settings: Settings): Findings {
     const findings: Findings = { errors: [], warnings: [] };
+    checkUpstreams(settings, findings);
+    checkEtcdEndpoints(settings, findings);
+    checkIpv6Mtu(settings, findings);
+    if (settings.cni === "calico") checkCalico(settings, findings);
     checkExtraManifests(settings, findings);
     return findings;
 }

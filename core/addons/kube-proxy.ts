@@ -1,3 +1,4 @@
+import { trustedCerts } from "../control-plane/mounts";
 import { toYaml, type Manifest } from "../manifest";
 import type { Settings } from "../settings/types";
 import { httpsUrl, nodeApiEndpoint, splitFamilies } from "../topology";
@@ -37,6 +38,7 @@ export function kubeProxyManifests(settings: Settings): Manifest[] {
     // It cannot dial the `kubernetes` Service, which works only once it runs.
     const { host, port } = nodeApiEndpoint(settings);
     const files = { "config.yaml": toYaml(configuration(settings)), kubeconfig: podKubeconfig(httpsUrl(host, port)) };
+    const certs = trustedCerts(settings);
     const daemonSet = workload({
         kind: "DaemonSet",
         name,
@@ -48,11 +50,11 @@ export function kubeProxyManifests(settings: Settings): Manifest[] {
                 {
                     ...container(settings, name, "kube_proxy"),
                     command: [name, `--config=${configFolder}/config.yaml`, "--hostname-override=$(NODE_NAME)"],
-                    env: environment({ NODE_NAME: nodeName }),
+                    env: environment({ NODE_NAME: nodeName, ...certs.environment }),
                     securityContext: { privileged: true },
                     volumeMounts: [
                         { name: "config", mountPath: configFolder, readOnly: true },
-                        { name: "trusted-certs", mountPath: "/etc/ssl/certs", readOnly: true },
+                        { name: certs.mount.name, mountPath: certs.mount.at, readOnly: true },
                         kernelModules.mount,
                         xtablesLock.mount,
                     ],
@@ -60,7 +62,7 @@ export function kubeProxyManifests(settings: Settings): Manifest[] {
             ],
             volumes: [
                 { name: "config", configMap: { name } },
-                hostPath("trusted-certs", settings.trustedCertsDir, "DirectoryOrCreate"),
+                hostPath(certs.mount.name, certs.mount.path, certs.mount.type),
                 kernelModules.volume,
                 xtablesLock.volume,
             ],

@@ -22,7 +22,8 @@ export function podMtu({ podCidr, networkMtu, networkEncapsulation, encryptPodTr
 export function detectionMethod(settings: Settings, family: number): string | undefined {
     const method = settings.networkIpAutodetectionMethod;
     const [name, value = ""] = method.split("=");
-    const lacksFamily = (items: string[]) => items.length > 0 && items.every((item) => familyOf(item) === 10 - family);
+    const lacksFamily = (items: string[]) =>
+        items.length > 0 && items.every((item) => ![0, family].includes(familyOf(item)));
     if (name === "kubernetes-internal-ip") {
         const nodes = Object.values(settings.nodes);
         return nodes.some((node) => lacksFamily(splitFamilies(node.address))) ? undefined : method;
