@@ -195,7 +195,7 @@ export interface PathArgs {
 
 /** The size of user data. */
 export interface BootFileArgs {
-    /** Compresses the large files inside `cloudInit` and `ignition`, and all of `installScript`. Default: `false`. */
+    /** Packs each boot file into one compressed script. The result is still text of its format. Default: `false`. */
     gzip?: boolean;
     /** The preview fails if a node's or pool's user data is larger. Default: no limit. */
     maxBytes?: number;

@@ -3,9 +3,9 @@ import type { Problem } from "../problems";
 import type { Settings } from "../settings/types";
 import { nodeDescriber } from "./describe";
 import { type Machine, machinesOf, nodeMachine, poolMachine } from "./machine";
-import { cloudInitRenderer } from "./render/cloud-init";
+import { cloudInit } from "./render/cloud-init";
 import { firstBootFiles } from "./render/first-boot";
-import { ignitionRenderer } from "./render/ignition";
+import { ignition } from "./render/ignition";
 import { compressedScript, installScript } from "./render/install-script";
 
 /** Three renderings of one machine's files and steps. */
@@ -26,8 +26,6 @@ export function bootFileRenderer(settings: Settings, secrets: Secrets): BootFile
     const { gzip } = settings.bootFiles;
     const describe = nodeDescriber(settings, secrets);
     const firstBoot = firstBootFiles(settings);
-    const cloudInit = cloudInitRenderer(gzip);
-    const ignition = ignitionRenderer(gzip);
     function render(machine: Machine): BootFiles {
         const node = describe(machine);
         const script = installScript(node);
@@ -73,7 +71,7 @@ export function checkBootFileSizes(settings: Settings, secrets: Secrets): Proble
         if (sizes.length === 0) continue;
         problems.push({
             path: `${kind}s.${name}`,
-            message: `Its ${sizes.join(" and its ")}, but bootFiles.maxBytes is ${maxBytes}. ${remedy}, or run its installScript over SSH.`,
+            message: `Its ${sizes.join(" and its ")}, but bootFiles.maxBytes is ${maxBytes}. ${remedy}, or remove it and run installScript over SSH.`,
         });
     }
     return problems;

@@ -3,7 +3,8 @@ import { type NodeFile, privateFile, programFile } from "../files";
 import type { NodeDescription } from "../part";
 import { assignments, shebang, shellQuote } from "../program";
 import { unitCommand, unitFile } from "../systemd";
-import { byKey, libraryOf } from "./shared";
+import { firstBootScript } from "./install-script";
+import { byKey, firstBootSteps, libraryOf } from "./shared";
 
 export const bootUnit = "cluster-bootstrap.service";
 
@@ -11,7 +12,7 @@ export const bootUnit = "cluster-bootstrap.service";
  * The files of user data: the node's own, and a unit that takes the steps of a first boot. It tries again after a
  * failure or a reboot, until the node has its record.
  */
-export function firstBootFiles({ paths: { work } }: Settings): (node: NodeDescription) => NodeFile[] {
+export function firstBootFiles({ paths: { work }, bootFiles }: Settings): (node: NodeDescription) => NodeFile[] {
     const unit = unitFile(bootUnit, {
         Unit: {
             Wants: "network-online.target",
@@ -33,7 +34,8 @@ export function firstBootFiles({ paths: { work } }: Settings): (node: NodeDescri
         return programFile(`${work}/boot.sh`, lines.join("\n"));
     });
     return (node) => {
-        const steps = ["check_first_boot", ...node.steps.filter((step) => typeof step === "string")].join(" ");
+        if (bootFiles.gzip) return [{ ...programFile(`${work}/boot.sh`, firstBootScript(node)), packed: true }, unit];
+        const steps = firstBootSteps(node).join(" ");
         const variables = privateFile(`${work}/boot.env`, assignments(node.variables, functions(steps)));
         return [...node.files, ...node.pods, variables, bootProgram(steps), unit];
     };

@@ -1,6 +1,6 @@
 import { type NodeFile, unitFolder } from "../files";
 import { bootUnit } from "./first-boot";
-import { gzipBase64, perFile, worthCompressing } from "./shared";
+import { gzipBase64, perFile } from "./shared";
 
 function unitName({ path }: NodeFile): string | undefined {
     const name = path.slice(unitFolder.length + 1);
@@ -14,22 +14,22 @@ function dataUrl(text: string): string {
     return escaped.length <= base64.length + 7 ? `data:,${escaped}` : `data:;base64,${base64}`;
 }
 
-export function ignitionRenderer(gzip: boolean): (files: NodeFile[]) => string {
-    const file = perFile((it) => {
-        // Ignition cannot hold a file as plain text anyway, and our own programs would take a worker past 16 KiB.
-        const compress = (gzip || it.path.endsWith(".sh")) && worthCompressing(it);
-        const contents = compress
-            ? { compression: "gzip", source: `data:;base64,${gzipBase64(it.content)}` }
-            : { source: dataUrl(it.content) };
-        return JSON.stringify({ path: it.path, mode: it.mode, overwrite: true, contents });
-    });
-    const unit = perFile((it) => {
-        const name = unitName(it);
-        return JSON.stringify({ name, ...(name === bootUnit && { enabled: true }), contents: it.content });
-    });
-    return (all) => {
-        const files = all.filter((it) => !unitName(it)).map(file);
-        const units = all.filter(unitName).map(unit);
-        return `{"ignition":{"version":"3.3.0"},"storage":{"files":[${files.join()}]},"systemd":{"units":[${units.join()}]}}\n`;
-    };
+const fileEntry = perFile(({ path, mode, content, packed }) => {
+    // Ignition cannot hold a file as plain text anyway, and our programs are most of a worker's bytes.
+    const contents =
+        packed || path.endsWith(".sh")
+            ? { compression: "gzip", source: `data:;base64,${gzipBase64(content)}` }
+            : { source: dataUrl(content) };
+    return JSON.stringify({ path, mode, overwrite: true, contents });
+});
+
+const unitEntry = perFile((file) => {
+    const name = unitName(file);
+    return JSON.stringify({ name, ...(name === bootUnit && { enabled: true }), contents: file.content });
+});
+
+export function ignition(all: NodeFile[]): string {
+    const files = all.filter((file) => !unitName(file)).map(fileEntry);
+    const units = all.filter(unitName).map(unitEntry);
+    return `{"ignition":{"version":"3.3.0"},"storage":{"files":[${files.join()}]},"systemd":{"units":[${units.join()}]}}\n`;
 }

@@ -1,7 +1,7 @@
 import type { NodeFile } from "../files";
 import type { Delivery, NodeDescription } from "../part";
 import { assignments, shebang, shellQuote } from "../program";
-import { allSteps, gzipBase64, libraryOf, perFile } from "./shared";
+import { firstBootSteps, gzipBase64, libraryOf, perFile } from "./shared";
 
 const delivery = perFile(({ path, mode, content }) => {
     let end = "EOF";
@@ -14,22 +14,34 @@ function deliveryFunction(name: Delivery, files: NodeFile[]): string {
 }
 
 /** Nothing runs before the last line, so a script that arrives cut short does nothing. */
-export function installScript(node: NodeDescription): string {
-    const steps = allSteps(node);
-    const functions = libraryOf(`${node.options} begin run_steps put_file ${steps}`);
+function script(node: NodeDescription, steps: string[]): string {
+    const functions = libraryOf(`${node.options} begin run_steps put_file ${steps.join(" ")}`);
     return [
         shebang,
         assignments(node.variables, functions),
         functions.text,
         deliveryFunction("deliver_files", node.files),
         deliveryFunction("deliver_pods", node.pods),
-        `{ ${node.options} "$@"; begin; run_steps ${steps}; exit; }`,
+        `{ ${node.options} "$@"; begin; run_steps ${steps.join(" ")}; }`,
         "",
     ].join("\n");
 }
 
+export function installScript(node: NodeDescription): string {
+    return script(
+        node,
+        node.steps.map((step) => (typeof step === "string" ? step : step.later)),
+    );
+}
+
+/** A first boot in one script, which compresses far better than its files one by one. */
+export function firstBootScript(node: NodeDescription): string {
+    const [check = "", ...steps] = firstBootSteps(node);
+    return script(node, [check, "deliver_files", "deliver_pods", ...steps]);
+}
+
 /** The digest stays readable, for `status`. */
-export function compressedScript(script: string, digest: string): string {
-    const lines = gzipBase64(script).replace(/.{1,1000}/g, "$&\n");
+export function compressedScript(text: string, digest: string): string {
+    const lines = gzipBase64(text).replace(/.{1,1000}/g, "$&\n");
     return `${shebang}\n# shellcheck disable=SC2034\nDIGEST=${digest}\nscript=$(base64 -d <<'EOF' | gzip -d\n${lines}EOF\n) || exit 1\neval "$script"\n`;
 }

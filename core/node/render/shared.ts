@@ -24,8 +24,8 @@ export function byKey<T>(make: (key: string) => T): (key: string) => T {
 /** By the names that it starts from, with spaces between. There are only a few different ones. */
 export const libraryOf: (names: string) => Library = byKey((names) => library(names.split(" ")));
 
-export function allSteps({ steps }: NodeDescription): string {
-    return steps.map((step) => (typeof step === "string" ? step : step.later)).join(" ");
+export function firstBootSteps({ steps }: NodeDescription): string[] {
+    return ["check_first_boot", ...steps.filter((step) => typeof step === "string")];
 }
 
 /** Compression in plain JavaScript and without a time stamp: user data must not change from one machine to the next. */
@@ -33,9 +33,4 @@ export function gzipBase64(text: string): string {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only some renderings compress.
     const { gzipSync } = require("fflate") as typeof import("fflate");
     return Buffer.from(gzipSync(Buffer.from(text), { level: 9, mtime: 0 })).toString("base64");
-}
-
-/** Below this, compression and its base64 gain nothing. */
-export function worthCompressing({ content }: NodeFile): boolean {
-    return content.length > 1000;
 }

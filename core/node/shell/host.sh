@@ -70,7 +70,7 @@ write_node_ip() {
 use_proxy() {
     # shellcheck disable=SC1091
     . /etc/kubernetes/proxy.env
-    export http_proxy=$HTTP_PROXY https_proxy=$HTTP_PROXY no_proxy=$NO_PROXY
+    export http_proxy=${HTTP_PROXY?} https_proxy=$HTTP_PROXY no_proxy=${NO_PROXY?}
 }
 
 # The account writes its own copy, so that a link in its home cannot redirect a write by root.
