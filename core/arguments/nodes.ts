@@ -197,6 +197,11 @@ export interface PathArgs {
 export interface BootFileArgs {
     /** Packs each boot file into one compressed script. The result is still text of its format. Default: `false`. */
     gzip?: boolean;
+    /**
+     * With `false`, controllers' `cloudInit` and `ignition` leave out the add-ons and tokens, and `ClusterAddons` or
+     * `installScript` has to apply them. Default: `true`.
+     */
+    addons?: boolean;
     /** The preview fails if a node's or pool's user data is larger. Default: no limit. */
     maxBytes?: number;
 }

@@ -33,10 +33,13 @@ export function addonFiles(settings: Settings, seed: string): NodeFile[] {
         ...members.map(({ name }) => `member/${name}`),
     ];
     const file = (name: string, content: string) => privateFile(`${settings.paths.work}/addons/${name}`, content);
-    return [
-        file("admins.yaml", toYamlStream(manifests.find(({ path }) => path === adminsPath)?.objects ?? [])),
+    const addons = [
         file("definitions.yaml", toYamlStream(all.filter(isDefinition))),
         file("objects.yaml", toYamlStream(objects)),
         file("list", list.join("\n")),
+    ];
+    return [
+        file("admins.yaml", toYamlStream(manifests.find(({ path }) => path === adminsPath)?.objects ?? [])),
+        ...addons.map((it) => ({ ...it, later: !settings.bootFiles.addons })),
     ];
 }

@@ -12,7 +12,7 @@ import { type NodeFile, optional, privateFile } from "./files";
 import { nodeKubeconfig, nodeServerUrl } from "./kubelet";
 import type { Machine } from "./machine";
 import { later, type NodeDescription, type Step, when } from "./part";
-import type { Variables } from "./program";
+import type { ShellFunction, Variables } from "./program";
 import { controllerRecord, recordText } from "./record";
 import { backupFiles, reconcilerFiles } from "./services";
 import { deliveredPods, podFile, restorePod } from "./static-pods";
@@ -65,6 +65,7 @@ function etcdVariables(settings: Settings, controller: Controller): Variables {
 function controllerSteps(settings: Settings, prepare: Step[]): Step[] {
     const stacked = settings.etcd.mode === "stacked";
     const backup = stacked && settings.etcd.backup;
+    const withAddons = (step: ShellFunction): Step => (settings.bootFiles.addons ? step : { later: step });
     return [
         ...later("check_change"),
         ...when(stacked, ...later("unpack_backup")),
@@ -80,15 +81,16 @@ function controllerSteps(settings: Settings, prepare: Step[]): Step[] {
         ...when(settings.kubelet.servingCertificates, ...later("drop_old_serving_certificate")),
         "update_kubelet",
         "start_reconciler",
-        "apply_addons",
+        "grant_admins",
+        withAddons("apply_addons"),
         ...when(stacked, ...later("finish_restore", "remove_departed_members")),
-        "remove_departed",
+        withAddons("remove_departed"),
         ...when<Step>(backup, "start_backups"),
         ...when<Step>(settings.host.adminUser, "give_admin_kubeconfig"),
         "report_files",
         ...later("uncordon_node"),
         "write_record",
-        ...when<Step>(settings.dns.validationChecks.length, "check_dns"),
+        ...when<Step>(settings.dns.validationChecks.length, withAddons("check_dns")),
     ];
 }
 

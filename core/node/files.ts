@@ -7,6 +7,8 @@ export interface NodeFile {
     content: string;
     /** Other arguments would leave it out, so the node remembers it and removes it when they do. */
     optional?: boolean;
+    /** Only `install.sh` carries it. */
+    later?: boolean;
     /** User data carries it compressed. */
     packed?: boolean;
 }

@@ -7,6 +7,7 @@ import { cloudInit } from "./render/cloud-init";
 import { firstBootFiles } from "./render/first-boot";
 import { ignition } from "./render/ignition";
 import { compressedScript, installScript } from "./render/install-script";
+import { firstBootOnly } from "./render/shared";
 
 /** Three renderings of one machine's files and steps. */
 export interface BootFiles {
@@ -29,7 +30,7 @@ export function bootFileRenderer(settings: Settings, secrets: Secrets): BootFile
     function render(machine: Machine): BootFiles {
         const node = describe(machine);
         const script = installScript(node);
-        const files = firstBoot(node);
+        const files = firstBoot(firstBootOnly(node));
         return {
             installScript: gzip ? compressedScript(script, `${node.variables.DIGEST}`) : script,
             cloudInit: cloudInit(files),
@@ -59,9 +60,11 @@ export function* bootFileAssets(settings: Settings, secrets: Secrets): Iterable<
 
 /** The machines whose user data is larger than `bootFiles.maxBytes`. */
 export function checkBootFileSizes(settings: Settings, secrets: Secrets): Problem[] {
-    const { gzip, maxBytes } = settings.bootFiles;
+    const { gzip, addons, maxBytes } = settings.bootFiles;
     if (maxBytes === undefined) return [];
-    const remedy = gzip ? "Raise the limit" : "Set bootFiles.gzip, raise the limit";
+    const remedy = [!gzip && "turn bootFiles.gzip on", addons && "turn bootFiles.addons off", "raise the limit"]
+        .filter(Boolean)
+        .join(", ");
     const problems: Problem[] = [];
     for (const [{ kind, name }, files] of everyMachine(settings, secrets)) {
         const sizes = (["cloudInit", "ignition"] as const)
@@ -71,7 +74,7 @@ export function checkBootFileSizes(settings: Settings, secrets: Secrets): Proble
         if (sizes.length === 0) continue;
         problems.push({
             path: `${kind}s.${name}`,
-            message: `Its ${sizes.join(" and its ")}, but bootFiles.maxBytes is ${maxBytes}. ${remedy}, or remove it and run installScript over SSH.`,
+            message: `Its ${sizes.join(" and its ")}, but bootFiles.maxBytes is ${maxBytes}. You can ${remedy}, or remove it and run installScript over SSH.`,
         });
     }
     return problems;

@@ -186,7 +186,7 @@ export function withDefaults(given: ClusterDescription): Settings {
             ...given.paths,
         },
         joining: { tokenGeneration: 1, ...given.joining },
-        bootFiles: { gzip: false, ...given.bootFiles },
+        bootFiles: { gzip: false, addons: true, ...given.bootFiles },
         kubeadm: { enabled: Boolean(given.kubeadm?.skipPhases?.length), skipPhases: [], ...given.kubeadm },
     };
     return { ...settings, containerImages: finalImages(settings, given.containerImages ?? {}) };

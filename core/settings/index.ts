@@ -1,5 +1,6 @@
 import { checkAddons } from "../addons/check";
 import { checkControlPlane } from "../control-plane/check";
+import { checkNodes } from "../node/check";
 import { InvalidInputError, type Findings } from "../problems";
 import { withDefaults } from "./defaults";
 import { problemScrubber } from "./mask";
@@ -19,7 +20,7 @@ export { unknownValue } from "./read";
 export type { ClusterDescription, Settings } from "./types";
 
 const rules = [...controlPlaneRules, ...rangeRules, ...machineRules, ...pkiRules, ...imageRules];
-const parts = [checkControlPlane, checkAddons];
+const parts = [checkControlPlane, checkAddons, checkNodes];
 
 function check(input: unknown, allowUnknown: boolean): Findings & { settings?: Settings } {
     const { description, errors, doubtful } = readArguments(input, { allowUnknown });

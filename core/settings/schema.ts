@@ -209,7 +209,7 @@ export const argumentSchema = group(
         install,
         paths: options({ certificates: value.path, work: value.path, log: value.path, binaries: value.path }),
         joining: options({ tokenLifetimeHours: value.hours, tokenGeneration: value.generation() }),
-        bootFiles: options({ gzip: flag, maxBytes: whole(1, 2 ** 31 - 1, "a number of bytes") }),
+        bootFiles: options({ gzip: flag, addons: flag, maxBytes: whole(1, 2 ** 31 - 1, "a number of bytes") }),
         kubeadm: options({ enabled: flag, skipPhases: list(value.kubeadmPhase) }),
     },
 );

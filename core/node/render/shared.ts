@@ -28,9 +28,13 @@ export function firstBootSteps({ steps }: NodeDescription): string[] {
     return ["check_first_boot", ...steps.filter((step) => typeof step === "string")];
 }
 
+export function firstBootOnly(node: NodeDescription): NodeDescription {
+    return { ...node, files: node.files.filter((file) => !file.later) };
+}
+
 /** Compression in plain JavaScript and without a time stamp: user data must not change from one machine to the next. */
 export function gzipBase64(text: string): string {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only some renderings compress.
-    const { gzipSync } = require("fflate") as typeof import("fflate");
-    return Buffer.from(gzipSync(Buffer.from(text), { level: 9, mtime: 0 })).toString("base64");
+    const { gzip } = require("pako") as typeof import("pako");
+    return Buffer.from(gzip(Buffer.from(text), { level: 9 })).toString("base64");
 }

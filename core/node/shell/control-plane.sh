@@ -40,8 +40,12 @@ apply_file() {
     kube apply --server-side --force-conflicts --field-manager=cluster-bootstrap -f "$WORK/addons/$1.yaml" "${@:2}" >/dev/null
 }
 
-grant_admins() {
+bind_admins() {
     kube get namespace kube-system || apply_file admins --kubeconfig /etc/kubernetes/break-glass.conf
+}
+
+grant_admins() {
+    await "the administrators' rights" bind_admins
 }
 
 find_mark() {
@@ -53,7 +57,6 @@ set_mark() {
 }
 
 apply_addons() {
-    await "the administrators' rights" grant_admins
     await "the API" find_mark
     # A rebuilt machine boots from old user data, which must not turn the cluster back.
     if [[ -e $WORK/record || -n $RESTORE || ! -s $WORK/mark ]]; then

@@ -145,7 +145,7 @@ function nodeCases({ nodes, pools, enableTlsBootstrap, kubeadm, install, disable
                 ...under("host", "kernelModules", "sysctls", "disableIpv6", "hostsEntries", "ntpServers"),
                 ...under("install", "kubernetes", "runtime", "mirror", "repository", "versions", "checksums"),
                 ...under("paths", "work", "log", "binaries"),
-                ...under("bootFiles", "gzip", "maxBytes"),
+                ...under("bootFiles", "gzip", "addons", "maxBytes"),
             ],
         },
         {
