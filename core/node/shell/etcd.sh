@@ -17,9 +17,10 @@ change_members() {
 }
 
 # PEER URL: prints "ID NAME PEER-URL STARTED LEARNER" for each member. The peer port answers even without a quorum.
+# It offers HTTP/2 in its handshake, but does not speak it.
 members_at() {
     local json line id name url started learner
-    json=$(tls_curl "$PKI/etcd-peer-$NAME".{crt,key} "$PKI/etcd-ca-bundle.crt" "$1/members" -m3) || return
+    json=$(tls_curl "$PKI/etcd-peer-$NAME".{crt,key} "$PKI/etcd-ca-bundle.crt" "$1/members" -m3 --http1.1) || return
     while read -r line; do
         [[ $line =~ ^([0-9]+).*\"peerURLs\":\[\"([^\"]*) ]] || continue
         id=${BASH_REMATCH[1]} url=${BASH_REMATCH[2]} name=new-$id started=no learner=no
