@@ -46,7 +46,7 @@ export function maskSettings<T extends Settings | Partial<ClusterDescription>>(s
     return mapStrings(settings, maskString);
 }
 
-const bootstrapToken = /(?<![a-z0-9])[a-z0-9]{6}\.[a-z0-9]{16}(?![a-z0-9.-])/gi;
+const bootstrapToken = /(?<![a-z0-9])[a-z0-9]{6}\.[a-z0-9]{16}(?![A-Za-z0-9-])/g;
 
 /** A refused key as an error may show it. One that could be a pasted secret is hidden. */
 export function printableKey(key: string): string {

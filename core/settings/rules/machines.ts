@@ -66,20 +66,11 @@ const joining: Rule = (settings, review) => {
         settings.bootstrapTokens.map(({ tokenId }, index) => [`bootstrapTokens[${index}].tokenId`, tokenId]),
         "each token needs an id of its own",
     );
-    if (!roles.has("controller") && review.knowsNodeRoles) {
-        const reconciler = "the reconciler runs only on controllers that are listed in nodes";
-        if (hasWorkers && settings.enableTlsBootstrap) {
-            review.warn(
-                "nodes",
-                `nothing will approve the workers' certificates, because ${reconciler}: add the controllers`,
-            );
-        }
-        if (settings.kubelet.servingCertificates) {
-            review.warn(
-                "kubelet.servingCertificates",
-                `${reconciler}: add them, or approve the kubelets' requests yourself`,
-            );
-        }
+    if (settings.kubelet.servingCertificates && !roles.has("controller") && review.knowsNodeRoles) {
+        review.warn(
+            "kubelet.servingCertificates",
+            "only controllers that are listed in nodes approve these: add them, or approve the kubelets' requests yourself",
+        );
     }
     if (hasWorkers && isLoopback(settings.apiServers[0] ?? "") && settings.apiServer.localProxyPort === undefined) {
         review.warn(

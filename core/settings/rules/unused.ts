@@ -173,7 +173,7 @@ function nodeCases({ nodes, pools, enableTlsBootstrap, kubeadm, install, disable
             when: install.kubernetes === "image" && install.runtime === "image",
             reads: [],
             because: "the machine's image supplies every program",
-            paths: under("install", "mirror", "versions", "checksums"),
+            paths: ["install.mirror"],
         },
         { when: !kubeadm.enabled, reads: [], because: "kubeadm.enabled is false", paths: ["kubeadm.skipPhases"] },
     ];
