@@ -61,7 +61,7 @@ export class Lab {
     private current?: Settings;
     readonly folder = this.sandbox.folder;
     readonly assetDir = path.join(this.folder, "assets");
-    readonly stateDir = path.join(this.folder, "state");
+    readonly stateDir = path.join(this.folder, ".cluster-bootstrap");
     readonly descriptionFile = path.join(this.folder, "cluster.yaml");
 
     private constructor(readonly kubernetes: string) {}
@@ -140,15 +140,22 @@ export class Lab {
         return this.attemptInHub([process.execPath, command, ...args], { cwd: this.folder, ...options });
     }
 
+    writeDescription(description: ClusterDescription): void {
+        writeFileSync(this.descriptionFile, stringify(description, { version: "1.1", aliasDuplicateObjects: false }));
+    }
+
+    /** Takes this as the cluster's description and builds its images, for a caller that runs `up` itself. */
+    async expect(description: ClusterDescription): Promise<void> {
+        this.current = resolveSettings(description);
+        this.images = await buildImages(this.current);
+    }
+
     /** Runs the real `up`, and gives its outcome whatever it is. */
     async attemptUp(description: ClusterDescription, ...flags: string[]): Promise<Outcome> {
-        writeFileSync(this.descriptionFile, stringify(description, { version: "1.1", aliasDuplicateObjects: false }));
+        this.writeDescription(description);
         const places = ["--state", this.stateDir, "--asset-dir", this.assetDir];
         const outcome = await this.cli(["up", this.descriptionFile, ...places, "--yes", ...flags]);
-        if (outcome.status === 0) {
-            this.current = resolveSettings(description);
-            this.images = await buildImages(this.current);
-        }
+        if (outcome.status === 0) await this.expect(description);
         return outcome;
     }
 
