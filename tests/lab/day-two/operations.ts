@@ -1,0 +1,253 @@
+// Each operation follows its runbook under traffic, and then checks what it was for.
+import assert from "node:assert/strict";
+import { X509Certificate } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { checkWorkload, merge, until } from "../harness";
+import type { Site } from "./site";
+
+const kubeletCertificate = "/var/lib/kubelet/pki/kubelet-client-current.pem";
+const token = (script) => / token: (\S+)/.exec(script)[1];
+
+async function servedSerial({ lab }: Site, name) {
+    const chain = await lab.node(name).run("openssl s_client -connect 127.0.0.1:6443 </dev/null 2>/dev/null || true");
+    return new X509Certificate(chain).serialNumber;
+}
+
+/** The status of a request from the hub with only these credentials. */
+function statusWith({ lab }: Site, ...credentials) {
+    const trust = ["--cacert", `${lab.assetDir}/tls/ca-bundle.crt`];
+    return lab.runInHub([
+        "curl",
+        "-so",
+        "/dev/null",
+        "-w",
+        "%{http_code}",
+        ...trust,
+        ...credentials,
+        `${lab.server}/api`,
+    ]);
+}
+
+const bearer = (value) => ["-H", `Authorization: Bearer ${value}`];
+
+async function assertRefused({ lab }: Site, name, script, reason) {
+    const files = () =>
+        lab.node(name).run("find /etc/kubernetes /etc/systemd/system -type f -exec sha256sum {} + | sort");
+    const before = await files();
+    const outcome = await lab.node(name).install(script);
+    assert.equal(outcome.status, 2, outcome.stdout);
+    assert.match(outcome.stdout, reason);
+    assert.equal(await files(), before);
+}
+
+async function assertUpRefuses(site: Site, changes, reason) {
+    const before = site.lab.asset("nodes/cp-1/install.sh");
+    const outcome = await site.lab.attemptUp(merge(site.description, changes));
+    assert.notEqual(outcome.status, 0);
+    assert.match(outcome.stdout + outcome.stderr, reason);
+    assert.ok(site.lab.asset("nodes/cp-1/install.sh") === before);
+}
+
+export async function renew(site: Site) {
+    const { lab } = site;
+    const [ca, serial] = [lab.asset("tls/ca.crt"), await servedSerial(site, "cp-2")];
+    site.interrupt("cp-1", "deliver_files", "deliver_pods", "update_kubelet");
+    await site.measure("Renewal", () => site.follow("Renew certificates"));
+    assert.equal(lab.asset("tls/ca.crt"), ca);
+    assert.notEqual(await servedSerial(site, "cp-2"), serial);
+    assert.equal(
+        await servedSerial(site, "cp-2"),
+        new X509Certificate(lab.asset("tls/apiserver-cp-2.crt")).serialNumber,
+    );
+    await site.assertSettled("cp-1");
+}
+
+export async function rotateAuthorities(site: Site) {
+    const { lab } = site;
+    const oldAdmin = site.file("old-admin.pem");
+    writeFileSync(oldAdmin, lab.asset("tls/admin.crt") + lab.asset("tls/admin.key"));
+    const first = lab.asset("nodes/worker-1/install.sh");
+    const clusterCa = { generation: 2, phase: "sign" };
+    await assertUpRefuses(site, { pki: { rotation: { clusterCa } } }, /pki\.rotation\.clusterCa/);
+
+    await site.measure("CAs: trust both", () => site.follow("Trust both CAs"));
+    const workerState = () =>
+        lab.kubectl(["get", "node/worker-1", "-o=jsonpath={.metadata.annotations.cluster-bootstrap/record}"]);
+    const trusting = await workerState();
+
+    site.interrupt("worker-1", "move_to_new_ca");
+    await site.measure("CAs: sign with the new", () => site.follow("Sign with the new CAs"));
+    const ca = new X509Certificate(lab.asset("tls/ca.crt"));
+    assert.ok(new X509Certificate(await lab.node("worker-1").read(kubeletCertificate)).verify(ca.publicKey));
+    assert.equal(await statusWith(site, "--cert", oldAdmin), "200");
+    await site.assertSettled("worker-1");
+    await assertRefused(site, "worker-1", first, /clusterCa: these files skip a rotation phase/);
+
+    // A controller does not drop the old CA while a node says that it is a phase behind.
+    const report = (record) =>
+        lab.kubectl(["annotate", "--overwrite", "node/worker-1", `cluster-bootstrap/record=${record}`]);
+    const signing = await workerState();
+    const drop = { generation: 2, phase: "drop" };
+    await lab.up(merge(site.description, { pki: { rotation: { clusterCa: drop } } }));
+    await report(trusting);
+    await assertRefused(
+        site,
+        "cp-1",
+        lab.asset("nodes/cp-1/install.sh"),
+        /worker-1 has not finished the previous phase/,
+    );
+    await report(signing);
+
+    await site.measure("CAs: drop the old", () => site.follow("Drop the old CAs"));
+    assert.equal(await statusWith(site, "--cert", oldAdmin), "401");
+    await checkWorkload(lab, "worker-1", "cp-1");
+}
+
+export async function rotateKeys(site: Site) {
+    const { lab } = site;
+    const accountToken = () => lab.kubectl(["create", "token", "default"]);
+    const old = await accountToken();
+    await site.measure("Service-account and encryption keys: trust both", () => site.follow("Trust both keys"));
+    await site.measure("… sign and encrypt with the new", () => site.follow("Sign and encrypt with the new keys"));
+    assert.equal(await statusWith(site, ...bearer(old)), "200");
+    // That no write is lost here shows that the Secrets were rewritten: only the new key is left to read them.
+    await site.measure("… drop the old", () => site.follow("Drop the old keys"));
+    assert.equal(lab.asset("tls/encryption-config.yaml").match(/secret:/g).length, 1);
+    assert.equal(await statusWith(site, ...bearer(old)), "401");
+    assert.equal(await statusWith(site, ...bearer(await accountToken())), "200");
+}
+
+export async function rotateTokens(site: Site) {
+    const current = () => bearer(token(site.lab.asset("nodes/worker-1/install.sh")));
+    const old = current();
+    await site.measure("Join tokens", () => site.follow("Rotate the join tokens"));
+    assert.equal(await statusWith(site, ...current()), "200");
+    await until("the old token to be refused", async () => (await statusWith(site, ...old)) === "401", { seconds: 30 });
+}
+
+export async function upgrade(site: Site) {
+    const { lab } = site;
+    const old = lab.asset("nodes/worker-1/install.sh");
+    await assertUpRefuses(site, { kubernetesVersion: "1.35.0" }, /kubernetesVersion/);
+    await assertUpRefuses(site, { serviceCidr: "10.4.0.0/24" }, /serviceCidr/);
+    await lab.up(merge(site.description, { kubernetesVersion: "1.34.3" }));
+    await assertRefused(site, "worker-1", lab.asset("nodes/worker-1/install.sh"), /Upgrade the controllers first/);
+
+    await lab.kubectl([
+        "create",
+        "deployment",
+        "tenant",
+        "--image",
+        "docker.io/library/busybox:1.35",
+        "--",
+        "httpd",
+        "-f",
+    ]);
+    await lab.kubectl(["rollout", "status", "deployment/tenant"]);
+    await lab.kubectl([
+        "patch",
+        "deployment/tenant",
+        "-p",
+        '{"spec":{"template":{"spec":{"terminationGracePeriodSeconds":1,"nodeSelector":{"kubernetes.io/hostname":"worker-1"}}}}}',
+    ]);
+    await lab.kubectl(["rollout", "status", "deployment/tenant"]);
+    const tenants = async () => (await lab.kubectl(["get", "pods", "-l", "app=tenant", "-o", "name"])).split("\n");
+    const before = await tenants();
+
+    await site.measure("Upgrade from 1.33 to 1.34", () => site.follow("Upgrade Kubernetes"));
+    await lab.kubectl(["rollout", "status", "deployment/tenant"]);
+    assert.deepEqual(
+        (await tenants()).filter((pod) => before.includes(pod)),
+        [],
+    );
+    await until("every node to be upgraded and uncordoned", async () => {
+        const { items } = JSON.parse(await lab.kubectl(["get", "nodes", "-o", "json"]));
+        return items.every(
+            ({ spec, status }) => !spec.unschedulable && status.nodeInfo.kubeletVersion.startsWith("v1.34"),
+        );
+    });
+    assert.match(await lab.kubectl(["get", "--raw", "/version"]), /"minor": "34/);
+    await assertRefused(site, "worker-1", old, /kubernetes: minor 34 cannot become 33/);
+}
+
+export async function grow(site: Site) {
+    await Promise.all([site.addMachine("cp-2"), site.addMachine("cp-3")]);
+    await site.measure("One to three controllers", () => site.follow("Grow to three controllers"));
+    assert.deepEqual(await site.etcdMembers(), ["cp-1", "cp-2", "cp-3"]);
+    await site.lab.kubectl([
+        "wait",
+        "node/cp-3",
+        "--for=jsonpath={.metadata.labels.node-role\\.kubernetes\\.io/control-plane}",
+    ]);
+}
+
+async function nodeNames({ lab }: Site) {
+    return (await lab.kubectl(["get", "nodes", "-o=jsonpath={.items[*].metadata.name}"])).split(" ");
+}
+
+export async function replaceMember(site: Site) {
+    await site.addMachine("cp-4");
+    await site.measure("A controller loses power and is replaced", async () => {
+        await site.lab.node("cp-3").powerOff();
+        await site.follow("Replace a dead controller");
+    });
+    assert.deepEqual(await site.etcdMembers(), ["cp-1", "cp-2", "cp-4"]);
+    assert.ok(!(await nodeNames(site)).includes("cp-3"));
+}
+
+export async function rebuildFounder(site: Site) {
+    await site.measure("The founder is rebuilt on an empty disk", async () => {
+        await site.wipe("cp-1");
+        await site.follow("Rebuild a controller");
+    });
+    assert.deepEqual(await site.etcdMembers(), ["cp-1", "cp-2", "cp-4"]);
+}
+
+export async function addAndRemoveWorker(site: Site) {
+    const { lab } = site;
+    const other = lab.asset("nodes/worker-1/install.sh");
+    site.description = merge(site.description, {
+        nodes: { "worker-2": { role: "worker", address: lab.address("worker-2") } },
+    });
+    await Promise.all([lab.up(site.description), site.addMachine("worker-2")]);
+    assert.ok(lab.asset("nodes/worker-1/install.sh") === other);
+    await lab.install(["cp-1", "worker-2"]);
+    await lab.waitForNodes(["worker-2"]);
+    const credentials = bearer(token(lab.asset("nodes/worker-2/install.sh")));
+    await lab.node("worker-2").powerOff();
+    await site.measure("A worker is removed", () => site.follow("Remove a node"));
+    assert.ok(!(await nodeNames(site)).includes("worker-2"));
+    await until("its token to be refused", async () => (await statusWith(site, ...credentials)) === "401", {
+        seconds: 30,
+    });
+}
+
+/** Gives the writes that the backup must hold. */
+export async function backUp(site: Site) {
+    const node = site.lab.node("cp-1");
+    const held = [...site.written];
+    assert.equal(await node.run("systemctl is-active cluster-bootstrap-backup.timer"), "active");
+    await node.run("for _ in 1 2; do systemctl start cluster-bootstrap-backup.service; sleep 1; done");
+    await site.follow("Back up");
+    assert.equal(await node.run("ls /var/backups/cluster-bootstrap | wc -l"), "2");
+    assert.equal(await node.run("ls /root/etcd-*.tar.age | wc -l"), "3");
+    return held;
+}
+
+export async function restore(site: Site, keptWrites) {
+    const controllers = ["cp-1", "cp-2", "cp-4"];
+    const since = site.written.filter((name) => !keptWrites.includes(name));
+    await site.measure("Restore after every controller's disk is wiped", async () => {
+        await Promise.all(controllers.map((name) => site.wipe(name)));
+        await site.follow("Restore");
+        return { keptWrites };
+    });
+    const stored = await site.storedWrites();
+    assert.deepEqual(
+        since.filter((name) => stored.has(name)),
+        [],
+    );
+    assert.deepEqual(await site.etcdMembers(), controllers);
+    await site.assertSettled("cp-1");
+    await checkWorkload(site.lab, "worker-1", "cp-1");
+}

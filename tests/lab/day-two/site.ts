@@ -1,0 +1,176 @@
+// A running lab as its operator sees it: a folder with cluster.yaml, the command, and SSH to every machine.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { text } from "node:stream/consumers";
+import { parse } from "yaml";
+import { tool } from "../../support/tools";
+import { type Lab, merge, serveMirror, succeeded, until } from "../harness";
+import { run } from "../harness/process";
+import type { Traffic } from "./client";
+import { runbook } from "./runbook";
+
+export const machines = ["cp-1", "cp-2", "cp-3", "cp-4", "worker-1", "worker-2"];
+
+export interface Result extends Traffic {
+    operation: string;
+    seconds: number;
+    lost: number;
+}
+
+export class Site {
+    description;
+    readonly results: Result[] = [];
+    /** Every write that has been acknowledged, and that no restore has undone. */
+    written: string[] = [];
+
+    constructor(readonly lab: Lab) {}
+
+    file(name) {
+        return path.join(this.lab.folder, name);
+    }
+
+    async boot(controllers, workers, versions = [this.lab.kubernetes]) {
+        const { lab } = this;
+        const [mirror] = await Promise.all([serveMirror(lab, versions), this.makeWorkstation()]);
+        const recipient = await run([tool("age-keygen"), "-y", this.file("backup.key")]);
+        this.description = lab.describe(controllers, workers, {
+            apiServers: [lab.address("cp-1")],
+            enableAggregation: true,
+            install: { kubernetes: "binaries", mirror: mirror.url },
+            kubelet: { servingCertificates: true },
+            etcd: { backup: { recipient, keep: 2, hook: ["cp", "-t", "/root"] } },
+            dns: { validationChecks: ["kubernetes.default"] },
+        });
+        await Promise.all([
+            lab.up(this.description),
+            ...[...controllers, ...workers].map((name) => this.addMachine(name)),
+        ]);
+        await lab.install([...controllers, ...workers]);
+        await lab.waitForNodes([...controllers, ...workers]);
+    }
+
+    private async makeWorkstation() {
+        const bin = (name) => this.file(`hub/bin/${name}`);
+        await run([tool("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", this.file("hub/id")]);
+        await run([tool("age-keygen"), "-o", this.file("backup.key")]);
+        const hosts = machines.map((name) => `Host ${name}\nHostName ${this.lab.address(name)}\n`).join("");
+        const options = ["StrictHostKeyChecking no", "UserKnownHostsFile /dev/null", "LogLevel ERROR", "BatchMode yes"];
+        writeFileSync(
+            this.file("hub/ssh_config"),
+            `${hosts}Host *\nIdentityFile ${this.file("hub/id")}\n${options.join("\n")}\n`,
+        );
+        symlinkSync(path.join(__dirname, "ssh.sh"), bin("ssh"));
+        symlinkSync(tool("age"), bin("age"));
+        const main = path.resolve(__dirname, "../../../dist/cli/main.js");
+        writeFileSync(bin("cluster-bootstrap"), `#!/bin/sh\nexec '${process.execPath}' '${main}' "$@"\n`, {
+            mode: 0o755,
+        });
+    }
+
+    async addMachine(name) {
+        await this.lab.addNode(name);
+        await this.allowSsh(name);
+    }
+
+    async wipe(name) {
+        await this.lab.node(name).wipe();
+        await this.allowSsh(name);
+    }
+
+    private allowSsh(name) {
+        return this.lab.node(name).startSsh(readFileSync(this.file("hub/id.pub"), "utf8"));
+    }
+
+    /** The next script that goes to this node over SSH is killed in each of these steps before it may finish. */
+    interrupt(name, ...steps) {
+        writeFileSync(this.file(`interrupt-${name}`), steps.join(" "));
+    }
+
+    /** Makes a runbook's change and runs its commands. */
+    async follow(heading) {
+        const { lab } = this;
+        const addresses = Object.fromEntries(
+            [2, 3, 4].map((index) => [`192.0.2.1${index}`, lab.address(`cp-${index}`)]),
+        );
+        const { changes, commands } = runbook(heading, addresses);
+        this.description = merge(this.description, changes);
+        lab.writeDescription(this.description);
+        await lab.expect(this.description);
+        await Promise.all(lab.nodes.filter(({ isOn }) => isOn).map((node) => node.loadImages()));
+        const env = { LAB_SSH: tool("ssh"), LAB_FOLDER: lab.folder };
+        const outcome = await lab.attemptInHub(commands, { cwd: lab.folder, env, timeoutSeconds: 1200 });
+        appendFileSync(this.file("runbooks.log"), `# ${heading}\n${outcome.stdout}${outcome.stderr}`);
+        succeeded(heading, outcome);
+        assert.deepEqual(
+            machines.filter((name) => existsSync(this.file(`interrupt-${name}`))),
+            [],
+        );
+    }
+
+    /** Runs `work` while a client on the worker goes through its local balancer. Then looks for every write so far. */
+    async measure(operation, work): Promise<Result> {
+        const pid = readFileSync(this.file("worker-1/pid"), "utf8").trim();
+        const command = [process.execPath, "--import", "tsx", path.join(__dirname, "client.ts")];
+        const options = ["https://127.0.0.1:7443", this.file("assets/auth/kubeconfig"), `run${this.results.length}`];
+        const client = spawn(tool("nsenter"), ["-t", pid, "-n", ...command, ...options], {
+            stdio: ["pipe", "pipe", "inherit"],
+        });
+        const output = text(client.stdout);
+        let [started, undone] = [0, undefined];
+        try {
+            await until("the client's first write", () => this.lab.kubectl(["get", "secret", `${options[2]}-0`]));
+            started = Date.now();
+            undone = await work();
+        } finally {
+            client.stdin.end();
+        }
+        const seconds = (Date.now() - started) / 1000;
+        const traffic: Traffic = JSON.parse(await output);
+        this.written = undone?.keptWrites ?? [...this.written, ...traffic.written];
+        const stored = await this.storedWrites();
+        const result = {
+            operation,
+            seconds,
+            ...traffic,
+            lost: this.written.filter((name) => !stored.has(name)).length,
+        };
+        this.results.push(result);
+        return result;
+    }
+
+    async storedWrites() {
+        const { items } = JSON.parse(
+            await until("the Secrets", () => this.lab.kubectl(["get", "secrets", "-l", "lab=traffic", "-o", "json"])),
+        );
+        return new Set(
+            items.filter((item) => item.data.name === btoa(item.metadata.name)).map((item) => item.metadata.name),
+        );
+    }
+
+    /** The node's files equal those of its other rendering, and its script has nothing left to restart. */
+    async assertSettled(name) {
+        const node = this.lab.node(name);
+        const firstBootOnly = /\/(boot\.(sh|env)|cluster-bootstrap\.service)$/;
+        for (const { path: file, content } of parse(this.lab.asset(`nodes/${name}/cloud-init.yaml`)).write_files) {
+            if (!firstBootOnly.test(file))
+                assert.ok((await node.read(file)).toString() === content, `${file} on ${name}`);
+        }
+        const daemons = () => node.run("pgrep -x 'kubelet|containerd|etcd|kube-apiserver|kube-scheduler|haproxy'");
+        const before = await daemons();
+        await this.lab.install([name]);
+        assert.equal(await daemons(), before);
+    }
+
+    async etcdMembers(name = "cp-1") {
+        const pki = "/etc/kubernetes/pki";
+        const tls = `--cacert ${pki}/etcd-ca-bundle.crt --cert ${pki}/etcd-maintenance.crt --key ${pki}/etcd-maintenance.key`;
+        const reply = await this.lab
+            .node(name)
+            .run(`curl -sSf ${tls} https://127.0.0.1:2379/v3/cluster/member/list -d '{}'`);
+        return JSON.parse(reply)
+            .members.map((member) => `${member.name}${member.isLearner ? " (learner)" : ""}`)
+            .sort();
+    }
+}
