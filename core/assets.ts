@@ -1,7 +1,7 @@
 import { addonManifests } from "./addons";
 import { controlPlaneFiles, staticPods } from "./control-plane";
 import { kubeadmAssets } from "./kubeadm";
-import { renderKubeconfig } from "./kubeconfig";
+import { type KubeconfigOptions, renderKubeconfig } from "./kubeconfig";
 import { type Manifest, toYamlStream } from "./manifest";
 import { balancerPod } from "./node/balancer";
 import { nodeManifests } from "./node/manifests";
@@ -35,41 +35,59 @@ export function publicManifests(settings: Settings): Record<string, string> {
     return manifestFiles(maskSettings(settings));
 }
 
-export function kubeconfigs(settings: Settings, secrets: Secrets) {
-    const cluster = { name: settings.clusterName, ca: { data: trustChain(secrets.clusterCa) } };
-    function holderOf(name: string) {
-        const { cert, key } = leafOf(secrets, name);
-        return { cert: { data: cert }, key: { data: key } };
-    }
-    const forPeople = (name: string) =>
-        renderKubeconfig({ ...cluster, server: adminServerUrl(settings), user: holderOf(name) });
-    const kubelet = settings.enableTlsBootstrap
-        ? { token: sharedToken(settings, secrets.tokenSeed) }
-        : holderOf(leafNames.sharedKubelet);
-    return {
-        admin: forPeople(leafNames.admin),
-        breakGlass: forPeople(leafNames.breakGlass),
-        kubelet: renderKubeconfig({ ...cluster, server: serverUrl(settings), user: kubelet }),
-    };
-}
-
-/** Every asset but the boot files, by path. */
-export function renderAssets(settings: Settings, secrets: Secrets): Record<string, string> {
-    const { admin, breakGlass, kubelet } = kubeconfigs(settings, secrets);
-    const configFiles = controllersOf(settings).flatMap((controller) =>
+function configFiles(settings: Settings): Record<string, string> {
+    const files = controllersOf(settings).flatMap((controller) =>
         Object.entries(controlPlaneFiles(settings, controller)).map(([path, content]) => [
             `config/${controller.name}/${path.split("/").at(-1)}`,
             content,
         ]),
     );
+    return Object.fromEntries(files);
+}
+
+/** The control plane's configuration files, with secrets masked. */
+export function publicConfigFiles(settings: Settings): Record<string, string> {
+    return configFiles(maskSettings(settings));
+}
+
+function kubeconfig(settings: Settings, secrets: Secrets, server: string, user: KubeconfigOptions["user"]): string {
+    return renderKubeconfig({ name: settings.clusterName, ca: { data: trustChain(secrets.clusterCa) }, server, user });
+}
+
+function holderOf(secrets: Secrets, leaf: string): KubeconfigOptions["user"] {
+    const { cert, key } = leafOf(secrets, leaf);
+    return { cert: { data: cert }, key: { data: key } };
+}
+
+/** A kubeconfig for people, with the administrator's or the break-glass leaf. */
+export function adminKubeconfig(settings: Settings, secrets: Secrets, leaf: string = leafNames.admin): string {
+    return kubeconfig(settings, secrets, adminServerUrl(settings), holderOf(secrets, leaf));
+}
+
+export function kubeletKubeconfig(settings: Settings, secrets: Secrets): string {
+    const user = settings.enableTlsBootstrap
+        ? { token: sharedToken(settings, secrets.tokenSeed) }
+        : holderOf(secrets, leafNames.sharedKubelet);
+    return kubeconfig(settings, secrets, serverUrl(settings), user);
+}
+
+/** Every asset but the boot files, by path. `rendered` is `publicManifests(settings)`, if the caller has it already. */
+export function renderAssets(
+    settings: Settings,
+    secrets: Secrets,
+    rendered?: Record<string, string>,
+): Record<string, string> {
+    const reusable = rendered && JSON.stringify(maskSettings(settings)) === JSON.stringify(settings);
+    const admin = adminKubeconfig(settings, secrets);
     const keyFiles = Object.entries(pkiFiles(settings, secrets)).map(([name, content]) => [`tls/${name}`, content]);
     return {
         "auth/kubeconfig": admin,
         [`auth/${settings.clusterName}-config`]: admin,
-        "auth/kubeconfig-break-glass": breakGlass,
-        "auth/kubeconfig-kubelet": kubelet,
-        ...Object.fromEntries([...keyFiles, ...configFiles]),
-        ...manifestFiles(settings),
+        "auth/kubeconfig-break-glass": adminKubeconfig(settings, secrets, leafNames.breakGlass),
+        "auth/kubeconfig-kubelet": kubeletKubeconfig(settings, secrets),
+        ...Object.fromEntries(keyFiles),
+        ...configFiles(settings),
+        ...(reusable ? rendered : manifestFiles(settings)),
         ...serialise(tokenManifests(settings, secrets.tokenSeed)),
         ...kubeadmAssets(settings, secrets),
     };

@@ -3,6 +3,7 @@ import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
 import { existingPath, isSupplied } from "./existing";
 import { encryptionKeyName, generationsAt } from "./plan";
+import { dayOf } from "./report";
 import { type AuthorityRoot, authorityRoots, roots } from "./types";
 import { authorityFields, readCertificates } from "./x509";
 
@@ -15,7 +16,6 @@ interface Reports {
 const curves = ["prime256v1", "secp384r1", "secp521r1"];
 const tlsUsages = ["1.3.6.1.5.5.7.3.1", "1.3.6.1.5.5.7.3.2"];
 const anyUsage = "2.5.29.37.0";
-const day = (time: number) => new Date(time).toISOString().slice(0, 10);
 
 // OpenSSL's own errors are not passed on: they help little, and nothing of a key may reach a message.
 function readKey(pem: string, path: string, error: Report): KeyObject | undefined {
@@ -78,11 +78,15 @@ function checkAuthority(settings: Settings, root: AuthorityRoot, now: Date, repo
     for (const [index, link] of chain.entries()) {
         const which = index === 0 ? "" : `certificate ${index + 1} `;
         const [from, to, above] = [Date.parse(link.validFrom), Date.parse(link.validTo), chain[index + 1]];
-        if (from > now.getTime()) error(path, `${which}is not valid before ${day(from)}. Check this machine's clock.`);
+        if (from > now.getTime())
+            error(path, `${which}is not valid before ${dayOf(from)}. Check this machine's clock.`);
         if (to <= now.getTime()) {
             // A rotation that is under way is the remedy, so it must not be stopped.
             const report = settings.pki.rotation[root].generation > 1 ? warn : error;
-            report(path, `${which}expired on ${day(to)}. Certify its key again, or rotate with pki.rotation.${root}.`);
+            report(
+                path,
+                `${which}expired on ${dayOf(to)}. Certify its key again, or rotate with pki.rotation.${root}.`,
+            );
         }
         if (above && !(link.issuer === above.subject && link.verify(above.publicKey))) {
             error(

@@ -39,6 +39,20 @@ function encryptionConfig(keys: Generations<SecretsKey>): string {
     });
 }
 
+/** What the API server reaches etcd with. Whatever the controllers hold as files of their own is unset. */
+export function etcdCredentials(settings: Settings, secrets: Secrets) {
+    const own = ownEtcdCredentials(settings);
+    const given = settings.etcd.credentials ?? {};
+    const client = own.client
+        ? { cert: given.clientCert, key: given.clientKey }
+        : leafOf(secrets, leafNames.etcdClient);
+    return {
+        caCert: own.ca ? given.caCert && withNewline(given.caCert) : secrets.etcdCa && trustBundle(secrets.etcdCa),
+        clientCert: client.cert,
+        clientKey: client.key,
+    };
+}
+
 /** The files under `tls/`, by name. */
 export function pkiFiles(settings: Settings, secrets: Secrets): Record<string, string> {
     const files: Record<string, string> = {
@@ -58,14 +72,10 @@ export function pkiFiles(settings: Settings, secrets: Secrets): Record<string, s
         add(authorityNames.frontProxyCa, secrets.frontProxyCa.active);
         files[pkiFileNames.frontProxyBundle] = trustBundle(secrets.frontProxyCa);
     }
-    const own = ownEtcdCredentials(settings);
-    if (secrets.etcdCa) {
-        add(authorityNames.etcdCa, secrets.etcdCa.active);
-        if (!own.ca) files[pkiFileNames.etcdBundle] = trustBundle(secrets.etcdCa);
-    }
-    const { caCert, clientCert, clientKey } = settings.etcd.credentials ?? {};
-    if (own.ca && caCert) files[pkiFileNames.etcdBundle] = withNewline(caCert);
-    if (own.client && clientCert && clientKey) add(leafNames.etcdClient, { cert: clientCert, key: clientKey });
+    if (secrets.etcdCa) add(authorityNames.etcdCa, secrets.etcdCa.active);
+    const { caCert, clientCert, clientKey } = etcdCredentials(settings, secrets);
+    if (caCert) files[pkiFileNames.etcdBundle] = caCert;
+    if (clientCert && clientKey) add(leafNames.etcdClient, { cert: clientCert, key: clientKey });
 
     for (const [name, leaf] of Object.entries(secrets.leaves)) add(name, leaf);
     return files;

@@ -3,7 +3,8 @@ import { InvalidInputError, type Problem } from "../problems";
 import type { Settings } from "../settings/types";
 import { digestOf, type ExistingRoots, existingRoots, replacedRoot, rootFingerprint, unusedRoot } from "./existing";
 import { generateKey, privateKeyPem } from "./keys";
-import { encryptionKeyName, generationOf, generationsAt, type Keys, type PkiPlan, pkiPlan, secretsOf } from "./plan";
+import { encryptionKeyName, generationOf, generationsAt, pkiPlan, secretsOf } from "./plan";
+import type { Keys, PartialKeys, PkiPlan } from "./plan";
 import { liveGenerations } from "./rotation";
 import { authorityCommonName, type CertificateRow } from "./table";
 import { type Authority, type AuthorityRoot, type KeyPair, type Root, roots } from "./types";
@@ -125,27 +126,24 @@ function leafIssuer({ plan, now, previous }: IssueRequest, root: AuthorityRoot, 
 const rowsOf = (plan: PkiPlan, root: Root) => Object.values(plan.leaves).filter((row) => row.authority === root);
 const isAuthority = (root: Root): root is AuthorityRoot => root.endsWith("Ca");
 
-/** What `issueKeys` would make or drop, without making it. Throws what that would throw. */
-export function pendingChanges(request: IssueRequest): { roots: string[]; leaves: string[] } {
+/** The part of the result that `issueKeys` would not have to make. Throws what that would throw. */
+export function keptKeys(request: IssueRequest): PartialKeys {
     checkRequest(request);
     const { plan, previous } = request;
-    const changes = {
-        roots: [] as string[],
-        leaves: Object.keys(previous?.leaves ?? {}).filter((name) => !Object.hasOwn(plan.leaves, name)),
-    };
-    for (const root of roots) {
-        const live = generationsAt(plan.rotation[root]);
-        const stored: Record<string, unknown> = previous?.roots[root] ?? {};
-        const text = (value: unknown) => JSON.stringify(value, ["cert", "chain"]);
-        const same = (generation: number) =>
-            generation in stored && text(keptRoot(request, root, generation)) === text(stored[generation]);
-        if (Object.keys(stored).length !== live.length || !live.every(same)) changes.roots.push(root);
-        if (!isAuthority(root)) continue;
-        const authority = keptRoot(request, root, liveGenerations(plan.rotation[root]).active);
-        const issuer = authority && leafIssuer(request, root, authority);
-        for (const row of rowsOf(plan, root)) if (!issuer?.kept(row)) changes.leaves.push(row.name);
-    }
-    return changes;
+    const leaves = new Map<string, KeyPair>();
+    const kept = roots.map((root) => {
+        const values = generationsAt(plan.rotation[root]).map((n) => [n, keptRoot(request, root, n)] as const);
+        const authority = isAuthority(root) && keptRoot(request, root, liveGenerations(plan.rotation[root]).active);
+        if (authority) {
+            const issuer = leafIssuer(request, root, authority);
+            for (const row of rowsOf(plan, root)) {
+                const leaf = issuer.kept(row);
+                if (leaf) leaves.set(row.name, leaf);
+            }
+        }
+        return [root, Object.fromEntries(values.filter(([, value]) => value))];
+    });
+    return { roots: Object.fromEntries(kept), tokenSeed: previous?.tokenSeed, leaves: Object.fromEntries(leaves) };
 }
 
 /** The builtin issuer. It keeps all of `previous` that is still right, and never replaces a root. */
@@ -188,4 +186,13 @@ export async function issueSecrets(settings: Settings, now: Date, previous?: Iss
     const request = { plan: pkiPlan(settings), existing: existingRoots(settings), now, previous: previous?.store };
     const store = await issueKeys(request);
     return { ...secretsOf(settings, store), store };
+}
+
+/** Keys of the kinds and sizes that an update would have, for a preview to measure files with. */
+export async function throwawaySecrets(settings: Settings, now: Date): Promise<Secrets> {
+    const plan = pkiPlan(settings);
+    const active = Object.entries(existingRoots(settings)).filter(
+        ([root]) => liveGenerations(plan.rotation[root as Root]).active === 1,
+    );
+    return secretsOf(settings, await issueKeys({ plan, existing: Object.fromEntries(active), now }));
 }

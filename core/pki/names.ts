@@ -20,6 +20,8 @@ export const pkiFileNames = {
 export const leafNames = {
     admin: "admin",
     breakGlass: "break-glass",
+    /** For kubeadm's `admin.conf`, in the group that `kubeadm init` binds. */
+    kubeadmAdmin: "kubeadm-admin",
     controllerManager: "controller-manager",
     scheduler: "scheduler",
     reconciler: "reconciler",

@@ -2,7 +2,14 @@ import type { KeyAlgorithm, RotationStep } from "../arguments";
 import type { Settings } from "../settings/types";
 import { liveGenerations } from "./rotation";
 import { type CertificateRow, certificateTable, usesEtcdCa } from "./table";
-import type { Generations, KeyPair, Root, RootGenerations, Secrets } from "./types";
+import {
+    type Generations,
+    type KeyPair,
+    type Root,
+    type RootGenerations,
+    roots as allRoots,
+    type Secrets,
+} from "./types";
 
 /** All that an issuer needs besides `pki.existing`. It is public. */
 export interface PkiPlan {
@@ -49,6 +56,14 @@ export interface Keys {
     roots: RootGenerations;
     tokenSeed: string;
     leaves: Record<string, KeyPair>;
+}
+
+/** In a preview, whatever the update would make is missing. */
+export type PartialKeys = Omit<Keys, "tokenSeed"> & { tokenSeed?: string };
+
+export function hasAllRoots(keys: PartialKeys, rotation: PkiPlan["rotation"]): keys is Keys {
+    const whole = (root: Root) => generationsAt(rotation[root]).every((generation) => generation in keys.roots[root]);
+    return keys.tokenSeed !== undefined && allRoots.every(whole);
 }
 
 export function secretsOf(settings: Settings, { roots, tokenSeed, leaves }: Keys): Secrets {

@@ -82,18 +82,20 @@ function apiServerRow(settings: Settings, { name, addresses }: Controller): Cert
     };
 }
 
-function etcdMemberRows({ name, addresses, etcdHost }: Controller): CertificateRow[] {
+function etcdMemberRows({ name, addresses, etcdHost }: Controller, kubeadm: boolean): CertificateRow[] {
     const hosts = [name, ...addresses, ...(etcdHost === undefined ? [] : [etcdHost])];
     // Peers dial each other, and the server's JSON gateway dials the server with the serving certificate.
-    const shared = { authority: "etcdCa", usages: ["server", "client"] } satisfies Partial<CertificateRow>;
+    const row = (leaf: string, commonName: string, names: string[]): CertificateRow => ({
+        name: leaf,
+        authority: "etcdCa",
+        commonName,
+        usages: ["server", "client"],
+        ...alternativeNames(names),
+    });
     return [
-        {
-            name: leafNames.etcdServer(name),
-            commonName: `etcd-server:${name}`,
-            ...shared,
-            ...alternativeNames([...hosts, ...loopback]),
-        },
-        { name: leafNames.etcdPeer(name), commonName: `etcd-peer:${name}`, ...shared, ...alternativeNames(hosts) },
+        row(leafNames.etcdServer(name), `etcd-server:${name}`, [...hosts, ...loopback]),
+        // kubeadm refuses a peer certificate without the loopback names, although no peer dials them.
+        row(leafNames.etcdPeer(name), `etcd-peer:${name}`, kubeadm ? [...hosts, ...loopback] : hosts),
     ];
 }
 
@@ -125,7 +127,10 @@ export function certificateTable(settings: Settings): CertificateRow[] {
     }
     if (settings.etcd.mode === "stacked") {
         rows.push(client(leafNames.etcdMaintenance, "etcdCa", "etcd-maintenance"));
-        rows.push(...controllers.flatMap(etcdMemberRows));
+        rows.push(...controllers.flatMap((controller) => etcdMemberRows(controller, settings.kubeadm.enabled)));
+    }
+    if (settings.kubeadm.enabled) {
+        rows.push(client(leafNames.kubeadmAdmin, "clusterCa", "kubernetes-admin", "kubeadm:cluster-admins"));
     }
     if (usesFrontProxyCa(settings)) {
         rows.push(client(leafNames.frontProxyClient, "frontProxyCa", identities.frontProxyClient));

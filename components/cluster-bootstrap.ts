@@ -1,0 +1,139 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { ClusterBootstrapArgs } from "../core/arguments";
+import { adminKubeconfig, kubeletKubeconfig } from "../core/assets";
+import { etcdCredentials, trustChain } from "../core/pki/files";
+import { leafNames } from "../core/pki/names";
+import { type CertificateInfo, certificateInfos } from "../core/pki/report";
+import { maskText } from "../core/settings/mask";
+import { adminServerUrl, etcdClientUrls, serverUrl } from "../core/topology";
+import { readArguments } from "./arguments";
+import { rememberSource } from "./cluster-source";
+import { deploy, type Deployment, type Needs } from "./deployment";
+import { once } from "./outputs";
+import { types } from "./types";
+
+/** One description of a machine in three forms. Any one of them makes it a node. */
+export interface BootFiles {
+    /** A script to run as root, such as over SSH. It can be run again. Secret. */
+    installScript: pulumi.Output<string>;
+    /** User data for cloud-init. Secret. */
+    cloudInit: pulumi.Output<string>;
+    /** User data for Ignition. Secret. */
+    ignition: pulumi.Output<string>;
+}
+
+/** How to reach etcd as the API server does. */
+export interface EtcdAccess {
+    /** The members' client URLs. */
+    endpoints: pulumi.Output<string[]>;
+    /** The CAs that sign etcd's certificates, as PEM. Empty with `etcd.credentials.caFile`. */
+    caCert: pulumi.Output<string>;
+    /** The client certificate, as PEM. Empty with `etcd.credentials.certFile`. */
+    clientCert: pulumi.Output<string>;
+    /** Its private key, as PEM. Empty with `etcd.credentials.keyFile`. Secret. */
+    clientKey: pulumi.Output<string>;
+}
+
+/** A file is rendered when it is first read, so thousands of workers cost only what a program uses of them. */
+function bootFiles(deployment: Deployment, kind: "node" | "pool", name: string, needs: Needs): BootFiles {
+    const lazy = (form: keyof BootFiles): PropertyDescriptor => ({
+        enumerable: true,
+        get: once(() => deployment.fromBootFiles((renderer) => renderer[kind](name)[form], needs)),
+    });
+    const forms = { installScript: lazy("installScript"), cloudInit: lazy("cloudInit"), ignition: lazy("ignition") };
+    return Object.defineProperties({}, forms) as BootFiles;
+}
+
+/** Everything that a cluster's machines need to become Kubernetes. It creates no machines. */
+export class ClusterBootstrap extends pulumi.ComponentResource {
+    /** The administrator's kubeconfig. Secret. */
+    readonly kubeconfig: pulumi.Output<string>;
+    /** A kubeconfig in `system:masters`, for when RBAC is broken. Only a new CA revokes it. Secret. */
+    readonly breakGlassKubeconfig: pulumi.Output<string>;
+    /** The kubeconfig with which a kubelet that you configure yourself joins. Secret. */
+    readonly kubeletKubeconfig: pulumi.Output<string>;
+    /** Kubeconfigs, keys, certificates and manifests, by path. Boot files are not among them. Secret. */
+    readonly assets: pulumi.Output<Record<string, string>>;
+    /** The static pods and add-ons, by path, with credentials masked and without the tokens' Secrets. */
+    readonly manifests: pulumi.Output<Record<string, string>>;
+    /** The API's URL inside the cluster's network. */
+    readonly server: pulumi.Output<string>;
+    /** The API's URL in the administrator's kubeconfig. */
+    readonly serverAdmin: pulumi.Output<string>;
+    /** The address of cluster DNS. */
+    readonly clusterDnsServiceIp: pulumi.Output<string>;
+    /** What the API server is verified with, as PEM: the cluster's CA, during a rotation both, and any chain. */
+    readonly caCert: pulumi.Output<string>;
+    /** Every image that the cluster runs, by its key in `containerImages`. */
+    readonly images: pulumi.Output<Record<string, string>>;
+    /** Every CA and leaf, with its names and expiry. */
+    readonly certificates: pulumi.Output<CertificateInfo[]>;
+    /** etcd's endpoints and client credentials. */
+    readonly etcd: EtcdAccess;
+    /** Each node's boot files, by its name. */
+    readonly nodes: Record<string, BootFiles>;
+    /** Each pool's boot files, by its name. */
+    readonly pools: Record<string, BootFiles>;
+
+    constructor(name: string, args: ClusterBootstrapArgs, opts?: pulumi.ComponentResourceOptions) {
+        const checked = readArguments(args);
+        // Arguments passed on would be stored as they are, plain-text keys and passwords included.
+        super(types.cluster, name, {}, opts);
+
+        const deployment = deploy(name, checked, this);
+        const { shape, fromSettings, fromSecrets } = deployment;
+        rememberSource(this, {
+            args,
+            shape,
+            get settings() {
+                return deployment.settings();
+            },
+            get tokenSeed() {
+                return deployment.tokenSeed();
+            },
+        });
+        const only = (...leaves: string[]): Needs => ({ leaves, workers: [] });
+
+        this.kubeconfig = fromSecrets(adminKubeconfig, only(leafNames.admin));
+        this.breakGlassKubeconfig = fromSecrets(
+            (settings, secrets) => adminKubeconfig(settings, secrets, leafNames.breakGlass),
+            only(leafNames.breakGlass),
+        );
+        this.kubeletKubeconfig = fromSecrets(kubeletKubeconfig, only(leafNames.sharedKubelet));
+        this.assets = deployment.assets();
+        this.manifests = deployment.manifests();
+        this.server = fromSettings(serverUrl, only());
+        this.serverAdmin = fromSettings(adminServerUrl, only());
+        this.clusterDnsServiceIp = fromSettings((settings) => settings.dns.serviceIp, only());
+        this.images = fromSettings((settings) => settings.containerImages, only());
+        this.caCert = pulumi.unsecret(fromSecrets((_, secrets) => trustChain(secrets.clusterCa), only()));
+        this.certificates = pulumi.unsecret(fromSecrets(certificateInfos, { workers: [] }));
+
+        const credential = (key: keyof ReturnType<typeof etcdCredentials>) =>
+            fromSecrets(
+                (settings, secrets) => etcdCredentials(settings, secrets)[key] ?? "",
+                only(leafNames.etcdClient),
+            );
+        this.etcd = {
+            endpoints: fromSettings((settings) => etcdClientUrls(settings).map(maskText), only()),
+            caCert: pulumi.unsecret(credential("caCert").apply(maskText)),
+            clientCert: pulumi.unsecret(credential("clientCert").apply(maskText)),
+            clientKey: credential("clientKey"),
+        };
+
+        const nodes = Object.entries(shape.nodes).map(([node, { role }]) => {
+            const needs = role === "controller" ? {} : { leaves: [leafNames.node(node)], workers: [node] };
+            return [node, bootFiles(deployment, "node", node, needs)];
+        });
+        const pools = Object.keys(shape.pools).map((pool) => [
+            pool,
+            bootFiles(deployment, "pool", pool, only(leafNames.sharedKubelet)),
+        ]);
+        this.nodes = Object.fromEntries(nodes);
+        this.pools = Object.fromEntries(pools);
+
+        // The rest is derived, and grows with the cluster. A program exports what it wants in state.
+        const { server, serverAdmin, clusterDnsServiceIp, caCert, images } = this;
+        this.registerOutputs({ server, serverAdmin, clusterDnsServiceIp, caCert, images });
+    }
+}
