@@ -20,7 +20,7 @@ export function advertiseAddress(settings: Settings, controller: Controller): st
     return controller.addresses.find((address) => isIP(address) === familyOf(settings.serviceCidr));
 }
 
-function usesOidcFlags(extra: Flags): boolean {
+export function usesOidcFlags(extra: Flags): boolean {
     return [...extra.keys()].some((name) => name.startsWith("oidc-"));
 }
 
@@ -44,10 +44,14 @@ function fileFlags(settings: Settings, controller: Controller, extra: Flags) {
     const serving = leafPaths(settings, leafNames.apiServer(controller.name));
     const kubeletClient = leafPaths(settings, leafNames.kubeletClient);
     const proxyClient = leafPaths(settings, leafNames.frontProxyClient);
-    return {
+    const configuration = Object.entries({
         "admission-control-config-file": configPaths.admission,
         "audit-policy-file": configPaths.auditPolicy,
         "authentication-config": usesOidcFlags(extra) ? undefined : configPaths.authentication,
+    });
+    return {
+        // A file that the user names is the user's, even at the path that ours would have.
+        ...Object.fromEntries(configuration.filter(([flag]) => !extra.has(flag))),
         "client-ca-file": pki(pkiFileNames.clusterBundle),
         "encryption-provider-config": pki(pkiFileNames.encryptionConfig),
         "kubelet-client-certificate": kubeletClient.cert,

@@ -7,7 +7,7 @@ import type { Findings } from "../problems";
 import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
 import { splitFamilies } from "../topology";
-import { kubeletHosts } from "./api-server";
+import { kubeletHosts, usesOidcFlags } from "./api-server";
 import { checkExtraFlags } from "./check-flags";
 import { listItems, parseFlags } from "./flags";
 
@@ -61,6 +61,17 @@ function checkAuthorization(settings: Settings, { errors, warnings }: Findings):
     }
 }
 
+function checkOidcFlags(settings: Settings, { errors }: Findings): void {
+    const extra = parseFlags(settings.kubeApiserverExtraFlags);
+    const missing = ["oidc-issuer-url", "oidc-client-id"].find((needed) => !extra.has(needed));
+    if (usesOidcFlags(extra) && missing && !settings.apiServer.oidc) {
+        errors.push({
+            path: "kubeApiserverExtraFlags",
+            message: `The --oidc- flags need --${missing} too. Add it, or use apiServer.oidc.`,
+        });
+    }
+}
+
 /** Linux starts no program that has a longer variable. */
 const longestVariable = 128 * 1024 - "NO_PROXY=\0".length;
 
@@ -90,16 +101,22 @@ function checkProxy(settings: Settings, { errors, warnings }: Findings): void {
     });
 }
 
-/** What the control plane's programs would refuse, or do badly. The settings are otherwise sound. */
-export function checkControlPlane(settings: Settings): Findings {
+/**
+ * What the control plane's programs would refuse, or do badly. `knows` says whether arguments hold no stand-in, for
+ * the checks that complain of something missing.
+ */
+export function checkControlPlane(settings: Settings, knows: (...paths: string[]) => boolean = () => true): Findings {
     const findings: Findings = { errors: [], warnings: [] };
     const { auditPolicy } = settings.apiServer;
     const fault = auditPolicy === undefined ? undefined : auditPolicyFault(auditPolicy);
     if (fault) findings.errors.push({ path: "apiServer.auditPolicy", message: fault });
-    checkAuthorization(settings, findings);
+    if (knows("kubeApiserverExtraFlags", "apiServer.authorizationModes")) {
+        checkAuthorization(settings, findings);
+        checkOidcFlags(settings, findings);
+    }
     checkExtraFlags(settings, findings);
     checkEtcd(settings, findings);
-    checkProxy(settings, findings);
+    if (knows("nodes", "nodeCidrs", "proxy.noProxy")) checkProxy(settings, findings);
     if (settings.kubeadm.enabled) checkKubeadm(settings, findings);
     return findings;
 }

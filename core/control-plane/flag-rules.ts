@@ -48,11 +48,9 @@ export const apiServerRule: Rule = (name, value, settings) => {
         return { error: "cannot be combined with apiServer.oidc. Remove one of them." };
     }
     if (name.startsWith("oidc-")) {
-        const missing = ["oidc-issuer-url", "oidc-client-id"].find((needed) => !extra.has(needed));
         if (extra.has("authentication-config")) {
             return { error: "cannot be combined with --authentication-config. Remove one of them." };
         }
-        if (missing) return { error: `needs --${missing} too. Add it, or use apiServer.oidc.` };
         if (name === "oidc-issuer-url" && !extra.has("anonymous-auth")) {
             return {
                 warning:

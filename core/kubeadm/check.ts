@@ -1,6 +1,7 @@
 import { cidrHost, parseCidrs } from "../network/cidr";
 import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
+import { etcdHasFeatureGates, kubeadmNeedsEtcdFeatureGates } from "../versions";
 import { imageParts } from "./cluster";
 import { phases, skips } from "./phases";
 
@@ -43,6 +44,14 @@ export function checkKubeadm(settings: Settings, { errors, warnings }: Findings)
     }
     if (settings.etcd.mode === "stacked" && settings.etcd.clientPort !== 2379) {
         lost("etcd.clientPort", "kubeadm's members listen on 2379. Leave it unset for kubeadm.");
+    }
+    const { mode, version } = settings.etcd;
+    if (
+        mode === "stacked" &&
+        kubeadmNeedsEtcdFeatureGates(settings.kubernetesVersion) &&
+        !etcdHasFeatureGates(version)
+    ) {
+        lost("etcd.version", "this release of kubeadm runs no etcd older than 3.6. Leave it unset.");
     }
     const [range] = parseCidrs(settings.serviceCidr);
     const ownAddress = range !== undefined && settings.dns.serviceIp !== cidrHost(range, 10);

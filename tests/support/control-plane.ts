@@ -257,6 +257,13 @@ export class ControlPlane {
         }
     }
 
+    /** Asks a program to stop, as the kubelet does, and gives its exit code. */
+    async terminate(name: string): Promise<number | null> {
+        const child = this.children.get(name) ?? assert.fail(`${name} was not started.`);
+        child.kill("SIGTERM");
+        return (await once(child, "exit"))[0];
+    }
+
     /** Kills the named programs, or all. */
     async stop(...names: string[]): Promise<void> {
         const children = [...this.children].filter(([name]) => names.length === 0 || names.includes(name));
