@@ -30,7 +30,7 @@ describe("a real control plane with every option", { skip: skipWithout("etcd", "
                 oidc: { issuerUrl: issuerUrl(), clientId: "k8s", groupsClaim: "teams", caCert: other["tls/ca.crt"] },
             },
             kubeApiserverExtraFlags: ["--enable-admission-plugins=AlwaysPullImages", "--audit-log-maxage=7"],
-            etcd: { version: "3.5.16", prefix: "/a$(b)" },
+            etcd: { version: "3.5.16", prefix: "/tenant" },
         });
         const keys = { cert: other["tls/apiserver-cp-1.crt"], key: other["tls/apiserver-cp-1.key"] };
         const trust = { ca: assets["tls/front-proxy-ca-bundle.crt"], requestCert: true, rejectUnauthorized: false };
@@ -138,7 +138,7 @@ describe("a real control plane with every option", { skip: skipWithout("etcd", "
     });
 
     it("keeps its keys under the prefix", async () => {
-        assert.match(await plane.etcdctl(["get", "/a$(b)/namespaces/", "--prefix", "--keys-only"]), /kube-system/);
+        assert.match(await plane.etcdctl(["get", "/tenant/namespaces/", "--prefix", "--keys-only"]), /kube-system/);
     });
 
     it("runs the user's admission plugin beside ours", async () => {

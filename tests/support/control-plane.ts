@@ -131,7 +131,7 @@ export class ControlPlane {
         const pki = path.dirname(this.flag("kube-apiserver", "tls-cert-file"));
         for (const [name, content] of Object.entries(assets)) {
             const file = path.basename(name);
-            if (name.startsWith("tls/")) writeFiles(this.path(pki), { [file]: content });
+            if (name.startsWith("tls/")) writeFiles(this.path(pki), { [name.slice("tls/".length)]: content });
             if (!name.startsWith(`config/${this.controller}/`)) continue;
             const mapped = file.endsWith(".conf") ? this.mapKubeconfig(content) : content;
             writeFiles(this.path("/etc/kubernetes"), { [file]: mapped });
@@ -225,8 +225,10 @@ export class ControlPlane {
     async probe(name: string, kind: "startupProbe" | "livenessProbe" | "readinessProbe"): Promise<boolean> {
         const child = this.children.get(name);
         if (!child || !running.has(child)) throw new Exited(`${name} has exited:\n${this.log(name).slice(-3000)}`);
-        const { httpGet, tcpSocket } = this.pod(name).spec.containers[0][kind];
-        const port = this.port((httpGet ?? tcpSocket).port);
+        const [container] = this.pod(name).spec.containers;
+        // kubeadm's pods leave some probes out, and name their one port.
+        const { httpGet, tcpSocket } = container[kind] ?? container.livenessProbe;
+        const port = this.port(container.ports?.[0].containerPort ?? (httpGet ?? tcpSocket).port);
         if (tcpSocket) {
             const socket = net.connect(port, "127.0.0.1");
             return once(socket, "connect")
