@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { defaultAssetDir, defaultStateDir } from "./defaults";
 import { reportFailure } from "./terminal";
 
@@ -41,6 +41,10 @@ withFolders(reading("up", "issue keys, render the assets and write them"))
 withFolders(reading("preview", "show what up would change"))
     .option("--diff", "show Pulumi's full diff")
     .action((inputs, options) => (require("./up") as typeof import("./up")).preview(inputs, options));
+
+reading("convert", "print a description as a Pulumi program, a cluster.yaml or Airship documents")
+    .addOption(new Option("--to <format>", "what to print").choices(["ts", "yaml", "airship"]).makeOptionMandatory())
+    .action((inputs, options) => (require("./convert") as typeof import("./convert")).convert(inputs, options));
 
 program
     .command("destroy")

@@ -1,0 +1,112 @@
+import { BlockList, isIPv4 } from "node:net";
+import type { Problem } from "../../core/problems";
+import type { ClusterDescription } from "../../core/settings/types";
+import { valueAt, within, type Located } from "../data";
+import { Translation } from "../source";
+import { itemsAt, schemas, textAt, type AirshipDocument } from "./document";
+
+/** What a site says about its cluster beyond the network. */
+export interface SiteFacts {
+    definition?: AirshipDocument;
+    addresses?: Located;
+    /** The `hostname` and `ip` of the first controller. */
+    genesis?: Located;
+    /** The concrete documents of a schema. */
+    documentsOf(schema: string): AirshipDocument[];
+}
+
+function holds(cidr: string | undefined, address: string): boolean {
+    const [, network = "", bits] = /^([\d.]+)\/(3[0-2]|[12]?\d)$/.exec(cidr ?? "") ?? [];
+    if (!isIPv4(network) || !isIPv4(address)) return false;
+    const range = new BlockList();
+    range.addSubnet(network, Number(bits));
+    return range.check(address);
+}
+
+/** Drydock gives a machine an address on each of several networks. Kubernetes runs on the one that genesis is on. */
+function machineAddress(site: SiteFacts, hostname: string, genesisIp: string): Located | undefined {
+    const machine = site.documentsOf(schemas.machine).find(({ name }) => name === hostname);
+    if (!machine) return undefined;
+    const networks = site.documentsOf(schemas.machineNetwork).map((network) => textAt(network.data, "cidr"));
+    const cidr = networks.find((cidr) => holds(cidr, genesisIp));
+    // Rendering a machine would need its passphrases, and sites write addresses out.
+    return itemsAt(machine.data, "addressing")
+        .map((entry) => within(entry, "address"))
+        .find(({ value }) => holds(cidr, String(value)));
+}
+
+function controllersIn(site: SiteFacts): Map<string, { entry: Located; address?: Located }> {
+    const masters =
+        site.addresses && Array.isArray(valueAt(site.addresses.value, ["masters"]))
+            ? itemsAt(site.addresses, "masters")
+            : [];
+    const genesisIp = (site.genesis && textAt(site.genesis, "ip")) ?? "";
+    const controllers = new Map<string, { entry: Located; address?: Located }>();
+    for (const entry of site.genesis ? [site.genesis, ...masters] : masters) {
+        const name = textAt(entry, "hostname");
+        if (!name || controllers.has(name)) continue;
+        controllers.set(name, {
+            entry,
+            address: textAt(entry, "ip") ? within(entry, "ip") : machineAddress(site, name, genesisIp),
+        });
+    }
+    return controllers;
+}
+
+/** Whether the other inputs describe a control plane of their own, rather than amend the site's. */
+function hasOtherControlPlane({ nodes, etcdServers }: Partial<ClusterDescription>, names: string[]): boolean {
+    if (names.some((name) => valueAt(nodes, [name]) !== undefined)) return false;
+    return etcdServers !== undefined || Object.values(nodes ?? {}).some((node) => node?.role === "controller");
+}
+
+/** The name, controllers and API address that a site implies, for whatever the other inputs leave open. */
+export function siteArguments(site: SiteFacts, merged: Partial<ClusterDescription>, warnings: Problem[]): Translation {
+    const args = new Translation(site.addresses?.place() ?? "");
+    if (site.definition) args.set("clusterName", within(site.definition.source, "metadata", "name"));
+    if (
+        site.addresses &&
+        (merged.cni ?? "calico") === "calico" &&
+        textAt(site.addresses, "calico", "ip_autodetection_method")
+    ) {
+        args.set("networkIpAutodetectionMethod", within(site.addresses, "calico", "ip_autodetection_method"));
+    }
+
+    const controllers = controllersIn(site);
+    const [first] = controllers;
+    if (!first) return args;
+    if (hasOtherControlPlane(merged, [...controllers.keys()])) {
+        const message = `Another input describes the control plane, so the site's controllers are left out: ${[...controllers.keys()].join(", ")}.`;
+        warnings.push({ path: first[1].entry.place(), message });
+        return args;
+    }
+    for (const [name, { entry, address }] of controllers) {
+        args.setMember("nodes", name, address ?? entry, { role: "controller", address: address?.value ?? name });
+        if (!address && valueAt(merged.nodes, [name, "address"]) === undefined) {
+            const message = `The site gives ${name} no address, so its name must resolve on every node. Otherwise set nodes.${name}.address in a later input.`;
+            warnings.push({ path: entry.place(), message });
+        }
+    }
+    if (merged.apiServers === undefined) {
+        const [name, { entry, address }] = first;
+        const host = valueAt(merged.nodes, [name, "address"]) ?? address?.value ?? name;
+        args.set("apiServers", address ?? entry, [String(host).split(",")[0]]);
+        warnings.push({
+            path: entry.place(),
+            message: `Airship names no address for the API, so kubeconfigs use ${name}'s. For a balancer, set apiServers in a later input.`,
+        });
+    }
+    return args;
+}
+
+const advice: Record<string, string> = {
+    clusterName: "`clusterName: NAME`",
+    apiServers: "`apiServers: [NAME_OR_ADDRESS]`",
+    etcdServers: "`nodes: {NAME: {role: controller, address: ADDRESS}}`",
+};
+
+export function adviseOnSite(argument: string): string | undefined {
+    const line = valueAt(advice, [argument === "nodes" ? "etcdServers" : argument]);
+    return line
+        ? `These Airship documents do not say: add a second input, such as a cluster.yaml with ${line}.`
+        : undefined;
+}

@@ -1,0 +1,107 @@
+import { isMap, refuse, within, type Data, type Located } from "./data";
+import { taskservFields } from "./taskserv/fields";
+import { terraformVariables } from "./terraform/variables";
+
+export type Syntax = "yaml" | "assignments" | "nickel" | "patch" | "private key";
+
+/** The first line that is neither blank nor a comment, with all that follows it. */
+function firstStatement(text: string): string {
+    const filler = /\s+|(?:#|\/\/)[^\n]*|\/\*[^]*?\*\//y;
+    let offset = 0;
+    while (filler.test(text)) offset = filler.lastIndex;
+    return text.slice(offset, offset + 1000);
+}
+
+/** How a file is written. Its name counts only for Nickel, a whole language that can start with anything. */
+export function syntaxOf(text: string, file: string): Syntax {
+    if (/^diff --git |^--- .*\n\+\+\+ .*\n@@ /m.test(text)) return "patch";
+    const start = firstStatement(text);
+    if (start.startsWith("-----BEGIN ") && /^-----BEGIN [A-Z ]*PRIVATE KEY-----/m.test(text)) return "private key";
+    if (file.endsWith(".ncl") || /^(let \w+ *[=|]|\(?import "|\{\s*\w+ *[=|])/.test(start)) return "nickel";
+    if (/^(variable|module|resource|provider|terraform|locals|output|data)( +"[^"\n]*")* *\{/.test(start)) {
+        refuse(file, "This is Terraform code. Give the values instead: a .tfvars or .tfvars.json file.");
+    }
+    return /^(([\w.-]+|"[^"\n]*")\s*=|\[\[?[a-z_][\w."-]*\]\]?\s)/i.test(start) ? "assignments" : "yaml";
+}
+
+export type Content =
+    { format: "arguments" | "terraform" | "airship" | "encryption" } | { format: "taskserv"; records: Located<Data>[] };
+
+const plainArguments = [
+    "nodes",
+    "pools",
+    "pki",
+    "etcd",
+    "dns",
+    "proxy",
+    "runtime",
+    "kubelet",
+    "host",
+    "install",
+    "paths",
+    "joining",
+    "kubeadm",
+    "calico",
+    "scheduler",
+    "cni",
+];
+
+/** The format that knows the most of a map's keys. Arguments win a tie, as their check names unknown keys. */
+function vocabularyOf(map: Data): "arguments" | "terraform" | "taskserv" | "either" | undefined {
+    const keys = Object.keys(map);
+    const ours = keys.filter((key) => /^[a-z]+[A-Z]\w*$/.test(key) || plainArguments.includes(key)).length;
+    const terraform = keys.filter((key) => terraformVariables.includes(key)).length;
+    const taskserv = keys.filter((key) => taskservFields.includes(key)).length;
+    if (ours >= Math.max(terraform, taskserv)) return ours > 0 ? "arguments" : undefined;
+    if (terraform === taskserv) return "either";
+    return terraform > taskserv ? "terraform" : "taskserv";
+}
+
+/** Taskserv records in a list, or under names such as `taskserv` or each node's own. */
+function recordsIn(outer: Located): Located<Data>[] {
+    const { value } = outer;
+    if (Array.isArray(value)) return value.flatMap((_, index) => recordsIn(within(outer, index)));
+    if (!isMap(value)) return [];
+    // Other taskservs, such as etcd's, share names like `version` and `hostname` with ours.
+    const marks = ["pod_net", "service_net", "cp_name", "cp_ip", "etcd_mode", "node_roles", "taint_node", "cri"];
+    const isRecord =
+        marks.some((key) => key in value) ||
+        (value.name === "kubernetes" && "version" in value) ||
+        ("mode" in value && "hostname" in value);
+    return isRecord ? [outer as Located<Data>] : Object.keys(value).flatMap((key) => recordsIn(within(outer, key)));
+}
+
+export function isAirshipDocument(value: unknown): value is Data {
+    return isMap(value) && typeof value.schema === "string" && "metadata" in value;
+}
+
+/** What a document describes, told by its keys. */
+export function contentOf(document: Located, file: string): Content {
+    const { value } = document;
+    if (isAirshipDocument(value)) return { format: "airship" };
+    if (isMap(value) && "apiVersion" in value && "kind" in value) {
+        if (value.kind === "EncryptionConfiguration") return { format: "encryption" };
+        refuse(
+            document.place(),
+            "This is a Kubernetes object, not the description of a cluster. To apply it, put it in extraManifests.",
+        );
+    }
+    const vocabulary = isMap(value) ? vocabularyOf(value) : undefined;
+    if (vocabulary === "arguments" || vocabulary === "terraform") return { format: vocabulary };
+    if (vocabulary === "either") {
+        if (!("etcd_endpoints" in (value as Data)) || /\.tfvars(\.json)?$/.test(file)) return { format: "terraform" };
+        refuse(
+            document.place(["etcd_endpoints"]),
+            "etcd_endpoints means one thing to Terraform and another to a taskserv, and nothing here tells which this is. " +
+                "Name the file *.tfvars.json, or add the taskserv's etcd_mode.",
+        );
+    }
+    const records = recordsIn(document);
+    if (records.length > 0) return { format: "taskserv", records };
+    if (vocabulary === "taskserv") return { format: "taskserv", records: [document as Located<Data>] };
+    if (isMap(value)) return { format: "arguments" };
+    return refuse(
+        document.place(),
+        "This is not a map of arguments, nor Terraform variables, an Airship document, a taskserv or a private key.",
+    );
+}
