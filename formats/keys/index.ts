@@ -53,16 +53,15 @@ function privateKeyIn({ file, text }: LooseKey): KeyObject {
     }
 }
 
-/** Our own folders keep an intermediate's chain in the bundle, beside the other CA of a rotation. */
-function chainFromBundle(certificate: X509Certificate, bundle: string): X509Certificate[] {
-    const chain = [certificate];
-    const rest = certificatesIn(bundle).filter((other) => !other.raw.equals(certificate.raw));
-    for (let last = certificate; rest.length > 0; chain.push(last)) {
-        const index = rest.findIndex((other) => last.checkIssued(other) && last.verify(other.publicKey));
-        if (index < 0) refuse(bundle, "It trusts a second CA, so a rotation is under way. Finish that first.");
-        last = rest.splice(index, 1)[0] ?? last;
+/** Our own folders keep the other CA of a rotation in the bundle, and what stands above the cluster's CA apart. */
+function ownChainFile(file: string, name: AuthorityName, root: string): string {
+    const bundle = file.replace(/\.crt$/, "-bundle.crt");
+    const trusted = existsSync(bundle) ? certificatesIn(bundle) : [];
+    if (trusted.length > 1 && trusted.some(({ raw }) => raw.equals(certificatesIn(file)[0].raw))) {
+        refuse(bundle, "It trusts a second CA, so a rotation is under way. Finish that first.");
     }
-    return chain;
+    const chain = join(root, pkiFileNames.clusterChain);
+    return name === "clusterCa" && existsSync(chain) ? chain : file;
 }
 
 /** The values of a flag in the API server's static pod, where that lies beside the keys. */
@@ -132,10 +131,8 @@ class KeyLoader {
                 });
             return;
         }
-        let chain: X509Certificate[] = certificatesIn(file);
-        const [certificate] = chain as [X509Certificate];
-        const bundle = file.replace(/\.crt$/, "-bundle.crt");
-        if (layout.tool === "cluster-bootstrap" && existsSync(bundle)) chain = chainFromBundle(certificate, bundle);
+        const chain = certificatesIn(layout.tool === "cluster-bootstrap" ? ownChainFile(file, name, root) : file);
+        const [certificate] = chain;
         const cert = chain.join("");
 
         const fits = (key: LooseKey) => certificate.checkPrivateKey(privateKeyIn(key));
