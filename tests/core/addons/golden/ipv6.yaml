@@ -1,0 +1,555 @@
+# manifests/rbac/kubeconfig-in-cluster.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: kubeconfig-in-cluster
+  namespace: kube-system
+data:
+  kubeconfig: |
+    apiVersion: v1
+    kind: Config
+    clusters:
+    - name: local
+      cluster:
+        server: https://api.example.com:6443
+        certificate-authority: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt
+    users:
+    - name: pod
+      user:
+        tokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    contexts:
+    - name: local
+      context:
+        cluster: local
+        user: pod
+    current-context: local
+---
+# manifests/kube-proxy/config.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: kube-proxy
+  namespace: kube-system
+data:
+  config.yaml: |
+    apiVersion: kubeproxy.config.k8s.io/v1alpha1
+    kind: KubeProxyConfiguration
+    mode: iptables
+    bindAddress: "::"
+    clusterCIDR: fd00:2::/56
+    clientConnection:
+      kubeconfig: /var/lib/kube-proxy/kubeconfig
+    conntrack:
+      maxPerCore: 32768
+  kubeconfig: |
+    apiVersion: v1
+    kind: Config
+    clusters:
+    - name: local
+      cluster:
+        server: https://api.example.com:6443
+        certificate-authority: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt
+    users:
+    - name: pod
+      user:
+        tokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    contexts:
+    - name: local
+      context:
+        cluster: local
+        user: pod
+    current-context: local
+---
+# manifests/kube-proxy/daemonset.yaml
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: kube-proxy
+  namespace: kube-system
+  labels:
+    k8s-app: kube-proxy
+    app.kubernetes.io/managed-by: cluster-bootstrap
+spec:
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 10%
+  selector:
+    matchLabels:
+      k8s-app: kube-proxy
+  template:
+    metadata:
+      labels:
+        k8s-app: kube-proxy
+        app.kubernetes.io/managed-by: cluster-bootstrap
+      annotations:
+        cluster-bootstrap/config: b8289bf47aa964b8
+    spec:
+      serviceAccountName: kube-proxy
+      priorityClassName: system-node-critical
+      nodeSelector:
+        kubernetes.io/os: linux
+      hostNetwork: true
+      tolerations:
+      - operator: Exists
+      containers:
+      - name: kube-proxy
+        image: registry.k8s.io/kube-proxy:v1.36.2
+        imagePullPolicy: IfNotPresent
+        command:
+        - kube-proxy
+        - --config=/var/lib/kube-proxy/config.yaml
+        - --hostname-override=$(NODE_NAME)
+        env:
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        - name: SSL_CERT_DIR
+          value: /host/usr/share/ca-certificates
+        securityContext:
+          privileged: true
+        volumeMounts:
+        - name: config
+          mountPath: /var/lib/kube-proxy
+          readOnly: true
+        - name: trusted-certs
+          mountPath: /host/usr/share
+          readOnly: true
+        - name: lib-modules
+          mountPath: /lib/modules
+          readOnly: true
+        - name: xtables-lock
+          mountPath: /run/xtables.lock
+      volumes:
+      - name: config
+        configMap:
+          name: kube-proxy
+      - name: trusted-certs
+        hostPath:
+          path: /usr/share
+          type: Directory
+      - name: lib-modules
+        hostPath:
+          path: /lib/modules
+      - name: xtables-lock
+        hostPath:
+          path: /run/xtables.lock
+          type: FileOrCreate
+---
+# manifests/calico/config.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: calico-config
+  namespace: kube-system
+data:
+  calico_backend: vxlan
+  veth_mtu: "1430"
+  cni_network_config: '{"name":"k8s-pod-network","cniVersion":"0.3.1","plugins":[{"type":"calico","log_level":"info","log_file_path":"/var/log/calico/cni/cni.log","datastore_type":"kubernetes","nodename":"__KUBERNETES_NODE_NAME__","mtu":1430,"ipam":{"type":"calico-ipam","assign_ipv4":"false","assign_ipv6":"true"},"policy":{"type":"k8s"},"kubernetes":{"kubeconfig":"__KUBECONFIG_FILEPATH__"}},{"type":"portmap","snat":true,"capabilities":{"portMappings":true}}]}'
+---
+# manifests/calico/network.yaml
+apiVersion: crd.projectcalico.org/v1
+kind: IPPool
+metadata:
+  name: default-ipv6-ippool
+spec:
+  cidr: fd00:2::/56
+  blockSize: 122
+  ipipMode: Never
+  vxlanMode: Always
+  natOutgoing: true
+  nodeSelector: all()
+  allowedUses:
+  - Workload
+  - Tunnel
+---
+apiVersion: crd.projectcalico.org/v1
+kind: FelixConfiguration
+metadata:
+  name: default
+spec:
+  wireguardEnabledV6: false
+---
+# manifests/calico/daemonset.yaml
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: calico-node
+  namespace: kube-system
+  labels:
+    k8s-app: calico-node
+    app.kubernetes.io/managed-by: cluster-bootstrap
+spec:
+  selector:
+    matchLabels:
+      k8s-app: calico-node
+  template:
+    metadata:
+      labels:
+        k8s-app: calico-node
+        app.kubernetes.io/managed-by: cluster-bootstrap
+      annotations:
+        cluster-bootstrap/config: d2a681b5abd097c0
+    spec:
+      serviceAccountName: calico-node
+      priorityClassName: system-node-critical
+      nodeSelector:
+        kubernetes.io/os: linux
+      hostNetwork: true
+      tolerations:
+      - operator: Exists
+      securityContext:
+        seccompProfile:
+          type: RuntimeDefault
+      terminationGracePeriodSeconds: 0
+      initContainers:
+      - name: install-cni
+        image: quay.io/calico/cni:v3.32.1
+        imagePullPolicy: IfNotPresent
+        command:
+        - /opt/cni/bin/install
+        env:
+        - name: KUBERNETES_SERVICE_HOST
+          value: api.example.com
+        - name: KUBERNETES_SERVICE_PORT
+          value: "6443"
+        - name: CNI_CONF_NAME
+          value: 10-calico.conflist
+        - name: CNI_NETWORK_CONFIG
+          valueFrom:
+            configMapKeyRef:
+              name: calico-config
+              key: cni_network_config
+        - name: KUBERNETES_NODE_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        - name: SLEEP
+          value: "false"
+        securityContext:
+          privileged: true
+        volumeMounts:
+        - name: cni-bin-dir
+          mountPath: /host/opt/cni/bin
+        - name: cni-net-dir
+          mountPath: /host/etc/cni/net.d
+      - name: ebpf-bootstrap
+        image: quay.io/calico/node:v3.32.1
+        imagePullPolicy: IfNotPresent
+        command:
+        - calico-node
+        - -init
+        - -best-effort
+        securityContext:
+          privileged: true
+        volumeMounts:
+        - name: sys-fs
+          mountPath: /sys/fs
+          mountPropagation: Bidirectional
+        - name: var-run-calico
+          mountPath: /var/run/calico
+          mountPropagation: Bidirectional
+        - name: nodeproc
+          mountPath: /nodeproc
+          readOnly: true
+      containers:
+      - name: calico-node
+        image: quay.io/calico/node:v3.32.1
+        imagePullPolicy: IfNotPresent
+        env:
+        - name: KUBERNETES_SERVICE_HOST
+          value: api.example.com
+        - name: KUBERNETES_SERVICE_PORT
+          value: "6443"
+        - name: DATASTORE_TYPE
+          value: kubernetes
+        - name: WAIT_FOR_DATASTORE
+          value: "true"
+        - name: NODENAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        - name: CALICO_NETWORKING_BACKEND
+          valueFrom:
+            configMapKeyRef:
+              name: calico-config
+              key: calico_backend
+        - name: CLUSTER_TYPE
+          value: k8s
+        - name: NO_DEFAULT_POOLS
+          value: "true"
+        - name: IP
+          value: none
+        - name: IP6
+          value: autodetect
+        - name: IP6_AUTODETECTION_METHOD
+          value: first-found
+        - name: FELIX_VXLANMTUV6
+          valueFrom:
+            configMapKeyRef:
+              name: calico-config
+              key: veth_mtu
+        - name: FELIX_WIREGUARDMTUV6
+          valueFrom:
+            configMapKeyRef:
+              name: calico-config
+              key: veth_mtu
+        - name: FELIX_IPV6SUPPORT
+          value: "true"
+        - name: FELIX_DEFAULTENDPOINTTOHOSTACTION
+          value: ACCEPT
+        - name: FELIX_HEALTHENABLED
+          value: "true"
+        - name: FELIX_USAGEREPORTINGENABLED
+          value: "false"
+        - name: CALICO_DISABLE_FILE_LOGGING
+          value: "true"
+        securityContext:
+          privileged: true
+        resources:
+          requests:
+            cpu: 250m
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - /bin/calico-node
+              - -shutdown
+        livenessProbe:
+          exec:
+            command:
+            - /bin/calico-node
+            - -felix-live
+          timeoutSeconds: 10
+          initialDelaySeconds: 10
+          failureThreshold: 6
+        readinessProbe:
+          exec:
+            command:
+            - /bin/calico-node
+            - -felix-ready
+          timeoutSeconds: 10
+        volumeMounts:
+        - name: cni-net-dir
+          mountPath: /host/etc/cni/net.d
+        - name: var-run-calico
+          mountPath: /var/run/calico
+        - name: lib-modules
+          mountPath: /lib/modules
+          readOnly: true
+        - name: xtables-lock
+          mountPath: /run/xtables.lock
+        - name: var-lib-calico
+          mountPath: /var/lib/calico
+        - name: policysync
+          mountPath: /var/run/nodeagent
+        - name: bpffs
+          mountPath: /sys/fs/bpf
+        - name: cni-log-dir
+          mountPath: /var/log/calico/cni
+          readOnly: true
+      volumes:
+      - name: lib-modules
+        hostPath:
+          path: /lib/modules
+      - name: xtables-lock
+        hostPath:
+          path: /run/xtables.lock
+          type: FileOrCreate
+      - name: var-run-calico
+        hostPath:
+          path: /var/run/calico
+          type: DirectoryOrCreate
+      - name: var-lib-calico
+        hostPath:
+          path: /var/lib/calico
+          type: DirectoryOrCreate
+      - name: sys-fs
+        hostPath:
+          path: /sys/fs
+          type: DirectoryOrCreate
+      - name: bpffs
+        hostPath:
+          path: /sys/fs/bpf
+          type: Directory
+      - name: nodeproc
+        hostPath:
+          path: /proc
+      - name: cni-bin-dir
+        hostPath:
+          path: /opt/cni/bin
+          type: DirectoryOrCreate
+      - name: cni-net-dir
+        hostPath:
+          path: /etc/cni/net.d
+          type: DirectoryOrCreate
+      - name: cni-log-dir
+        hostPath:
+          path: /var/log/calico/cni
+          type: DirectoryOrCreate
+      - name: policysync
+        hostPath:
+          path: /var/run/nodeagent
+          type: DirectoryOrCreate
+---
+# manifests/coredns/config.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: coredns
+  namespace: kube-system
+data:
+  Corefile: |
+    .:53 {
+      errors
+      health :8080 {
+        lameduck 5s
+      }
+      ready :8181
+      prometheus :9153
+      kubernetes cluster.local in-addr.arpa ip6.arpa {
+        pods insecure
+        fallthrough in-addr.arpa ip6.arpa
+      }
+      forward . /etc/resolv.conf {
+        max_concurrent 1000
+      }
+      cache 30
+      loop
+      loadbalance
+    }
+---
+# manifests/coredns/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: coredns
+  namespace: kube-system
+  labels:
+    k8s-app: kube-dns
+    app.kubernetes.io/managed-by: cluster-bootstrap
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 1
+      maxSurge: 0
+  selector:
+    matchLabels:
+      k8s-app: kube-dns
+  template:
+    metadata:
+      labels:
+        k8s-app: kube-dns
+        app.kubernetes.io/managed-by: cluster-bootstrap
+      annotations:
+        cluster-bootstrap/config: 8bb9ca73e798875d
+    spec:
+      serviceAccountName: coredns
+      priorityClassName: system-cluster-critical
+      nodeSelector:
+        kubernetes.io/os: linux
+      dnsPolicy: Default
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - weight: 100
+            podAffinityTerm:
+              topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels:
+                  k8s-app: kube-dns
+      tolerations:
+      - key: node-role.kubernetes.io/control-plane
+        operator: Exists
+      - key: CriticalAddonsOnly
+        operator: Exists
+      securityContext:
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+      - name: coredns
+        image: registry.k8s.io/coredns/coredns:v1.14.2
+        imagePullPolicy: IfNotPresent
+        args:
+        - -conf
+        - /etc/coredns/Corefile
+        ports:
+        - name: dns
+          protocol: UDP
+          containerPort: 53
+        - name: dns-tcp
+          protocol: TCP
+          containerPort: 53
+        - name: metrics
+          protocol: TCP
+          containerPort: 9153
+        resources:
+          requests:
+            cpu: 100m
+            memory: 70Mi
+        readinessProbe:
+          httpGet:
+            path: /ready
+            port: 8181
+          periodSeconds: 1
+          failureThreshold: 10
+        livenessProbe:
+          httpGet:
+            path: /health
+            port: 8080
+          initialDelaySeconds: 60
+          timeoutSeconds: 5
+          failureThreshold: 5
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            add:
+            - NET_BIND_SERVICE
+            drop:
+            - ALL
+        volumeMounts:
+        - name: config
+          mountPath: /etc/coredns
+          readOnly: true
+      volumes:
+      - name: config
+        configMap:
+          name: coredns
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: coredns
+  namespace: kube-system
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      k8s-app: kube-dns
+---
+# manifests/coredns/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: kube-dns
+  namespace: kube-system
+  labels:
+    k8s-app: kube-dns
+    kubernetes.io/name: CoreDNS
+spec:
+  clusterIP: fd00:3::a
+  selector:
+    k8s-app: kube-dns
+  ports:
+  - name: dns
+    port: 53
+    protocol: UDP
+  - name: dns-tcp
+    port: 53
+    protocol: TCP
+  - name: metrics
+    port: 9153
+    protocol: TCP
