@@ -41,7 +41,7 @@ export async function checkWorkload(lab: Lab, clientNode: string, serverNode: st
     assert.equal(await until("the pod's log", () => kubectl("logs", "client")), "client started");
     assert.equal(await exec("hostname"), "client");
 
-    const fetch = (host: string) => until(host, () => exec("wget", "-qO-", "-T", "3", `http://${host}`));
+    const fetch = (host: string) => until(host, () => exec("timeout", "3", "wget", "-qO-", `http://${host}`));
     assert.equal(await fetch(`${await kubectl("get", "pod/server", "-o=jsonpath={.status.podIP}")}:8080`), "server");
     assert.equal(await fetch(await kubectl("get", "service/server", "-o=jsonpath={.spec.clusterIP}")), "server");
     assert.equal(await fetch("server"), "server");
