@@ -1,11 +1,12 @@
 import path from "node:path";
 import { removeAssetFolder } from "../components/asset-folder";
+import { defaultAssetDir } from "./defaults";
 import { Engine } from "./engine";
 import { loadInputs } from "./input";
 import { Progress } from "./progress";
 import { findPulumi } from "./pulumi-program";
 import { removeEmptyParents, StateFolder } from "./state";
-import { refuseOtherCluster, type StackOptions } from "./target";
+import { ownsAssets, refuseOtherAssets, refuseOtherCluster, type StackOptions } from "./target";
 import { confirm, count, note, requireTerminal, say, warn } from "./terminal";
 
 export async function destroy(inputs: string[], options: StackOptions): Promise<void> {
@@ -14,8 +15,13 @@ export async function destroy(inputs: string[], options: StackOptions): Promise<
     const notes = state.notes();
     if (!notes && !state.hasKeys) throw new Error(`There is no state in ${state.dir}. Name its folder with --state.`);
     if (settings) refuseOtherCluster(state, settings);
-    const folder = options.assetDir ?? notes?.assetDir;
-    const assetDir = folder === undefined ? undefined : path.resolve(folder);
+    if (options.assetDir !== undefined) refuseOtherAssets(state, path.resolve(options.assetDir));
+    // The state may have been moved away from its assets.
+    const usual = [notes && path.resolve(state.dir, notes.assetDir), settings?.assetDir, defaultAssetDir];
+    const folders = (options.assetDir === undefined ? usual : [options.assetDir]).flatMap((dir) =>
+        dir ? [path.resolve(dir)] : [],
+    );
+    const assetDir = folders.find((dir) => ownsAssets(state, dir));
 
     if (!options.yes) {
         requireTerminal("destroy");
@@ -31,6 +37,10 @@ export async function destroy(inputs: string[], options: StackOptions): Promise<
             const { removed, warnings } = removeAssetFolder(assetDir);
             warn(warnings);
             say(`Removed ${count(removed, "file")} from ${assetDir}.`);
+        } else {
+            warn([
+                `No assets of this state were found in ${[...new Set(folders)].join(" or ")}. Remove any copy yourself.`,
+            ]);
         }
         state.erase();
     });

@@ -73,4 +73,20 @@ program
         (require("./status") as typeof import("./status")).status({ ...options, assetDir: dir ?? options.assetDir }),
     );
 
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+program
+    .command("restore")
+    .description("restore etcd from a backup on every controller, over SSH")
+    .argument("<backup>", "a backup that a controller made, still encrypted")
+    .requiredOption("--identity <file>", "the age identity that opens it")
+    .option("--asset-dir <dir>", "the asset folder that up writes", defaultAssetDir)
+    .option("--user <name>", "the user to log in as")
+    .option("--host <name=address>", "reach a controller at another address; repeatable", collect)
+    .option("--ssh-arg <arg>", "one more argument for ssh; repeatable", collect)
+    .option("--ssh-command <command>", "a shell command to run in place of ssh", "ssh")
+    .option("--no-sudo", "do not use sudo")
+    .option("-y, --yes", "do not ask")
+    .action((backup, options) => (require("./restore") as typeof import("./restore")).restore(backup, options));
+
 program.parseAsync().catch(reportFailure);

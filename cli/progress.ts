@@ -50,7 +50,7 @@ export class Progress {
 
     private step({ op, type, urn, diffs }: StepEventMetadata): void {
         const verb = verbs[op];
-        if (!verb || op === "same" || type.startsWith("pulumi:providers:")) return;
+        if (!verb || op === "same" || type.startsWith("pulumi:")) return;
         this.print(`  ${verb[0]} ${urn.split("::").pop()} (${type})${diffs?.length ? `: ${diffs.join(", ")}` : ""}`);
     }
 

@@ -5,6 +5,9 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explainDiskError, replaceFile } from "../components/disk";
 import { errorCode, isRunning, lockFolder, type FolderLock } from "../components/folder-lock";
+import { types } from "../components/types";
+import type { ClusterRecord } from "../core/settings/transitions";
+import type { Lineage } from "../core/pki/lineage";
 import { note, shellWord } from "./terminal";
 
 // These two are part of every resource's URN.
@@ -17,7 +20,7 @@ export interface StoredResource {
     urn: string;
     type: string;
     custom?: boolean;
-    protect?: boolean;
+    inputs?: Record<string, unknown>;
     outputs?: Record<string, unknown>;
 }
 
@@ -38,10 +41,10 @@ interface Checkpoint {
 export interface StackNotes {
     formatVersion: 1;
     clusterName: string;
-    /** Where the assets were last written. */
+    /** Where the assets were last written, relative to this folder. */
     assetDir: string;
-    /** The SHA-256 of every cluster CA certificate that this state has written to an asset folder. */
-    authorities?: string[];
+    /** Whose keys those assets hold. Unset until an update has finished. */
+    lineage?: Lineage;
 }
 
 function readIfPresent(file: string): string | undefined {
@@ -107,8 +110,11 @@ export class StateFolder {
         return this.checkpoint?.checkpoint.latest?.secrets_providers?.state?.salt;
     }
 
-    get outputs(): Record<string, unknown> {
-        return this.resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {};
+    /** What the keys were last updated for. The builtin issuer stores it with them; otherwise the stack's output has it. */
+    get record(): ClusterRecord | undefined {
+        const find = (wanted: string) => this.resources.find(({ type }) => type === wanted);
+        const stored = find(types.keys)?.inputs?.record ?? find("pulumi:pulumi:Stack")?.outputs?.record;
+        return this.hasKeys ? (stored as ClusterRecord | undefined) : undefined;
     }
 
     /** Reads the checkpoint, and refuses one that is damaged, or has gone while copies of it remain. */
@@ -120,7 +126,7 @@ export class StateFolder {
         throw new Error(`${this.checkpointFile} is ${text === undefined ? "missing" : "damaged"}. ${this.recovery()}`);
     }
 
-    /** How to get a lost checkpoint back. `suspect` leaves out the copies that equal the present one. */
+    /** How to get a lost checkpoint back. */
     recovery(): string {
         const copy = this.newestCopy();
         if (copy === undefined)

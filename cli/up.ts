@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import type { FolderRecord } from "../components/asset-copy";
+import { readAssetRecord } from "../components/asset-folder";
 import type { Problem } from "../core/problems";
 import type { Settings } from "../core/settings/types";
 import { Engine } from "./engine";
@@ -79,11 +81,13 @@ export async function up(inputs: string[], options: StackOptions): Promise<void>
         target = chooseTarget(description, state, options);
         const passphrase = state.passphrase();
         const { clusterName, assetDir } = target.args;
-        state.saveNotes({ ...state.notes(), formatVersion: 1, clusterName, assetDir });
+        const notes = { formatVersion: 1, clusterName, assetDir: path.relative(state.dir, assetDir) } as const;
+        state.saveNotes({ ...state.notes(), ...notes });
         state.prepare();
         note(`Updating ${clusterName}:`);
         const progress = new Progress(false, note, shown);
         await run(new Engine(pulumi, state, passphrase), ["up", "--yes", "--skip-preview"], target, progress);
+        state.saveNotes({ ...notes, lineage: readAssetRecord<FolderRecord>(assetDir)?.lineage });
         say(progress.summary());
     });
     say(nextSteps(description.settings, target.args.assetDir, state.dir));
