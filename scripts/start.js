@@ -1,20 +1,5 @@
-// `npm start`: from a fresh clone to the example's kubeconfig. It runs before any dependency is installed.
-const { spawnSync } = require("node:child_process");
-const { existsSync } = require("node:fs");
-const path = require("node:path");
+// `npm start`: from a fresh clone to the example's kubeconfig.
+const { installAndBuild, run } = require("./setup");
 
-const root = path.resolve(__dirname, "..");
-
-function run(command, ...args) {
-    const shell = command === "npm" && process.platform === "win32";
-    const { status, error } = spawnSync(command, args, { cwd: root, stdio: "inherit", shell });
-    if (error) console.error(`Cannot run ${command}: ${error.message}`);
-    if (status !== 0) process.exit(status ?? 1);
-}
-
-// npm writes the first of these last, so an interrupted installation lacks it.
-if (![".package-lock.json", "typescript"].every((entry) => existsSync(path.join(root, "node_modules", entry)))) {
-    run("npm", "ci", "--include=dev", "--no-audit", "--no-fund");
-}
-run("npm", "run", "--silent", "build");
+installAndBuild();
 run(process.execPath, "dist/cli/main.js", "up", "examples/cluster.yaml", "--yes", ...process.argv.slice(2));

@@ -6,7 +6,8 @@ export type Variables = Record<string, string | number | string[]>;
 export const shebang = "#!/bin/bash";
 
 export function shellQuote(text: string): string {
-    return /^[\w%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+    if (/^[\w%+:,./-]+$/.test(text)) return text;
+    return /['"$`\\]/.test(text) ? `$'${text.replace(/['\\]/g, "\\$&")}'` : `'${text}'`;
 }
 
 /** Shell functions, and the names that they use. */
@@ -34,8 +35,7 @@ export function assignments(variables: Variables, { words }: Library, ...always:
         .filter(([name]) => words.has(name) || always.includes(name))
         .map(([name, value]) => {
             const text = Array.isArray(value) ? `(${value.map(shellQuote).join(" ")})` : shellQuote(`${value}`);
-            // Text that merely looks like an expansion is meant as it stands.
-            return `${/[$`\\]/.test(text) ? "# shellcheck disable=SC2016,SC1003\n" : ""}${name}=${text}`;
+            return `${name}=${text}`;
         })
         .join("\n");
 }

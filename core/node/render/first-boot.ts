@@ -29,7 +29,7 @@ export function firstBootFiles({ paths: { work }, bootFiles }: Settings): (node:
     });
     const functions = (steps: string) => libraryOf(`begin run_steps ${steps}`);
     const bootProgram = byKey((steps) => {
-        const variables = `# shellcheck disable=SC1091\n. ${shellQuote(`${work}/boot.env`)}`;
+        const variables = `# shellcheck disable=SC1090,SC1091,SC2153\n. ${shellQuote(`${work}/boot.env`)}`;
         const lines = [shebang, variables, functions(steps).text, "begin", `run_steps ${steps}`];
         return programFile(`${work}/boot.sh`, lines.join("\n"));
     });

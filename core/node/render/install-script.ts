@@ -37,7 +37,7 @@ export function installScript(node: NodeDescription): string {
 /** A first boot in one script, which compresses far better than its files one by one. */
 export function firstBootScript(node: NodeDescription): string {
     const [check = "", ...steps] = firstBootSteps(node);
-    return script(node, [check, "deliver_files", "deliver_pods", ...steps]);
+    return script({ ...node, options: "no_options" }, [check, "deliver_files", "deliver_pods", ...steps]);
 }
 
 /** The digest stays readable, for `status`. */

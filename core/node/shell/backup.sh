@@ -24,7 +24,7 @@ take_backup() {
     rm -rf "$tmp"
     mkdir -p "$tmp" "$BACKUPS"
     etcd_post "$OWN_ETCD/v3/maintenance/snapshot" '{}' -m3600 | grep -o '"blob": *"[^"]*' | cut -d'"' -f4 | base64 -d >"$tmp/snapshot.db"
-    snapshot_is_whole "$tmp/snapshot.db" || die "etcd's snapshot is cut short."
+    snapshot_is_whole "$tmp/snapshot.db" || { echo "etcd's snapshot is cut short." >&2 && exit 1; }
     cp -r "$PKI" "$tmp/tls"
     cp "$WORK/record" "$tmp/"
     file=$BACKUPS/etcd-$(date -u +%Y%m%dT%H%M%SZ)-$NAME.tar.age

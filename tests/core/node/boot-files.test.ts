@@ -1,0 +1,194 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { gunzipSync } from "node:zlib";
+import { bootFileRenderer, checkBootFileSizes } from "../../../core/node";
+import { appliedManifests } from "../../../core/node/applied";
+import { nodeManifests } from "../../../core/node/manifests";
+import { nodeToken, poolToken, sharedToken, tokenHolders, tokenId } from "../../../core/node/tokens";
+import { checkArguments } from "../../../core/settings";
+import { cilium, everything, samples, settingsOf, standard, withWorkers } from "../../support/clusters";
+import { cluster, filesOf } from "./support";
+
+describe("a worker's boot files", () => {
+    it("fit in 16 KiB", async () => {
+        for (const [name, sample] of Object.entries(samples).filter(([, { nodes }]) => nodes)) {
+            const { node, pool } = await cluster({}, sample);
+            for (const text of [node("worker-1"), pool("general")].flatMap(Object.values)) {
+                assert.ok(Buffer.byteLength(text) <= 16384, `${name}: ${Buffer.byteLength(text)} bytes`);
+            }
+        }
+    });
+
+    it("hold its own token, and no other secret", async () => {
+        const { settings, secrets, node } = await cluster();
+        const { tokenSeed } = secrets;
+        const text = Object.values(filesOf(node("worker-1"))).join("") + node("worker-1").installScript;
+        assert.ok(text.includes(nodeToken(settings, tokenSeed, "worker-1")));
+        const others = [
+            nodeToken(settings, tokenSeed, "worker-2"),
+            poolToken(settings, tokenSeed, "general"),
+            sharedToken(settings, tokenSeed),
+        ];
+        for (const secret of [...others, tokenSeed, secrets.encryptionKey.active.secret, "PRIVATE KEY"])
+            assert.ok(!text.includes(secret));
+    });
+
+    it("hold only its own key without TLS bootstrap", async () => {
+        const { secrets, node } = await cluster({ enableTlsBootstrap: false, pools: {} });
+        const keys = Object.values(filesOf(node("worker-1"))).filter((text) => text.includes("PRIVATE KEY"));
+        assert.deepEqual(keys, [secrets.leaves["node-worker-1"].key]);
+    });
+
+    it("do not change with the number of workers", async () => {
+        const { secrets, node } = await cluster({}, withWorkers(2));
+        assert.deepEqual(
+            bootFileRenderer(settingsOf({}, withWorkers(400)), secrets).node("worker-2"),
+            node("worker-2"),
+        );
+    });
+
+    it("set labels and taints, and leave to the reconciler those that a kubelet refuses", async () => {
+        const worker = {
+            role: "worker",
+            roles: ["gpu"],
+            labels: { tier: "a", "topology.k8s.io/rack": "r1" },
+            taints: [{ key: "gpu", value: "yes", effect: "NoSchedule" }],
+        };
+        const { settings, node } = await cluster({ nodes: { ...standard.nodes, gpu: worker } });
+        const unit = filesOf(node("gpu"))["/etc/systemd/system/kubelet.service"];
+        assert.match(unit, / --node-labels=tier=a --register-with-taints=gpu=yes:NoSchedule\n/);
+        const { lines } = nodeManifests(settings).find(({ path }) => path.endsWith("inventory.yaml")).objects[0].data;
+        assert.match(
+            lines,
+            /^profile \w+ node-role.kubernetes.io\/gpu=,tier=a,topology.k8s.io\/rack=r1 gpu=yes:NoSchedule$/m,
+        );
+    });
+
+    it("wait for the clock, and for time sync where there are servers", async () => {
+        const { node } = await cluster({ host: { ntpServers: ["ntp.example.com"] } });
+        const { installScript } = node("worker-1");
+        assert.match(installScript, /run_steps .* set_time_servers await_clock .* start_kubelet/);
+        assert.ok(Math.abs(Number(/^NOT_BEFORE=(\d+)$/m.exec(installScript)[1]) - Date.now() / 1000) < 3600);
+        assert.match(installScript, /^CHRONY='server ntp.example.com iburst'$/m);
+    });
+
+    it("download from the mirror, against a pinned sum where there is one", async () => {
+        const sum = "ab".repeat(32);
+        const { node } = await cluster({
+            install: {
+                mirror: "https://mirror.example.com/all",
+                checksums: { "kubelet-arm64": sum },
+                versions: { runc: "1.3.0" },
+            },
+        });
+        const { installScript } = node("worker-1");
+        assert.match(installScript, /^MIRROR=https:\/\/mirror.example.com\/all\/$/m);
+        assert.ok(installScript.includes(`dl.k8s.io/release/v1.36.2/bin/linux/@ARCH/kubelet =${sum}\n`));
+        assert.ok(installScript.includes("/runc/releases/download/v1.3.0/runc.@ARCH runc.sha256sum\n"));
+    });
+});
+
+describe("a controller's boot files", () => {
+    it("hold the cluster's CA key, but not the other CAs' or another controller's keys", async () => {
+        const { secrets, node } = await cluster({}, everything);
+        const { installScript } = node("cp-1");
+        assert.ok(installScript.includes(secrets.clusterCa.active.key));
+        const foreign = Object.entries(secrets.leaves).filter(([name]) => /cp-[23]/.test(name));
+        assert.equal(foreign.length, 8);
+        for (const { key } of [
+            secrets.etcdCa.active,
+            secrets.frontProxyCa.active,
+            ...foreign.map(([, leaf]) => leaf),
+        ]) {
+            assert.ok(!installScript.includes(key));
+        }
+    });
+
+    it("change no static pod for a new worker", async () => {
+        const { secrets, node } = await cluster({}, withWorkers(2));
+        const pods = (boot) => Object.entries(filesOf(boot)).filter(([file]) => /manifests\/|etcd\.yaml/.test(file));
+        assert.deepEqual(
+            pods(bootFileRenderer(settingsOf({}, withWorkers(3)), secrets).node("cp-1")),
+            pods(node("cp-1")),
+        );
+    });
+
+    it("leave stock auto-approval out, since the reconciler approves", () => {
+        const paths = (manifests) => manifests.map(({ path }) => path);
+        assert.ok(paths(nodeManifests(settingsOf())).includes("manifests/joining/auto-approve.yaml"));
+        assert.ok(!paths(appliedManifests(settingsOf(), "seed")).includes("manifests/joining/auto-approve.yaml"));
+    });
+
+    it("fit in 32 KiB when packed without the add-ons, and say so when they pass a limit", async () => {
+        const sizes = async (bootFiles) => {
+            const { settings, secrets } = await cluster(
+                { enableAggregation: true, bootFiles: { maxBytes: 32768, ...bootFiles } },
+                cilium,
+            );
+            return checkBootFileSizes(settings, secrets);
+        };
+        const problems = await sizes({});
+        assert.deepEqual(
+            problems.map(({ path }) => path),
+            ["nodes.cp-1", "nodes.cp-2", "nodes.cp-3"],
+        );
+        assert.match(problems[0].message, /cloudInit has \d+ bytes.*32768.*bootFiles\.gzip/);
+        assert.deepEqual(await sizes({ gzip: true, addons: false }), []);
+    });
+
+    it("pack the very same script", async () => {
+        const { secrets, node } = await cluster();
+        const packed = bootFileRenderer(settingsOf({ bootFiles: { gzip: true } }), secrets).node("cp-1").installScript;
+        assert.equal(
+            gunzipSync(Buffer.from(/gzip -d\n([^]*)\nEOF/.exec(packed)[1], "base64")).toString(),
+            node("cp-1").installScript,
+        );
+    });
+});
+
+describe("join tokens", () => {
+    it("keep their derivation, which is a stored format", () => {
+        assert.equal(nodeToken(settingsOf(), "seed", "worker-1"), "o0lvbv.z5yq7h4mk7ggcu2g");
+        assert.equal(poolToken(settingsOf(), "seed", "general"), "wwh31y.hckute4blm27vb2p");
+    });
+
+    it("change one by one, or all together", () => {
+        const tokens = (changes) =>
+            ["worker-1", "worker-2"].map((name) => nodeToken(settingsOf(changes), "seed", name));
+        const [first, second] = tokens({});
+        const one = tokens({ nodes: { ...standard.nodes, "worker-1": { role: "worker", tokenGeneration: 2 } } });
+        assert.deepEqual([one[0] === first, one[1] === second], [false, true]);
+        assert.deepEqual(
+            tokens({ joining: { tokenGeneration: 2 } }).filter((token) => [first, second].includes(token)),
+            [],
+        );
+    });
+
+    it("are refused when two share an id", () => {
+        const id = tokenId(tokenHolders(settingsOf()).find(({ path }) => path.includes("worker-2")));
+        const { errors } = checkArguments({
+            ...standard,
+            bootstrapTokens: [{ tokenId: id, tokenSecret: "a".repeat(16) }],
+        });
+        assert.deepEqual(
+            errors.map(({ path }) => path),
+            ["nodes.worker-2.tokenGeneration"],
+        );
+    });
+});
+
+it("lists every problem with a node's settings", () => {
+    const { errors, warnings } = checkArguments({
+        ...standard,
+        runtime: { enabled: ["crun"], extraConfig: "a = 1\npassword = hunter2" },
+        kubelet: { extraConfig: "- a list" },
+        install: { versions: { youki: "0.5.0" }, checksums: { kubelet: "0".repeat(64) } },
+    });
+    assert.deepEqual(errors.map(({ path }) => path).sort(), [
+        "install.checksums.crun-amd64",
+        "kubelet.extraConfig",
+        "runtime.extraConfig",
+    ]);
+    assert.ok(!JSON.stringify(errors).includes("hunter2"));
+    assert.deepEqual(warnings.map(({ path }) => path).sort(), ["install.checksums.kubelet", "install.versions.youki"]);
+});

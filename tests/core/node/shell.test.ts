@@ -1,0 +1,163 @@
+// The node script's decisions, run in bash. The lab shows them on whole nodes.
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { describe, it } from "node:test";
+import { skipWithout, tool } from "../../support/tools";
+import { runProgram, runShell, scratch } from "./support";
+
+describe("the guard", () => {
+    const old = {
+        format: 1,
+        role: "worker",
+        name: "a",
+        kubernetes: "1.33.4",
+        etcd: "3.5.16",
+        serviceCidr: "10.3.0.0/24",
+        clusterDomainSuffix: "cluster.local",
+        clusterCa: "aaaa",
+    };
+    const record = (fields) =>
+        Object.entries({ ...old, ...fields })
+            .map((field) => field.join("="))
+            .join(" ");
+    function change(before, after) {
+        const WORK = scratch();
+        writeFileSync(path.join(WORK, "record"), record(before));
+        const { output } = runShell("set -euo pipefail; trap 'echo status ${status:-0}' EXIT; check_change", {
+            WORK,
+            RECORD: record(after),
+        });
+        return output;
+    }
+    const phases = ["aaaa", "aaaa,bbbb", "bbbb,aaaa", "bbbb"];
+
+    it("lets a rotation move by one phase only", () => {
+        for (const [from, before] of phases.entries()) {
+            for (const [to, after] of phases.entries()) {
+                const expected = Math.abs(from - to) <= 1 ? /^status 0/ : /^status 2\nRefused.*clusterCa/;
+                assert.match(change({ clusterCa: before }, { clusterCa: after }), expected, `${before} to ${after}`);
+            }
+        }
+    });
+
+    it("allows a patch release, the next minor and a second address family", () => {
+        for (const after of [
+            { kubernetes: "1.33.1" },
+            { kubernetes: "1.34.0", etcd: "3.6.5" },
+            { serviceCidr: "10.3.0.0/24,fd00::/112" },
+        ]) {
+            assert.equal(change({}, after), "status 0\n");
+        }
+    });
+
+    it("names everything that it refuses", () => {
+        const refused = {
+            kubernetes: "1.35.0",
+            etcd: "3.4.30",
+            serviceCidr: "10.3.0.0/2",
+            clusterDomainSuffix: "other",
+            name: "b",
+            clusterCa: "cccc",
+        };
+        const output = change({}, refused);
+        for (const key of Object.keys(refused)) assert.ok(output.includes(` ${key}: `), key);
+        assert.match(change({}, { kubernetes: "1.32.9" }), /minor 33 cannot become 32/);
+    });
+});
+
+describe("the reconciler", { skip: skipWithout("openssl") }, () => {
+    const inventory = [
+        "reserved api.example.com",
+        "reserved 10.3.0.1",
+        "reserved fd00::1",
+        "node w1 p 10.0.1.21",
+        "node w.2 p",
+        "pool spot p",
+    ];
+    const reported = [
+        "w1 w1",
+        "spot-a spot-a",
+        "spot-a 10.0.1.30",
+        "spot-a fd00%3A%3A30",
+        "spot-a 10.3.0.1",
+        "spot-a fd00%3A%3A1",
+        "spot-a 10.0.1.21",
+        "spot-a 10.0.1.31",
+        "spot-a x.y.svc",
+        "spot-b 10.0.1.31",
+    ];
+    /** The API is a function here, with one pool member registered and one name just granted. */
+    const judge = (call) =>
+        runShell(
+            `set -ufo pipefail; declare -A owners profiles declared pools claims
+            reconciler_kube() { case "$*" in
+                *"get configmaps"*) echo '${inventory.join("\n")}' ;;
+                "get nodes"*) echo '${reported.join("\n")}' ;;
+                "get node spot-a "*) echo node/spot-a ;;
+                *"get configmap node-granted "*) echo $EPOCHSECONDS ;;
+            esac; }
+            load_inventory; ${call}`,
+            { DOMAIN: "cluster.local" },
+        ).output.trim();
+
+    it("gives a node's token only its own name, and a pool's only a free one", () => {
+        const verdict = (node, group) =>
+            judge(`judge_client ${node} ,system:bootstrappers,system:bootstrappers:${group},`);
+        assert.equal(verdict("w1", "node:w1"), "");
+        assert.equal(verdict("w.2", "node:w:2"), "");
+        assert.match(verdict("w", "node:w:2"), /another node/);
+        assert.match(verdict("new", "node:w1"), /another node/);
+        for (const group of ["pool:spot", "shared"]) {
+            assert.equal(verdict("new", group), "");
+            for (const name of ["w1", "spot-a", "granted", "api.example.com", "10.0.1.21", "a.b.svc"])
+                assert.match(verdict(name, group), /taken/, name);
+        }
+    });
+
+    it("signs a serving certificate only for what is the node's alone", () => {
+        function verdict(node, names) {
+            const folder = scratch();
+            const config = `[req]\ndistinguished_name=dn\nreq_extensions=ext\nprompt=no\n[dn]\nO=system:nodes\nCN=system:node:${node}\n[ext]\nsubjectAltName=@names\n[names]\n`;
+            writeFileSync(
+                path.join(folder, "config"),
+                config + names.map((name, index) => name.replace(":", `.${index}=`)).join("\n"),
+            );
+            const made = runProgram(
+                tool("openssl"),
+                ["req", "-new", "-newkey", "ed25519", "-nodes", "-keyout", "key", "-config", "config"],
+                { cwd: folder },
+            );
+            assert.equal(made.status, 0, made.output);
+            return judge(`judge_server ${node} '${made.stdout}'`);
+        }
+        assert.equal(verdict("w1", ["DNS:w1", "IP:10.0.1.21"]), "");
+        assert.equal(verdict("spot-a", ["DNS:spot-a", "IP:10.0.1.30", "IP:fd00::30"]), "");
+        const foreign = [
+            "IP:10.3.0.1",
+            "IP:fd00::1",
+            "IP:10.0.1.21",
+            "IP:10.0.1.31",
+            "IP:10.9.9.9",
+            "DNS:API.example.com",
+            "DNS:w1",
+            "DNS:x.y.svc",
+        ];
+        for (const name of foreign)
+            assert.match(verdict("spot-a", ["DNS:spot-a", name]), /not this node's alone/, name);
+        assert.match(verdict("spot-a", ["DNS:*.example.com"]), /odd name/);
+        assert.match(verdict("spot-a", ["DNS:spot-a\\nx", "DNS:api.example.com"]), /not a kubelet's|odd name/);
+    });
+});
+
+it("a managed block changes nothing else in its file", () => {
+    const file = path.join(scratch(), "hosts");
+    writeFileSync(file, "127.0.0.1 localhost\n");
+    const put = (text) => (runShell(`put_block '${file}' '${text}'`), readFileSync(file, "utf8"));
+    put("10.0.0.1 old");
+    assert.equal(
+        put("10.0.0.2 new"),
+        "127.0.0.1 localhost\n# BEGIN cluster-bootstrap\n10.0.0.2 new\n# END cluster-bootstrap\n",
+    );
+    assert.equal(put(""), "127.0.0.1 localhost\n");
+});

@@ -1,0 +1,40 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { after } from "node:test";
+import { parse } from "yaml";
+import { bootFileRenderer } from "../../../core/node";
+import { assignments, library } from "../../../core/node/program";
+import { issueSecrets } from "../../../core/pki/issue";
+import { settingsOf, standard } from "../../support/clusters";
+
+export async function cluster(changes = {}, base = standard) {
+    const settings = settingsOf(changes, base);
+    const secrets = await issueSecrets(settings, new Date());
+    return { settings, secrets, ...bootFileRenderer(settings, secrets) };
+}
+
+/** A machine's files by path, as its cloud-init file lists them. */
+export function filesOf({ cloudInit }) {
+    return Object.fromEntries(parse(cloudInit).write_files.map((file) => [file.path, file.content]));
+}
+
+const folders = [];
+after(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+
+export function scratch() {
+    folders.push(mkdtempSync(path.join(tmpdir(), "node-test-")));
+    return folders.at(-1);
+}
+
+export function runProgram(program, args, options = {}) {
+    const { status, stdout, stderr } = spawnSync(program, args, { encoding: "utf8", maxBuffer: 1 << 28, ...options });
+    return { status, stdout, output: stdout + stderr };
+}
+
+/** Runs lines of bash with the node script's functions that they name. */
+export function runShell(lines, variables = {}) {
+    const functions = library(lines.match(/\w+/g));
+    return runProgram("bash", ["-c", [assignments(variables, functions), functions.text, lines].join("\n")]);
+}
