@@ -48,6 +48,8 @@ function checkAuthorization(settings: Settings, { errors, warnings }: Findings):
             path,
             message: "The control plane and the administrator have their rights through RBAC. Add it.",
         });
+    } else if (!modes.includes("Node")) {
+        warnings.push({ path, message: "Without Node, RBAC cannot keep a kubelet from other nodes' Secrets. Add it." });
     }
     if (new Set(modes).size < modes.length) {
         errors.push({ path, message: "The API server refuses an authorizer that is named twice. Remove one." });

@@ -28,14 +28,16 @@ function jwtAuthenticator(oidc: OidcSettings) {
     };
 }
 
-export function authenticationConfig(settings: Settings): string {
+export function authenticationConfig(settings: Settings, alsoAnonymous: string[] = []): string {
     const { oidc } = settings.apiServer;
     // The API server refuses this section beside the flag.
     const byFlag = parseFlags(settings.kubeApiserverExtraFlags).has("anonymous-auth");
     return toYaml({
         apiVersion: `apiserver.config.k8s.io/${authenticationConfigIsStable(settings.kubernetesVersion) ? "v1" : "v1beta1"}`,
         kind: "AuthenticationConfiguration",
-        ...(!byFlag && { anonymous: { enabled: true, conditions: healthPaths.map((path) => ({ path })) } }),
+        ...(!byFlag && {
+            anonymous: { enabled: true, conditions: [...healthPaths, ...alsoAnonymous].map((path) => ({ path })) },
+        }),
         jwt: oidc ? [jwtAuthenticator(oidc)] : [],
     });
 }

@@ -1,3 +1,4 @@
+import { isOff, parseFlags } from "../control-plane/flags";
 import { cidrHost, parseCidrs } from "../network/cidr";
 import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
@@ -52,6 +53,9 @@ export function checkKubeadm(settings: Settings, { errors, warnings }: Findings)
         !etcdHasFeatureGates(version)
     ) {
         lost("etcd.version", "this release of kubeadm runs no etcd older than 3.6. Leave it unset.");
+    }
+    if (isOff(parseFlags(settings.kubeApiserverExtraFlags), "anonymous-auth")) {
+        lost("kubeApiserverExtraFlags", "kubeadm's probes and joins are anonymous. Remove --anonymous-auth.");
     }
     const [range] = parseCidrs(settings.serviceCidr);
     const ownAddress = range !== undefined && settings.dns.serviceIp !== cidrHost(range, 10);

@@ -1,19 +1,20 @@
-import { allow, clusterRole, clusterRoleBinding } from "../addons/rbac";
 import { controlPlaneFiles } from "../control-plane";
 import { advertiseAddress } from "../control-plane/api-server";
+import { authenticationConfig, configPaths } from "../control-plane/configuration";
 import { renderKubeconfig, type KubeconfigOptions } from "../kubeconfig";
-import { nodePaths, pkiPath } from "../layout";
+import { nodePaths } from "../layout";
 import { toYamlStream } from "../manifest";
 import { isIP } from "../network/addresses";
 import { runtimeSocket } from "../node/kubelet";
 import { machinesOf, type Machine } from "../node/machine";
-import { nodeToken, poolToken, tokenGroups } from "../node/tokens";
+import { nodeToken, poolToken, sharedToken } from "../node/tokens";
 import { leafOf, pkiFiles, trustBundle } from "../pki/files";
 import { leafNames } from "../pki/names";
 import type { Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
 import { controllersOf, httpsUrl, serverUrl, type Controller } from "../topology";
 import { apiVersion, clusterDocuments } from "./cluster";
+import { clusterInfoPath, discovery, joiningObjects, type Way } from "./joining";
 import { boundToAddress, pkiLayout } from "./layout";
 import { skippedPhases } from "./phases";
 
@@ -42,14 +43,6 @@ function nodeDocument(settings: Settings, command: "init" | "join", name: string
     };
 }
 
-/** Discovery by token reads the cluster anonymously, which our API servers refuse. A kubeconfig needs no such thing. */
-function discovery(settings: Settings, file: string) {
-    return {
-        caCertPath: pkiPath(settings, "ca.crt"),
-        discovery: { file: { kubeConfigPath: `${nodePaths.config}/${file}` } },
-    };
-}
-
 function kubeconfig(
     settings: Settings,
     secrets: Secrets,
@@ -64,21 +57,6 @@ function holderOf(secrets: Secrets, leaf: string) {
     return { cert: { data: cert }, key: { data: key } };
 }
 
-/** What kubeadm grants its own tokens' group, for ours. No reconciler runs here, so approval is the stock one. */
-function joiningAccess(): string {
-    const name = "cluster-bootstrap:kubeadm-join";
-    const tokens = { kind: "Group", name: tokenGroups.all } as const;
-    const approval = "system:certificates.k8s.io:certificatesigningrequests:nodeclient";
-    return toYamlStream([
-        clusterRole(name, [
-            allow("get", "", "nodes"),
-            allow("get", "", "configmaps", "kubeadm-config kubelet-config kube-proxy"),
-        ]),
-        clusterRoleBinding(name, name, tokens),
-        clusterRoleBinding(`${name}-approval`, approval, tokens),
-    ]);
-}
-
 function controllerFiles(settings: Settings, secrets: Secrets, controller: Controller, machine?: Machine): Files {
     const controllers = controllersOf(settings);
     const first = controllers.find(({ name }) => settings.etcd.founders.includes(name)) ?? controllers[0];
@@ -86,9 +64,12 @@ function controllerFiles(settings: Settings, secrets: Secrets, controller: Contr
     const address = advertiseAddress(settings, controller);
     const localAPIEndpoint = { advertiseAddress: address, bindPort: settings.apiServer.bindPort };
     const node = nodeDocument(settings, founds ? "init" : "join", controller.name, machine);
+    const way = settings.enableTlsBootstrap
+        ? { token: sharedToken(settings, secrets.tokenSeed) }
+        : { file: "admin.conf" };
     const documents = founds
         ? [{ ...node, localAPIEndpoint }, ...clusterDocuments(settings, controller)]
-        : [{ ...node, controlPlane: { localAPIEndpoint }, ...discovery(settings, "admin.conf") }];
+        : [{ ...node, controlPlane: { localAPIEndpoint }, ...discovery(settings, secrets, way) }];
 
     const ours = pkiFiles(settings, secrets);
     const pki = pkiLayout(settings, controller).flatMap(([theirs, name]) => {
@@ -96,34 +77,37 @@ function controllerFiles(settings: Settings, secrets: Secrets, controller: Contr
         const content = address === undefined && boundToAddress.test(theirs) ? undefined : ours[name];
         return content === undefined ? [] : [[`pki/${theirs}`, content]];
     });
-    const config = Object.entries(controlPlaneFiles(settings, controller)).map(([path, content]) => [
-        path.slice(nodePaths.config.length + 1),
-        content,
-    ]);
+    const files = controlPlaneFiles(settings, controller);
+    if (settings.enableTlsBootstrap && configPaths.authentication in files) {
+        files[configPaths.authentication] = authenticationConfig(settings, [clusterInfoPath]);
+    }
+    const config = Object.entries(files).map(([path, content]) => [path.slice(nodePaths.config.length + 1), content]);
     const local = httpsUrl(address ?? "127.0.0.1", settings.apiServer.bindPort);
     const access = (leaf: string, server?: string) => kubeconfig(settings, secrets, holderOf(secrets, leaf), server);
     return {
         "kubeadm.yaml": toYamlStream(documents),
         ...Object.fromEntries([...pki, ...config]),
-        "admin.conf": access("kubeadm-admin"),
+        "admin.conf": access(leafNames.kubeadmAdmin),
         // kubeadm renews only certificates that a kubeconfig embeds.
         "controller-manager.conf": access(leafNames.controllerManager, local),
         "scheduler.conf": access(leafNames.scheduler, local),
         ...(founds && { "super-admin.conf": access(leafNames.breakGlass) }),
-        ...(founds && settings.enableTlsBootstrap && { "joining.yaml": joiningAccess() }),
+        ...(founds &&
+            settings.enableTlsBootstrap && { "joining.yaml": toYamlStream(joiningObjects(secrets.tokenSeed)) }),
     };
 }
 
 function workerFiles(settings: Settings, secrets: Secrets, machine: Machine): Files {
     const { kind, name } = machine;
-    const user = settings.enableTlsBootstrap
-        ? { token: (kind === "node" ? nodeToken : poolToken)(settings, secrets.tokenSeed, name) }
-        : holderOf(secrets, kind === "node" ? leafNames.node(name) : leafNames.sharedKubelet);
     const node = nodeDocument(settings, "join", kind === "node" ? name : undefined, machine);
-    return {
-        "kubeadm.yaml": toYamlStream([{ ...node, ...discovery(settings, "discovery.conf") }]),
-        "discovery.conf": kubeconfig(settings, secrets, user),
-    };
+    const config = (way: Way) => ({
+        "kubeadm.yaml": toYamlStream([{ ...node, ...discovery(settings, secrets, way) }]),
+    });
+    if (settings.enableTlsBootstrap) {
+        return config({ token: (kind === "node" ? nodeToken : poolToken)(settings, secrets.tokenSeed, name) });
+    }
+    const user = holderOf(secrets, kind === "node" ? leafNames.node(name) : leafNames.sharedKubelet);
+    return { ...config({ file: "discovery.conf" }), "discovery.conf": kubeconfig(settings, secrets, user) };
 }
 
 /** For each machine, a folder whose content goes into /etc/kubernetes before `kubeadm init` or `kubeadm join`. */

@@ -124,7 +124,7 @@ describe("the control plane's checks", () => {
         ["errors", flags("--enable-admission-plugins=PodSecurityPolicy"), first, /removed/],
         ["errors", flags("--audit-log-path=/etc/audit.log"), first, /folder for logs/],
         ["errors", flags("--authorization-mode=Node"), "kubeApiserverExtraFlags", /RBAC/],
-        ["errors", { apiServer: { authorizationModes: ["RBAC"] } }, "apiServer.authorizationModes", /Node/],
+        ["warnings", { apiServer: { authorizationModes: ["RBAC"] } }, "apiServer.authorizationModes", /Node/],
         [
             "errors",
             { apiServer: { authorizationModes: ["Node", "RBAC", "Webhook"] } },

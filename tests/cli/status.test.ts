@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import net from "node:net";
+import path from "node:path";
+import { describe, it } from "node:test";
+import { statusReport } from "../../cli/status";
+import { clusterOf, freePort, writeFiles } from "../support/control-plane";
+import { scratchFolder } from "../support/folders";
+
+const day = 86400_000;
+
+/** A folder whose certificates were issued some days ago, and whose API is at a loopback port. It names no etcd. */
+async function folder(age: number, changes = {}, port = 1) {
+    const { assets } = await clusterOf(changes, new Date(Date.now() - age * day));
+    const dir = scratchFolder();
+    writeFiles(dir, {
+        ...Object.fromEntries(Object.entries(assets).filter(([name]) => name.startsWith("tls/"))),
+        "auth/kubeconfig": assets["auth/kubeconfig"]!.replace("api.example.com:6443", `127.0.0.1:${port}`),
+    });
+    return dir;
+}
+
+function command(...args: string[]) {
+    const main = path.resolve(__dirname, "../../dist/cli/main.js");
+    return spawnSync(process.execPath, [main, "status", ...args], { encoding: "utf8" });
+}
+
+const offline = (assetDir: string, options = {}) =>
+    statusReport({ assetDir, offline: true, timeout: "5", ...options }, new Date());
+
+describe("status", () => {
+    it("exits 0, 1 and 2 as the certificates age", async () => {
+        for (const [age, code, heading] of [
+            [0, 0, "OK"],
+            [340, 1, "WARNING: certificates"],
+            [360, 2, "CRITICAL: certificates"],
+            [400, 2, "CRITICAL: certificates"],
+        ] as const) {
+            const { status, stdout } = command("--asset-dir", await folder(age), "--offline");
+            assert.deepEqual([status, stdout.split("\n")[0]], [code, heading]);
+            assert.match(stdout, age > 365 ? /admin +\S+ +expired 3[45] days ago/ : /admin +\S+ +expires in \d+ days/);
+        }
+    });
+
+    it("exits 3 when it cannot look, also in JSON", async () => {
+        const empty = command(scratchFolder(), "--json");
+        assert.deepEqual([empty.status, JSON.parse(empty.stdout).status], [3, "unknown"]);
+        assert.match(empty.stdout, /--asset-dir/);
+        assert.equal(command("--ofline").status, 3);
+        assert.match(command(await folder(0), "--timeout", "soon").stdout, /^UNKNOWN[^]*--timeout takes a number/);
+    });
+
+    it("exits 2 when the API is down, and still lists the certificates without any key", async () => {
+        const { status, stdout } = command(await folder(0, {}, await freePort()), "--json");
+        const { certificates, checks } = JSON.parse(stdout);
+        assert.equal(status, 2);
+        assert.match(checks[0].message, /cannot be reached: .*ECONNREFUSED/);
+        assert.ok(certificates.some(({ name }: { name: string }) => name === "apiserver-cp-1"));
+        assert.doesNotMatch(stdout, /BEGIN|LS0t/);
+    });
+
+    it("gives up on a server that never answers", async (t) => {
+        const port = await freePort();
+        const silent = net.createServer((socket) => socket.resume()).listen(port, "127.0.0.1");
+        t.after(() => silent.close());
+        await once(silent, "listening");
+        const { checks } = await statusReport({ assetDir: await folder(0, {}, port), timeout: "0.2" }, new Date());
+        assert.match(checks[0]!.message, /no answer in 0.2 s/);
+    });
+
+    it("raises no alarm for a fresh short-lived certificate, unless told to", async () => {
+        const dir = await folder(0, { certsValidityPeriodHours: 72 });
+        assert.equal((await offline(dir)).status, "ok");
+        assert.equal((await offline(dir, { warnDays: "5" })).status, "warning");
+        assert.equal((await offline(dir, { criticalDays: "5" })).status, "critical");
+    });
+
+    it("lists a CA once, and a second one that only a bundle holds", async () => {
+        const dir = await folder(0);
+        const { assets } = await clusterOf();
+        writeFiles(dir, { "tls/ca-bundle.crt": assets["tls/ca.crt"]!, "tls/scheduler.crt": "damaged" });
+        const { status, certificates } = await offline(dir);
+        assert.deepEqual(
+            certificates.map(({ name }) => name).filter((name) => /^ca\b/.test(name)),
+            ["ca", "ca-bundle#1"],
+        );
+        assert.deepEqual(
+            [status, certificates.find(({ name }) => name === "scheduler")?.status],
+            ["unknown", "unknown"],
+        );
+    });
+
+    it("does not quote a damaged kubeconfig", async () => {
+        const dir = await folder(0);
+        writeFiles(dir, { "auth/kubeconfig": "users: [token: hunter2\n" });
+        const { status, stdout, stderr } = command(dir);
+        assert.equal(status, 3);
+        assert.doesNotMatch(stdout + stderr, /hunter2/);
+    });
+});
