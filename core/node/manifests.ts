@@ -75,16 +75,16 @@ function reconcilerAccess(settings: Settings): KubernetesObject[] {
 
 function joining(settings: Settings): Manifest[] {
     const renewal = groupBinding("node-renewal", `${csrRole}:selfnodeclient`, "system:nodes");
+    const byNode = settings.apiServer.authorizationModes.includes("Node");
+    const objects = [renewal, ...(byNode ? [] : [groupBinding("nodes", "system:node", "system:nodes")])];
+    const path = "manifests/joining/rbac.yaml";
     if (!settings.enableTlsBootstrap) {
         // The shared kubelet certificate names no node, so the Node authorizer grants it nothing.
         const shared = binding("cluster-bootstrap:shared-kubelet", "system:node", { kind: "User", name: "kubelet" });
-        const nodes = groupBinding("nodes", "system:node", "system:nodes");
-        const byNode = settings.apiServer.authorizationModes.includes("Node");
-        return [{ path: "manifests/joining/rbac.yaml", objects: [renewal, byNode ? shared : nodes] }];
+        return [{ path, objects: [...objects, ...(byNode ? [shared] : [])] }];
     }
-    const requests = groupBinding("node-requests", "system:node-bootstrapper", tokenGroups.all);
     return [
-        { path: "manifests/joining/rbac.yaml", objects: [renewal, requests] },
+        { path, objects: [...objects, groupBinding("node-requests", "system:node-bootstrapper", tokenGroups.all)] },
         {
             path: autoApprovalPath,
             objects: [groupBinding("auto-approve", `${csrRole}:nodeclient`, tokenGroups.shared)],

@@ -13,6 +13,11 @@ snapshot_is_whole() {
     [ "$(head -c -32 "$1" | sha256sum | cut -c-64)" = "$(tail -c 32 "$1" | od -An -tx1 | tr -d ' \n')" ]
 }
 
+# It holds the snapshot and the keys in the clear.
+clear_backup_folder() {
+    rm -rf "$WORK/backup"
+}
+
 take_backup() {
     local tmp=$WORK/backup file
     set -euo pipefail
@@ -20,8 +25,8 @@ take_backup() {
     export PATH=$SEARCH_PATH:$PATH LC_ALL=C
     exec 9>"$WORK/backup.lock"
     flock 9
-    trap 'rm -rf "$WORK/backup"' EXIT
-    rm -rf "$tmp"
+    trap clear_backup_folder EXIT
+    clear_backup_folder
     mkdir -p "$tmp" "$BACKUPS"
     etcd_post "$OWN_ETCD/v3/maintenance/snapshot" '{}' -m3600 | grep -o '"blob": *"[^"]*' | cut -d'"' -f4 | base64 -d >"$tmp/snapshot.db"
     snapshot_is_whole "$tmp/snapshot.db" || { echo "etcd's snapshot is cut short." >&2 && exit 1; }

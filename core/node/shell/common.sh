@@ -13,6 +13,11 @@ die() {
     exit 1
 }
 
+name_failure() {
+    echo "Step $step failed. The log is $LOG."
+    exit "${status:-1}"
+}
+
 begin() {
     set -euo pipefail
     ((EUID == 0)) || die "Run this as root."
@@ -21,7 +26,7 @@ begin() {
     mkdir -p "$WORK/stamps" "${LOG%/*}/"
     # A script that is piped into bash must not be read by the commands that it runs.
     exec </dev/null > >(tee -a "$LOG") 2>&1 9>"$WORK/lock"
-    trap '(($?)) && echo "Step $step failed. The log is $LOG." && exit "${status:-1}"' EXIT
+    trap '(($?)) && name_failure' EXIT
     step=begin
     flock -w "$TIMEOUT" 9
 }
