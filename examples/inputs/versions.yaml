@@ -1,0 +1,2 @@
+kubernetesVersion: 1.36.2
+cniVersion: 3.32.1
