@@ -42,7 +42,7 @@ export function roleBase(settings: Settings, role: NodeRole): Base {
         },
         steps: [
             ...later("deliver_files", "remove_old_files"),
-            ...parts.flatMap(({ steps }) => steps).map((step) => (step === "clear_hosts" ? { later: step } : step)),
+            ...parts.flatMap(({ steps }) => steps),
             ...when<Step>(config, "reload_balancer"),
         ],
     };

@@ -3,7 +3,7 @@ import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
 import { splitFamilies } from "../topology";
 import { optional, privateFile, publicFile } from "./files";
-import { type Part, when } from "./part";
+import { later, type Part, when } from "./part";
 
 /** Read by the runtime's unit and by the node script, whose downloads and package manager inherit it. */
 export const proxyFile = `${nodePaths.config}/proxy.env`;
@@ -43,10 +43,15 @@ export function hostPart(settings: Settings): Part {
         ],
         variables: {
             HOSTS: hostsEntries.map(({ ip, names }) => [ip, ...names].join(" ")).join("\n"),
+            UNUSED_BLOCKS: [
+                ...when(hostsEntries.length === 0, "/etc/hosts"),
+                ...when(ntpServers.length === 0, "/etc/chrony/chrony.conf", "/etc/chrony.conf"),
+            ].join(" "),
             CHRONY: ntpServers.map((server) => `server ${server} iburst`).join("\n"),
         },
         steps: [
-            hostsEntries.length > 0 ? "set_hosts" : "clear_hosts",
+            ...later("clear_blocks"),
+            ...when(hostsEntries.length, "set_hosts" as const),
             "set_kernel",
             ...when(resolvConf === undefined, "link_resolver" as const),
             ...when(ntpServers.length, "set_time_servers" as const),

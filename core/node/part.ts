@@ -5,7 +5,7 @@ import type { ShellFunction, Variables } from "./program";
 export interface Part {
     files: NodeFile[];
     variables: Variables;
-    steps: ShellFunction[];
+    steps: Step[];
 }
 
 export function when<T>(condition: unknown, ...items: T[]): T[] {

@@ -1,5 +1,5 @@
 import { staticPods } from "../control-plane";
-import type { StaticPod } from "../control-plane/pod";
+import type { Probe, StaticPod } from "../control-plane/pod";
 import { peerUrl } from "../etcd/member";
 import { nodePaths } from "../layout";
 import { type KubernetesObject, toYaml } from "../manifest";
@@ -13,7 +13,7 @@ const markVariable = "CLUSTER_BOOTSTRAP_POD";
 interface Container {
     command: string[];
     env?: { name: string; value: string }[];
-    readinessProbe: { httpGet: { scheme: string; host: string; port: number; path: string } };
+    readinessProbe: { httpGet: Probe } | { tcpSocket: Probe };
 }
 
 export interface DeliveredPod {
@@ -35,7 +35,9 @@ function deliveredPod({ name, pod, files }: StaticPod, contents: Map<string, str
     if (name === "etcd") container.command = container.command.map(withPlaceholders);
     const mark = `${name}-${shortDigest(JSON.stringify(copy), ...files.map((path) => contents.get(path) ?? ""))}`;
     container.env = [...(container.env ?? []), { name: markVariable, value: mark }];
-    const { scheme, host, port, path } = container.readinessProbe.httpGet;
+    // Without anonymous access the kubelet can only connect to the API server, but the script has a certificate.
+    const probe = container.readinessProbe;
+    const { scheme = "HTTPS", host, port, path = "/readyz" } = "httpGet" in probe ? probe.httpGet : probe.tcpSocket;
     return { name, text: toYaml(copy), health: `${mark} ${scheme.toLowerCase()}://${hostPort(host, port)}${path}` };
 }
 

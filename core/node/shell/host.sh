@@ -103,6 +103,10 @@ write_record() {
     put_file 644 "$WORK/record" <<<"$RECORD"
 }
 
-clear_hosts() {
-    ! grep -qs '^# BEGIN cluster-bootstrap' /etc/hosts || sed -i '/^# BEGIN cluster-bootstrap/,/^# END cluster-bootstrap/d' /etc/hosts
+# Takes our lines out of the files that the arguments no longer add to.
+clear_blocks() {
+    local file
+    for file in $UNUSED_BLOCKS; do
+        ! grep -qs '^# BEGIN cluster-bootstrap' "$file" || put_block "$file" ""
+    done
 }

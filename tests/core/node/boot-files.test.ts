@@ -113,6 +113,11 @@ describe("a controller's boot files", () => {
         );
     });
 
+    it("ask the API server for its health even without anonymous access", async () => {
+        const { node } = await cluster({ kubeApiserverExtraFlags: ["--anonymous-auth=false"] });
+        assert.match(node("cp-1").installScript, /^kube-apiserver-\w+ https:\/\/127.0.0.1:6443\/readyz$/m);
+    });
+
     it("leave stock auto-approval out, since the reconciler approves", () => {
         const paths = (manifests) => manifests.map(({ path }) => path);
         assert.ok(paths(nodeManifests(settingsOf())).includes("manifests/joining/auto-approve.yaml"));
