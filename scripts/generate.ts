@@ -1,0 +1,9 @@
+// Writes the files that are derived from the arguments' declarations. A test fails while one is out of date.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "./generate/declarations";
+import { clusterSchema } from "./generate/json-schema";
+import { referencePage } from "./generate/reference";
+
+writeFileSync(join(root, "cluster.schema.json"), clusterSchema());
+writeFileSync(join(root, "docs/arguments.md"), referencePage());
