@@ -89,4 +89,9 @@ program
     .option("-y, --yes", "do not ask")
     .action((backup, options) => (require("./restore") as typeof import("./restore")).restore(backup, options));
 
+reading("report", "picture the cluster on one HTML page, without secrets")
+    .option("--asset-dir <dir>", "the folder that up wrote, for the certificates' real dates")
+    .option("-o, --output <file>", "write the page here, not to standard output")
+    .action((inputs, options) => (require("./report") as typeof import("./report")).report(inputs, options));
+
 program.parseAsync().catch(reportFailure);

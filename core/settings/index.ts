@@ -33,7 +33,7 @@ function check(input: unknown, allowUnknown: boolean): Findings & { settings?: S
     for (const rule of rules) rule(settings, review, given);
     for (const checkPart of parts) {
         try {
-            review.add(checkPart(settings));
+            review.add(checkPart(settings, (...paths) => review.knows(...paths)));
         } catch (error) {
             // These render the cluster, which settings that are already refused need not allow.
             if (review.errors.length === 0) throw error;

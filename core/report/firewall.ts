@@ -1,0 +1,131 @@
+import { ports } from "../layout";
+import { isLoopback, splitHostPort } from "../network/addresses";
+import { familiesOf } from "../network/cidr";
+import { downloads } from "../node/downloads";
+import type { Settings } from "../settings/types";
+import { controllersOf } from "../topology";
+
+/** Traffic that a firewall has to let through. */
+export interface Opening {
+    from: string;
+    /** `controllers`, `all nodes`, or something outside the cluster. */
+    to: string;
+    /** Such as `TCP 6443`. */
+    port: string;
+    purpose: string;
+    /** The cluster runs without it. */
+    optional?: boolean;
+}
+
+export const controllers = "controllers";
+export const allNodes = "all nodes";
+
+const open = (from: string, to: string, port: string, purpose: string): Opening => ({ from, to, port, purpose });
+
+/** The value of the last extra flag of this name, which replaces ours. */
+function flagValue(flags: string[], name: string): string | undefined {
+    return flags.findLast((flag) => flag.startsWith(`--${name}=`))?.slice(name.length + 3);
+}
+
+function controlPlaneOpenings(settings: Settings): Opening[] {
+    const { apiServer, apiServers, apiServersExternal, externalApiserverPort, etcd } = settings;
+    const members = controllersOf(settings);
+    const found = [
+        open("all nodes, administrators", controllers, `TCP ${apiServer.bindPort}`, "Kubernetes API"),
+        open(controllers, allNodes, `TCP ${ports.kubelet}`, "Kubelet: logs, exec and metrics"),
+    ];
+    const isController = (host: string) =>
+        isLoopback(host) || members.some(({ addresses }) => addresses.includes(host));
+    const front = (from: string, host: string | undefined) => {
+        if (host === undefined || (isController(host) && externalApiserverPort === apiServer.bindPort)) return;
+        found.push(open(from, host, `TCP ${externalApiserverPort}`, "Kubernetes API, as kubeconfigs name it"));
+    };
+    if (apiServer.localProxyPort === undefined) front(allNodes, apiServers[0]);
+    front("administrators", apiServersExternal[0] ?? apiServers[0]);
+
+    if (etcd.mode === "external") {
+        found.push(...etcd.endpoints.map((url) => toUrl(controllers, url, "External etcd")));
+    } else if (members.length > 1) {
+        found.push(
+            open(controllers, controllers, `TCP ${etcd.clientPort}`, "etcd clients"),
+            open(controllers, controllers, `TCP ${ports.etcdPeer}`, "etcd peers"),
+        );
+    }
+    if (settings.etcdEndpoints.length > 0) {
+        const to = etcd.mode === "stacked" ? controllers : settings.etcdEndpoints.join(", ");
+        found.push({ ...open(allNodes, to, `TCP ${ports.etcdMetrics}`, "etcd metrics"), optional: true });
+    }
+    return found;
+}
+
+function podOpenings(settings: Settings): Opening[] {
+    const { cni, networkEncapsulation, encryptPodTraffic } = settings;
+    const between = (port: string, purpose: string) => open(allNodes, allNodes, port, purpose);
+    if (cni === "none") return [between("as it documents", "Your own network plugin")];
+    if (cni === "cilium") {
+        return [
+            between("UDP 8472", "Cilium's VXLAN"),
+            ...(encryptPodTraffic ? [between("UDP 51871", "WireGuard")] : []),
+            ...["TCP 4240", "ICMP echo"].map((port) => ({
+                ...between(port, "Cilium's health checks"),
+                optional: true,
+            })),
+        ];
+    }
+    const families = encryptPodTraffic ? familiesOf(settings.podCidr) : [];
+    return [
+        ...(networkEncapsulation === "ipip"
+            ? [between("TCP 179", "Calico's BGP"), between("IP protocol 4", "Calico's IP-in-IP")]
+            : [between("UDP 4789", "Calico's VXLAN")]),
+        ...families.map((family) => between(`UDP ${family === 4 ? 51820 : 51821}`, `WireGuard for IPv${family}`)),
+    ];
+}
+
+function toUrl(from: string, url: string, purpose: string): Opening {
+    const { hostname, port, protocol } = new URL(url);
+    return open(from, hostname, `TCP ${port || (protocol === "http:" ? 80 : 443)}`, purpose);
+}
+
+function outboundOpenings(settings: Settings): Opening[] {
+    const { proxy, install, runtime, apiServer, dns, host } = settings;
+    const registryOf = (image: string) => (/^[^/]*[.:][^/]*\//.test(image) ? image.split("/")[0] : "docker.io");
+    const hasMachines = Object.keys(settings.nodes).length + Object.keys(settings.pools).length > 0;
+    const programs = hasMachines ? downloads(settings, "controller").map(({ url }) => `https://${url}`) : [];
+    const web = [
+        ...Object.values(settings.containerImages).map((image) =>
+            toUrl(allNodes, `https://${registryOf(image)}`, "Images"),
+        ),
+        ...Object.values(runtime.registryMirrors).flatMap((urls) => urls.map((url) => toUrl(allNodes, url, "Images"))),
+        ...programs.map((url) => toUrl(allNodes, install.mirror ?? url, "Programs")),
+        ...(apiServer.oidc ? [toUrl(controllers, apiServer.oidc.issuerUrl, "OpenID Connect")] : []),
+    ];
+    if (install.runtime === "apt" || install.runtime === "dnf") {
+        web.push(open(allNodes, `${install.runtime}'s repositories`, "TCP 80, 443", "Packages"));
+        if (install.repository) web.push(toUrl(allNodes, install.repository.url, "Packages"));
+    }
+    const resolvers = dns.upstreamServers.map(splitHostPort);
+    return [
+        ...(proxy.url ? [toUrl(allNodes, proxy.url, "HTTP proxy")] : []),
+        ...web.map((opening) =>
+            proxy.url ? { ...opening, from: `the proxy, or ${opening.from} if it is bypassed` } : opening,
+        ),
+        open(allNodes, "the machines' resolvers", "UDP and TCP 53", "DNS"),
+        ...resolvers.map(({ host, port = 53 }) =>
+            open(allNodes, host, `UDP and TCP ${port}`, "Cluster DNS's upstream"),
+        ),
+        ...host.ntpServers.map((server) => open(allNodes, server, "UDP 123", "Time")),
+    ];
+}
+
+/** What this cluster needs, and nothing that another would. */
+export function firewallOpenings(settings: Settings): Opening[] {
+    const nodePorts = flagValue(settings.kubeApiserverExtraFlags, "service-node-port-range") ?? "30000-32767";
+    const all = [
+        ...controlPlaneOpenings(settings),
+        ...podOpenings(settings),
+        { ...open("clients", allNodes, `TCP and UDP ${nodePorts}`, "NodePort Services"), optional: true },
+        { ...open("administrators", allNodes, "TCP 22", "SSH, to run the nodes' scripts"), optional: true },
+        ...outboundOpenings(settings),
+    ];
+    return [...new Map(all.map((opening) => [JSON.stringify(opening), opening])).values()];
+}
