@@ -144,6 +144,9 @@ export function apiServer(settings: Settings, controller: Controller): Program {
         name: "kube-apiserver",
         imageKey: "kube_apiserver",
         flags,
+        // The node script resolves a controller's name for its kubelet. The API server by itself would take the
+        // default route's address, which may be a public one or none.
+        nodeIpFlag: controller.declared && !flags.has("advertise-address") ? "advertise-address" : undefined,
         environment: { ...trusted.environment, ...proxyEnvironment(settings, kubeletHosts(settings)) },
         mounts: distinct([
             ...(auditLog.startsWith("/") ? [writableMount("audit-log", folderOf(auditLog))] : []),

@@ -25,6 +25,8 @@ export interface Program {
     /** Its key in `containerImages`. */
     imageKey: string;
     flags: Flags;
+    /** One more flag, whose value is the address that the kubelet has for the node. */
+    nodeIpFlag?: string;
     environment: Record<string, string>;
     mounts: Mount[];
     files: string[];
@@ -51,13 +53,18 @@ function probe({ host, port, path, scheme }: Probe, periodSeconds: number, failu
 }
 
 export function staticPod(settings: Settings, program: Program): StaticPod {
-    const { name, mounts, capabilities, alive } = program;
-    const env = Object.entries(program.environment).map(([name, value]) => ({ name, value: literal(value) }));
+    const { name, mounts, capabilities, alive, nodeIpFlag } = program;
+    const args = formatFlags(program.flags).map(literal);
+    const env: object[] = Object.entries(program.environment).map(([name, value]) => ({ name, value: literal(value) }));
+    if (nodeIpFlag) {
+        env.push({ name: "NODE_IP", valueFrom: { fieldRef: { fieldPath: "status.hostIP" } } });
+        args.push(`--${nodeIpFlag}=$(NODE_IP)`);
+    }
     const container = {
         name,
         image: settings.containerImages[program.imageKey],
         imagePullPolicy: settings.runtime.pullPolicy,
-        command: [name, ...formatFlags(program.flags).map(literal)],
+        command: [name, ...args],
         ...(env.length > 0 && { env }),
         resources: { requests: program.requests },
         securityContext: {

@@ -192,7 +192,9 @@ export class ControlPlane {
                 fs.mkdirSync(this.path(hostPath.path), { recursive: true, mode: 0o700 });
         }
         const mounted = volumeMounts.map((mount: { mountPath: string }) => mount.mountPath);
-        const expand = (text: string) => text.replaceAll("$$", "$");
+        const nodeIp = this.flag(name, "bind-address") === "::" ? "2001:db8::1" : "192.0.2.1";
+        const expand = (text = nodeIp) =>
+            text.replace(/\$\$|\$\(NODE_IP\)/g, (found) => (found === "$$" ? "$" : nodeIp));
         const args: string[] = command.slice(1).map((arg: string) => {
             const [, flag = "", value = ""] =
                 /^--([^=]+)=(.*)$/s.exec(expand(arg)) ?? assert.fail(`Not a flag: ${arg}`);
@@ -200,7 +202,7 @@ export class ControlPlane {
         });
         // It would otherwise advertise the loopback address that it is bound to here, which it refuses.
         if (name === "kube-apiserver" && !this.flag(name, "advertise-address")) {
-            args.push(`--advertise-address=${this.flag(name, "bind-address") === "::" ? "2001:db8::1" : "192.0.2.1"}`);
+            args.push(`--advertise-address=${nodeIp}`);
         }
         // It creates this folder, whose default is under /usr.
         if (name === "kube-controller-manager") args.push(`--flex-volume-plugin-dir=${this.path("volume-plugins")}`);

@@ -113,6 +113,9 @@ describe("static pods", () => {
         const nodes = { "cp-1": { role: "controller", address: "fd00:1::11,10.0.1.11" } } as const;
         assert.equal(podOf(settingsOf({ ...v6First, nodes }), api).flag("advertise-address"), "fd00:1::11");
         assert.equal(podOf(settingsOf({}, minimal), api).flag("advertise-address"), undefined);
+        const named = podOf(settingsOf({ nodes: { "cp-1": { role: "controller", address: "cp.example.com" } } }), api);
+        assert.equal(named.flag("advertise-address"), "$(NODE_IP)");
+        assert.deepEqual(named.container.env.at(-1).valueFrom, { fieldRef: { fieldPath: "status.hostIP" } });
     });
 
     it("never ask the runtime to create trustedCertsDir on a read-only /usr", () => {
