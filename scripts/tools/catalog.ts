@@ -166,6 +166,7 @@ export const bundles: Bundle[] = [
         fits: /^v24\./,
         sources: [conda("nodejs=24.16.0")],
     },
+    { id: "node-20", version: "20", programs: { node: version }, fits: /^v20\./, sources: [conda("nodejs=20")] },
     installed("age", "age", "age-keygen"),
     installed("curl", "curl"),
     installed("gnupg", "gpg", "gpgconf"),
