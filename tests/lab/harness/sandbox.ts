@@ -78,6 +78,10 @@ export class Sandbox {
 
         for (const group of this.cgroups) {
             makeCgroup(group);
+            // By default all of a lab gets the share of one process, and on a busy host its API servers time out.
+            for (const [file, weight] of Object.entries({ "cpu.shares": 8 * 1024, "cpu.weight": 8 * 100 })) {
+                if (existsSync(`${group}/${file}`)) writeFileSync(`${group}/${file}`, String(weight));
+            }
             if (this.cgroups.length > 1) continue;
             const offered = readFileSync(`${group}/cgroup.controllers`, "utf8");
             writeFileSync(`${group}/cgroup.subtree_control`, offered.replace(/\w+/g, "+$&"));
