@@ -141,7 +141,7 @@ function nodeCases({ nodes, pools, enableTlsBootstrap, kubeadm, install, disable
             reads: ["roles"],
             because: noBootFiles,
             paths: [
-                ...under("runtime", "default", "registryMirrors", "extraConfig"),
+                ...under("runtime", "default", "enabled", "registryMirrors", "extraConfig"),
                 ...under("host", "kernelModules", "sysctls", "disableIpv6", "hostsEntries", "ntpServers"),
                 ...under("install", "kubernetes", "runtime", "mirror", "repository", "versions", "checksums"),
                 ...under("paths", "work", "log", "binaries"),
@@ -153,7 +153,7 @@ function nodeCases({ nodes, pools, enableTlsBootstrap, kubeadm, install, disable
             reads: ["roles", "kubeadm"],
             because: noBootFiles,
             paths: [
-                ...["runtime.cgroupDriver", "kubelet.extraConfig", "host.startupTimeoutSeconds"],
+                "runtime.cgroupDriver", "kubelet.extraConfig",
                 ...(disableSelfHostedKubelet ? ["runtime.cri", "host.resolvConf"] : []),
             ],
         },
