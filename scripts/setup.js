@@ -21,7 +21,7 @@ function run(command, ...args) {
 function installAndBuild() {
     // npm writes the first of these last, so an interrupted installation lacks it.
     if (![".package-lock.json", "typescript"].every((entry) => existsSync(path.join(root, "node_modules", entry)))) {
-        run("npm", "ci", "--include=dev", "--no-audit", "--no-fund");
+        run("npm", "ci", "--include=dev", "--ignore-scripts", "--global=false", "--no-audit", "--no-fund");
     }
     run("npm", "run", "--silent", "build");
 }

@@ -36,7 +36,8 @@ export interface ClusterBootstrapArgs {
     /** More IP addresses for the API servers' certificates. Default: none. Terraform: `api_servers_ips`. */
     apiServersIps?: Input<Input<string>[]>;
     /**
-     * One name or address for each etcd member. Default: none, so the controllers' own addresses serve.
+     * One name or address for each etcd member. Every API server dials them all. Default: none, so each dials the
+     * member on its own controller.
      * Terraform: `etcd_servers`.
      */
     etcdServers?: Input<string>[];

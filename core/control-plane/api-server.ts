@@ -113,7 +113,7 @@ function apiServerPolicy(settings: Settings, extra: Flags) {
 export function apiServer(settings: Settings, controller: Controller): Program {
     const extra = parseFlags(settings.kubeApiserverExtraFlags);
     const files = fileFlags(settings, controller, extra);
-    const etcd = etcdClient(settings);
+    const etcd = etcdClient(settings, controller);
     const publicKeys = extra.get("service-account-key-file");
     if (publicKeys && files["service-account-key-file"] && !extra.has("service-account-signing-key-file")) {
         // While our key signs, it has to verify too.

@@ -2,7 +2,7 @@ import { leafPaths } from "../control-plane/configuration";
 import { pkiPath } from "../layout";
 import { leafNames, pkiFileNames } from "../pki/names";
 import type { Settings } from "../settings/types";
-import { etcdClientUrls } from "../topology";
+import { type Controller, etcdClientUrls, httpsUrl } from "../topology";
 
 /** How the API server reaches etcd. Credentials are paths on the node, by the flag that names them. */
 export interface EtcdClient {
@@ -13,9 +13,18 @@ export interface EtcdClient {
     foreign: Record<string, string>;
 }
 
-export function etcdClient(settings: Settings): EtcdClient {
+/**
+ * A controller dials only its own member, unless `etcdServers` says otherwise. etcd's client takes its endpoints in turn,
+ * so one dead member or learner among them would stall or fail requests on every API server.
+ */
+function dialledUrls(settings: Settings, controller?: Controller): string[] {
+    const own = settings.etcdServers.length === 0 ? controller?.etcdHost : undefined;
+    return own === undefined ? etcdClientUrls(settings) : [httpsUrl(own, settings.etcd.clientPort)];
+}
+
+export function etcdClient(settings: Settings, controller?: Controller): EtcdClient {
     const { mode, credentials, localProxyPort } = settings.etcd;
-    const urls = etcdClientUrls(settings);
+    const urls = dialledUrls(settings, controller);
     const scheme = urls.every((url) => url.startsWith("http://")) ? "http" : "https";
     const client: EtcdClient = {
         servers: localProxyPort === undefined ? urls : [`${scheme}://127.0.0.1:${localProxyPort}`],

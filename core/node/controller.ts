@@ -72,8 +72,9 @@ function controllerSteps(settings: Settings, prepare: Step[]): Step[] {
         ...later("prepare_cluster"),
         ...prepare,
         ...when<Step>(backup, "install_age"),
-        ...when<Step>(stacked, ...later("restore_etcd"), "start_etcd"),
+        ...when(stacked, ...later("restore_etcd")),
         ...later("deliver_pods"),
+        ...when<Step>(stacked, ...later("await_old_api"), "start_etcd"),
         "start_kubelet",
         ...when<Step>(stacked, "promote_etcd"),
         // The API server is upgraded before the kubelet. On a first boot, the restart ends the kubelet's back-off.

@@ -11,6 +11,15 @@ is_running() {
     grep -qsz "^CLUSTER_BOOTSTRAP_POD=$1" /proc/[0-9]*/environ
 }
 
+old_api_is_gone() {
+    ! is_running kube-apiserver- || is_running "$(grep -o '^kube-apiserver-[^ ]*' <<<"$HEALTH")"
+}
+
+# An API server that is being replaced finishes its requests first, for which it needs its etcd member.
+await_old_api() {
+    ! systemctl -q is-active kubelet || await "the old API server to stop" old_api_is_gone
+}
+
 # MARK URL
 is_serving() {
     is_running "$1" || { echo "Its pod is not running; see journalctl -u kubelet and /var/log/pods." && return 1; }

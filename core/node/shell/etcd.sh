@@ -96,11 +96,11 @@ find_member() {
     grep -F " $1 " <<<"$list" || true
 }
 
-# etcd refuses to promote a learner that is not in sync.
+# A new member knows that it is a learner only once it has started. etcd refuses to promote one that is not in sync.
 try_promotion() {
-    local id learner
-    read -r id _ _ _ learner <<<"$(find_member "$PEER")"
-    [ "$learner" = no ] || { [ -n "$id" ] && change_members promote "{\"ID\":\"$id\"}"; }
+    local id started learner
+    read -r id _ _ started learner <<<"$(find_member "$PEER")"
+    [ "$started" = yes ] && { [ "$learner" = no ] || change_members promote "{\"ID\":\"$id\"}"; }
 }
 
 # A learner that never catches up would keep every other controller from joining.

@@ -143,7 +143,7 @@ spec:
     - --etcd-certfile=/etc/kubernetes/pki/etcd-client.crt
     - --etcd-keyfile=/etc/kubernetes/pki/etcd-client.key
     - --etcd-prefix=/registry
-    - --etcd-servers=https://10.0.1.11:2379,https://10.0.1.12:2379,https://10.0.1.13:2379
+    - --etcd-servers=https://10.0.1.11:2379
     - --kubelet-client-certificate=/etc/kubernetes/pki/kubelet-client.crt
     - --kubelet-client-key=/etc/kubernetes/pki/kubelet-client.key
     - --kubelet-preferred-address-types=InternalIP,ExternalIP,Hostname
