@@ -7,8 +7,7 @@ import { type CertificateInfo, certificateInfos } from "../core/pki/report";
 import { maskText } from "../core/settings/mask";
 import { adminServerUrl, etcdClientUrls, serverUrl } from "../core/topology";
 import { readArguments } from "./arguments";
-import { rememberSource } from "./cluster-source";
-import { deploy, type Deployment, type Needs } from "./deployment";
+import { deploy, type Deployment, type Needs, shareDeployment } from "./deployment";
 import { once } from "./outputs";
 import { types } from "./types";
 
@@ -82,16 +81,7 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
 
         const deployment = deploy(name, checked, this);
         const { shape, fromSettings, fromSecrets } = deployment;
-        rememberSource(this, {
-            args,
-            shape,
-            get settings() {
-                return deployment.settings();
-            },
-            get tokenSeed() {
-                return deployment.tokenSeed();
-            },
-        });
+        shareDeployment(this, deployment);
         const only = (...leaves: string[]): Needs => ({ leaves, workers: [] });
 
         this.kubeconfig = fromSecrets(adminKubeconfig, only(leafNames.admin));

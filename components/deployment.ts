@@ -34,16 +34,14 @@ type Renderer = ReturnType<typeof bootFileRenderer>;
 export interface Deployment {
     /** The settings with placeholders for Outputs. It decides which resources exist, and nothing else. */
     shape: Settings;
+    /** The arguments with every Output that this run knows. It does not wait for the keys. */
+    reading: Promise<Reading>;
     /** Not secret. The settings are not masked, so `derive` must leave their secrets out. */
     fromSettings<T>(derive: (settings: Settings) => T, needs?: Needs): pulumi.Output<T>;
     /** Secret. */
     fromSecrets<T>(derive: (settings: Settings, secrets: Secrets) => T, needs?: Needs): pulumi.Output<T>;
     /** Secret. */
     fromBootFiles<T>(derive: (renderer: Renderer) => T, needs?: Needs): pulumi.Output<T>;
-    /** Not masked and not marked secret. It does not wait for the keys, so a first preview knows it. */
-    settings(): pulumi.Output<Settings>;
-    /** Secret. */
-    tokenSeed(): pulumi.Output<string>;
     manifests(): pulumi.Output<Record<string, string>>;
     assets(): pulumi.Output<Record<string, string>>;
 }
@@ -62,7 +60,6 @@ function knowledgeOf(reading: Reading, keys: PartialKeys, manifests: () => Recor
     return {
         settings,
         pending,
-        tokenSeed: keys.tokenSeed,
         settingsKnown,
         secretsFor({ leaves }: Needs) {
             const issued = leaves ? !leaves.some((name) => pending.includes(name)) : pending.length === 0;
@@ -155,6 +152,7 @@ export function deploy(name: string, args: Arguments, parent: pulumi.Resource): 
     }
     return {
         shape,
+        reading: checked.then(({ reading }) => reading),
         fromSettings: (derive, needs = {}) => open(needs, ({ settings }) => derive(settings)),
         fromSecrets: (derive, needs = {}) => secret(needs, ({ settings }, secrets) => derive(settings, secrets)),
         fromBootFiles: (derive, needs = {}) =>
@@ -162,12 +160,21 @@ export function deploy(name: string, args: Arguments, parent: pulumi.Resource): 
                 const renderer = known.renderer();
                 return renderer && derive(renderer);
             }),
-        settings: once(() => {
-            const known = checked.then(({ reading }) => (reading.unknown.length === 0 ? reading.settings : undefined));
-            return afterArguments.apply(() => outputOf(known));
-        }),
-        tokenSeed: once(() => pulumi.secret(afterKeys.apply(() => outputOf(ready.then(({ tokenSeed }) => tokenSeed))))),
         manifests: () => open({}, (known) => known.manifests()),
         assets: () => secret({}, (known) => known.assets()),
     };
+}
+
+const deployments = new WeakMap<pulumi.Resource, Deployment>();
+
+/** Lets the package's other components reach a cluster's settings and keys, which are no part of its public API. */
+export function shareDeployment(cluster: pulumi.Resource, deployment: Deployment): void {
+    deployments.set(cluster, deployment);
+}
+
+export function deploymentOf(cluster: pulumi.Resource): Deployment {
+    const deployment = deployments.get(cluster);
+    if (deployment) return deployment;
+    const message = "must be a ClusterBootstrap that the same TypeScript or JavaScript program has created.";
+    throw refusal([{ path: "cluster", message }]);
 }

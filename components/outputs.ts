@@ -29,9 +29,17 @@ export function outputOf<T>(value: Promise<T | undefined> | T | undefined): pulu
     return pulumi.output(Promise.resolve(value).then((known) => known ?? unknown)) as pulumi.Output<T>;
 }
 
-/** Pulumi prints a `RunError` without a stack, which would only bury the list of problems. */
+/**
+ * The error for bad input, in a form that Pulumi prints as it is: a `RunError` has no stack to bury the problems, and a
+ * fixed message gains no prefix from each of the resources that were waiting for it.
+ */
 export function refusal(problems: Problem[]): InvalidInputError {
-    return Object.assign(new InvalidInputError(problems), { __pulumiRunError: true });
+    const error = new InvalidInputError(problems);
+    const { message } = error;
+    return Object.defineProperties(error, {
+        __pulumiRunError: { value: true },
+        message: { get: () => message, set: () => undefined },
+    });
 }
 
 export function once<T>(compute: () => T): () => T {

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { type PartialKeys, pkiPlan } from "../../core/pki/plan";
+import { noRoots, type PartialKeys, pkiPlan } from "../../core/pki/plan";
 import { outputOf, valueOf } from "../outputs";
 import type { Issuer } from "./issuer";
 import { types } from "../types";
@@ -12,8 +12,6 @@ class Keys extends pulumi.CustomResource {
         super(types.keys, name, { ...inputs, store: undefined }, { ...opts, additionalSecretOutputs: ["store"] });
     }
 }
-
-const nothing = { clusterCa: {}, etcdCa: {}, frontProxyCa: {}, serviceAccountKey: {}, encryptionKey: {} };
 
 /** One resource of the package's own plugin holds every key. */
 export const builtinIssuer: Issuer = (name, shape, input, parent) => {
@@ -35,7 +33,7 @@ export const builtinIssuer: Issuer = (name, shape, input, parent) => {
         { parent, protect: shape.pki.protect },
     );
     const keys = valueOf(resource.store).then((store): PartialKeys =>
-        store ? JSON.parse(store) : { roots: nothing, leaves: {} },
+        store ? JSON.parse(store) : { roots: noRoots(), leaves: {} },
     );
     return { keys, resources: [resource] };
 };

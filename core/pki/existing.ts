@@ -59,6 +59,10 @@ export function replacedRoot(root: Root): Problem {
     };
 }
 
+export function expiredAuthority(root: Root): Problem {
+    return { path: `pki.rotation.${root}`, message: "this CA has expired, so it can issue nothing. Rotate it first." };
+}
+
 export function unusedRoot(root: Root): Problem {
     return {
         path: existingPath(root),

@@ -1,7 +1,8 @@
 import { createPrivateKey, randomBytes, X509Certificate } from "node:crypto";
 import { InvalidInputError, type Problem } from "../problems";
 import type { Settings } from "../settings/types";
-import { digestOf, type ExistingRoots, existingRoots, replacedRoot, rootFingerprint, unusedRoot } from "./existing";
+import { digestOf, type ExistingRoots, existingRoots, rootFingerprint } from "./existing";
+import { expiredAuthority, replacedRoot, unusedRoot } from "./existing";
 import { generateKey, privateKeyPem } from "./keys";
 import { encryptionKeyName, generationOf, generationsAt, pkiPlan, secretsOf } from "./plan";
 import type { Keys, PartialKeys, PkiPlan } from "./plan";
@@ -117,8 +118,7 @@ function leafIssuer({ plan, now, previous }: IssueRequest, root: AuthorityRoot, 
     function kept(row: CertificateRow): StoredLeaf | undefined {
         const leaf = expired ? previous?.leaves[row.name] : current(row);
         if (leaf || !expired) return leaf;
-        const message = `cannot issue ${row.name}, because this CA has expired. Rotate it first.`;
-        throw new InvalidInputError([{ path: `pki.rotation.${root}`, message }]);
+        throw new InvalidInputError([expiredAuthority(root)]);
     }
     return { kept, issue };
 }

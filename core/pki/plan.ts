@@ -61,6 +61,10 @@ export interface Keys {
 /** In a preview, whatever the update would make is missing. */
 export type PartialKeys = Omit<Keys, "tokenSeed"> & { tokenSeed?: string };
 
+export function noRoots(): RootGenerations {
+    return { clusterCa: {}, etcdCa: {}, frontProxyCa: {}, serviceAccountKey: {}, encryptionKey: {} };
+}
+
 export function hasAllRoots(keys: PartialKeys, rotation: PkiPlan["rotation"]): keys is Keys {
     const whole = (root: Root) => generationsAt(rotation[root]).every((generation) => generation in keys.roots[root]);
     return keys.tokenSeed !== undefined && allRoots.every(whole);
@@ -85,4 +89,15 @@ export function secretsOf(settings: Settings, { roots, tokenSeed, leaves }: Keys
         tokenSeed,
         leaves: Object.fromEntries(Object.entries(leaves).map(([name, { cert, key }]) => [name, { cert, key }])),
     };
+}
+
+/**
+ * A leaf's lifetime for an issuer that cannot name an end date. Where the CA ends first, the lifetime is halved until it
+ * fits. The hours that are left would change, and so replace every leaf, on each update.
+ */
+export function fittingLifetime(plan: Pick<PkiPlan, "leafValidityHours" | "earlyRenewalHours">, hoursLeft: number) {
+    let hours = plan.leafValidityHours;
+    while (hours > hoursLeft && hours > 1) hours = Math.floor(hours / 2);
+    const window = hours === plan.leafValidityHours ? Infinity : Math.floor(hours / 3);
+    return { validityHours: hours, earlyRenewalHours: Math.min(plan.earlyRenewalHours, window) };
 }
