@@ -6,6 +6,7 @@ import { StringDecoder } from "node:string_decoder";
 import { pathToFileURL } from "node:url";
 import type { EngineEvent } from "@pulumi/pulumi/automation";
 import { explainDiskError } from "../components/disk";
+import { parse } from "./checkpoint";
 import { projectName, stackName, type StateFolder } from "./state";
 import { note } from "./terminal";
 
@@ -14,7 +15,6 @@ const pluginFolder = path.resolve(__dirname, "../../provider/bin");
 
 export interface RunOptions {
     onEvent?(event: EngineEvent): void;
-    env?: Record<string, string>;
 }
 
 export interface RunResult {
@@ -85,15 +85,22 @@ export class Engine {
     }
 
     /** The process is running by the time this returns its promise. */
-    run(args: string[], { onEvent, env }: RunOptions = {}): Promise<RunResult> {
+    run(args: string[], { onEvent }: RunOptions = {}): Promise<RunResult> {
         const log = path.join(this.workDir, "events.json");
-        const stopFollowing = onEvent && follow(log, (line) => onEvent(JSON.parse(line)));
+        const stopFollowing =
+            onEvent &&
+            follow(log, (line) => {
+                const event = parse<EngineEvent>(line) as EngineEvent | undefined;
+                const step = event?.resOutputsEvent?.metadata;
+                if (step?.new?.custom && step.op !== "same") this.state.keysStored();
+                if (event) onEvent(event);
+            });
         const common = ["--stack", stackName, "--non-interactive", "--color=never"];
         // The engine makes its files with the default mode.
         const umask = process.umask(0o077);
         const child = spawn(this.pulumi, [...args, ...common, ...(onEvent ? ["--event-log", log] : [])], {
             cwd: this.workDir,
-            env: { ...this.environment(), ...env },
+            env: this.environment(),
             stdio: ["ignore", "pipe", "pipe"],
         });
         process.umask(umask);
@@ -108,12 +115,20 @@ export class Engine {
         };
         process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
 
+        // On a full disk the engine retries each write for half a minute, and cuts its files off as it does.
+        const diskWatch = setInterval(() => {
+            if (args[0] === "preview" || this.state.hasRoomFor(1)) return;
+            output.stderr += "no space left on device\n";
+            child.kill("SIGKILL");
+        }, 250);
+
         return new Promise<RunResult>((resolve, reject) => {
             child.once("error", (error) => reject(new Error(`Cannot run ${this.pulumi}: ${error.message}`)));
             child.once("close", (code) => resolve({ ok: code === 0, ...output }));
             // A killed engine's plugins may hold its pipes open.
             child.once("exit", (code) => code === null && resolve({ ok: false, ...output }));
         }).finally(() => {
+            clearInterval(diskWatch);
             process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
             child.stdout.destroy();
             child.stderr.destroy();

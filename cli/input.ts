@@ -1,4 +1,4 @@
-import { InvalidInputError, type Findings } from "../core/problems";
+import { InvalidInputError, type Findings, type Problem } from "../core/problems";
 import { checkArguments } from "../core/settings";
 import type { ClusterDescription, Settings } from "../core/settings/types";
 import { readInputs } from "../formats";
@@ -11,6 +11,8 @@ export interface InputOptions {
 export interface Description {
     args: ClusterDescription;
     settings: Settings;
+    /** The warnings as the component words them, without their place in a file. */
+    repeated: Problem[];
 }
 
 /** Reads and checks the inputs. The description is there only if there are no errors. */
@@ -23,27 +25,23 @@ export async function examineInputs(paths: string[], options: InputOptions): Pro
         throw error;
     }
     const { settings, errors, warnings } = checkArguments(read.args);
-    warnings.unshift(...read.warnings);
-    if (settings && bringsKeys(settings)) {
+    if (settings && Object.keys(settings.pki.existing).length > 0) {
         /* eslint-disable-next-line @typescript-eslint/no-require-imports -- the X.509 code is slow to load */
         const { checkExistingPki } = require("../core/pki/check") as typeof import("../core/pki/check");
         const found = checkExistingPki(settings, new Date());
         errors.push(...found.errors);
         warnings.push(...found.warnings);
     }
+    const findings = { errors: errors.map(read.explain), warnings: [...read.warnings, ...warnings.map(read.explain)] };
     return errors.length > 0
-        ? { errors, warnings }
-        : { errors, warnings, settings, args: read.args as ClusterDescription };
-}
-
-function bringsKeys({ pki, etcd, apiServer }: Settings): boolean {
-    return Object.keys(pki.existing).length > 0 || etcd.credentials !== undefined || apiServer.oidc !== undefined;
+        ? findings
+        : { ...findings, settings, args: read.args as ClusterDescription, repeated: warnings };
 }
 
 /** The checked description. Prints the warnings, and throws the errors as one. */
 export async function loadInputs(paths: string[], options: InputOptions): Promise<Description & Findings> {
-    const { args, settings, errors, warnings } = await examineInputs(paths, options);
+    const { args, settings, errors, warnings, repeated = [] } = await examineInputs(paths, options);
     warn(warnings);
     if (!args || !settings) throw new InvalidInputError(errors);
-    return { args, settings, errors, warnings };
+    return { args, settings, errors, warnings, repeated };
 }

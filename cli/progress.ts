@@ -80,9 +80,7 @@ export class Progress {
             );
         }
         if (stateFault(/no space left on device|disk quota exceeded|file too large/)) {
-            throw new Error(
-                `Cannot write to the state folder ${state.dir}: the disk is full. Free some space, then try again.`,
-            );
+            throw state.diskError({ code: "ENOSPC" });
         }
         if (
             stateFault(/integrity|failed to decrypt|decrypting|authentication failed|illegal base64|cannot unmarshal/)

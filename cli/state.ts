@@ -8,6 +8,16 @@ import { errorCode, isRunning, lockFolder, type FolderLock } from "../components
 import { types } from "../components/types";
 import type { ClusterRecord } from "../core/settings/transitions";
 import type { Lineage } from "../core/pki/lineage";
+import {
+    type Checkpoint,
+    filesIn,
+    holdsKeys,
+    parse,
+    parseCheckpoint,
+    readIfPresent,
+    SafetyCopy,
+    type StoredResource,
+} from "./checkpoint";
 import { note, shellWord } from "./terminal";
 
 // These two are part of every resource's URN.
@@ -15,27 +25,7 @@ export const projectName = "cluster-bootstrap";
 export const stackName = "cluster";
 
 const engineWaitMs = 60_000;
-
-export interface StoredResource {
-    urn: string;
-    type: string;
-    custom?: boolean;
-    inputs?: Record<string, unknown>;
-    outputs?: Record<string, unknown>;
-}
-
-/** What we read of Pulumi's checkpoint. Secrets in it are encrypted. */
-interface Checkpoint {
-    version: number;
-    checkpoint: {
-        stack: string;
-        latest?: {
-            secrets_providers?: { state?: { salt?: string } };
-            resources?: StoredResource[];
-            pending_operations?: unknown[];
-        };
-    };
-}
+const usualCheckpointBytes = 200_000;
 
 /** Our own file in the folder. It is written before the engine runs, so an interrupted first update has it too. */
 export interface StackNotes {
@@ -47,36 +37,6 @@ export interface StackNotes {
     lineage?: Lineage;
 }
 
-function readIfPresent(file: string): string | undefined {
-    try {
-        return fs.readFileSync(file, "utf8");
-    } catch (error) {
-        if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
-        throw error;
-    }
-}
-
-function parse<T>(text: string | undefined): Partial<T> | undefined {
-    try {
-        return JSON.parse(text ?? "") ?? undefined;
-    } catch {
-        return undefined;
-    }
-}
-
-function parseCheckpoint(text: string | undefined): Checkpoint | undefined {
-    const parsed = parse<Checkpoint>(text);
-    const resources = parsed?.checkpoint?.latest?.resources ?? [];
-    const sound =
-        typeof parsed?.checkpoint?.stack === "string" &&
-        Array.isArray(resources) &&
-        resources.every((resource) => typeof resource?.urn === "string" && typeof resource.type === "string");
-    return sound ? (parsed as Checkpoint) : undefined;
-}
-
-const filesIn = (folder: string) =>
-    (fs.existsSync(folder) ? fs.readdirSync(folder) : []).map((f) => path.join(folder, f));
-
 /** A local Pulumi backend with one stack. It holds no path that matters, so it can be moved. */
 export class StateFolder {
     readonly dir: string;
@@ -85,6 +45,7 @@ export class StateFolder {
     readonly notesFile: string;
     private checkpoint?: Checkpoint;
     private lock?: FolderLock;
+    private safetyCopy?: SafetyCopy;
 
     constructor(dir: string) {
         this.dir = path.resolve(dir);
@@ -95,6 +56,10 @@ export class StateFolder {
 
     private backendPath(...kind: string[]): string {
         return path.join(this.dir, ".pulumi", ...kind, projectName, stackName);
+    }
+
+    private besideCheckpoint(): string[] {
+        return filesIn(path.dirname(this.checkpointFile)).filter((file) => file.startsWith(`${this.checkpointFile}.`));
     }
 
     get resources(): StoredResource[] {
@@ -167,7 +132,7 @@ export class StateFolder {
             fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
             replaceFile(file, text, this.lock.scratch);
         } catch (error) {
-            throw explainDiskError(error, `the state folder ${this.dir}`);
+            throw this.diskError(error);
         }
     }
 
@@ -177,20 +142,23 @@ export class StateFolder {
             fs.mkdirSync(this.dir, { recursive: true, mode: 0o700 });
             this.lock = lockFolder(this.dir, ".in-use", 500);
         } catch (error) {
-            throw explainDiskError(error, `the state folder ${this.dir}`);
+            throw this.diskError(error);
         }
         try {
             await this.clearEngineLocks();
             this.read();
             return await work();
+        } catch (error) {
+            this.safetyCopy?.mend([this.backendPath("backups"), this.backendPath("history")]);
+            throw error;
         } finally {
             this.lock.release();
-            this.lock = undefined;
+            this.lock = this.safetyCopy = undefined;
         }
     }
 
     /** An engine outlives a killed command for a moment, and a killed engine leaves its lock behind. */
-    async clearEngineLocks(): Promise<void> {
+    private async clearEngineLocks(): Promise<void> {
         const deadline = Date.now() + engineWaitMs;
         for (const file of filesIn(this.backendPath("locks", "organization"))) {
             const owner = parse<{ pid: number; hostname: string }>(readIfPresent(file));
@@ -212,6 +180,30 @@ export class StateFolder {
 
     /** Makes the stack ready for the engine. */
     prepare(): void {
+        // The engine writes the checkpoint, the one before it, and two copies.
+        if (!this.hasRoomFor(5)) throw this.diskError({ code: "ENOSPC" });
+        this.tidyCheckpoint();
+        for (const file of this.besideCheckpoint()) if (file.endsWith(".tmp")) fs.rmSync(file);
+        if (this.lock) this.safetyCopy = new SafetyCopy(this.checkpointFile, this.lock.scratch);
+    }
+
+    hasRoomFor(checkpoints: number): boolean {
+        const { bavail, bsize, blocks } = fs.statfsSync(this.dir);
+        const size = fs.statSync(this.checkpointFile, { throwIfNoEntry: false })?.size ?? 0;
+        // Some file systems report no size at all.
+        return blocks === 0 || bavail * bsize >= checkpoints * Math.max(size, usualCheckpointBytes);
+    }
+
+    /** Call it when the engine has stored keys, so that a later failure cannot take the state back before them. */
+    keysStored(): void {
+        this.safetyCopy?.refresh();
+    }
+
+    diskError(error: unknown): unknown {
+        return explainDiskError(error, `the state folder ${this.dir}`);
+    }
+
+    private tidyCheckpoint(): void {
         const latest = this.checkpoint?.checkpoint.latest;
         if (!this.checkpoint) {
             // What `pulumi stack init` writes. Running that would add a third to the time of a first update.
@@ -249,10 +241,8 @@ export class StateFolder {
 
     /** Removes the stack and its copies. The checkpoint goes last, so that an interrupted removal can be repeated. */
     erase(): void {
-        const stacks = path.dirname(this.checkpointFile);
-        const beside = filesIn(stacks).filter((file) => file.startsWith(`${this.checkpointFile}.`));
         const folders = [["backups"], ["history"], ["locks", "organization"]].map((kind) => this.backendPath(...kind));
-        for (const entry of [...folders, ...beside, this.checkpointFile])
+        for (const entry of [...folders, ...this.besideCheckpoint(), this.checkpointFile])
             fs.rmSync(entry, { recursive: true, force: true });
         if (this.notes()) for (const file of [this.passphraseFile, this.notesFile]) fs.rmSync(file, { force: true });
 
@@ -262,12 +252,6 @@ export class StateFolder {
             fs.rmSync(path.join(this.dir, ".pulumi"), { recursive: true, force: true });
         }
     }
-}
-
-function holdsKeys(checkpoint: Checkpoint | undefined): boolean {
-    return (checkpoint?.checkpoint.latest?.resources ?? []).some(
-        ({ custom, type }) => custom && !type.startsWith("pulumi:"),
-    );
 }
 
 /** Removes the folders above `entry` that are empty, short of `top`. */

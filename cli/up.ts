@@ -60,7 +60,7 @@ export async function preview(inputs: string[], options: StackOptions & { diff?:
     const state = new StateFolder(options.state).read();
     const target = chooseTarget(description, state, options);
     warn(target.warnings);
-    await showPreview(await findPulumi(), state, target, [...description.warnings, ...target.warnings], options.diff);
+    await showPreview(await findPulumi(), state, target, [...description.repeated, ...target.warnings], options.diff);
 }
 
 export async function up(inputs: string[], options: StackOptions): Promise<void> {
@@ -68,7 +68,7 @@ export async function up(inputs: string[], options: StackOptions): Promise<void>
     const state = new StateFolder(options.state).read();
     let target = chooseTarget(description, state, options);
     warn(target.warnings);
-    let shown = [...description.warnings, ...target.warnings];
+    let shown = [...description.repeated, ...target.warnings];
     if (!options.yes) requireTerminal("up");
     const pulumi = await findPulumi();
     if (!options.yes) {

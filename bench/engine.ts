@@ -1,0 +1,93 @@
+// The rows that run the real Pulumi engine.
+import fs from "node:fs";
+import path from "node:path";
+import { StateFolder } from "../cli/state";
+import { scratchFolder } from "../tests/support/folders";
+import { inTurn, ratioRow, type Row } from "./measure";
+import { clusterFolder, command, pulumiEnvironment, script } from "./workspace";
+
+const up = (dir: string, watchMemory = false) =>
+    command(dir, ["up", "cluster.yaml", "--yes"], { env: pulumiEnvironment(), watchMemory });
+
+async function emptyProgram(): Promise<number> {
+    const dir = scratchFolder();
+    const env = { ...pulumiEnvironment(), PULUMI_BACKEND_URL: `file://${dir}`, TMPDIR: dir };
+    return Number((await script(dir, "empty-program.js", [], { env })).stdout);
+}
+
+export async function upRows(): Promise<Row[]> {
+    let dir = "";
+    const times = await inTurn(5, {
+        empty: emptyProgram,
+        first: async () => (await up((dir = clusterFolder(3)))).seconds,
+        again: async () => {
+            const { seconds, stdout } = await up(dir);
+            if (!/^Resources: \d+ unchanged\./.test(stdout))
+                throw new Error(`A second up changed something: ${stdout}`);
+            return seconds;
+        },
+    });
+    return [
+        ratioRow("First `up`, `builtin` issuer", times.first, "empty program", times.empty, 1.75),
+        ratioRow("`up` with nothing to change", times.again, "empty program", times.empty, 1.6),
+    ];
+}
+
+async function firstUp(workers: number) {
+    const dir = clusterFolder(workers);
+    const { seconds, peakBytes } = await up(dir, true);
+    const state = new StateFolder(path.join(dir, ".cluster-bootstrap")).read();
+    const worker = path.join(dir, "assets/nodes/worker-1");
+    const facts = {
+        seconds,
+        peakBytes,
+        resources: state.resources.length,
+        stateBytes: fs.statSync(state.checkpointFile).size,
+        workerBytes: fs.readdirSync(worker).reduce((sum, file) => sum + fs.statSync(path.join(worker, file)).size, 0),
+    };
+    const written = fs.readdirSync(path.join(dir, "assets/nodes")).length;
+    if (written !== workers + 3) throw new Error(`up wrote ${written} nodes' files for ${workers} workers.`);
+    fs.rmSync(dir, { recursive: true });
+    return facts;
+}
+
+export async function scaleRows(): Promise<Row[]> {
+    type Facts = Awaited<ReturnType<typeof firstUp>>;
+    const [few, many, most]: [Facts[], Facts[], Facts[]] = [[], [], []];
+    const sampler = (workers: number, runs: Facts[]) => async () => {
+        const facts = await firstUp(workers);
+        runs.push(facts);
+        return facts.seconds;
+    };
+    const times = await inTurn(3, { few: sampler(3, few), many: sampler(500, many), most: sampler(5000, most) });
+    const largest = (runs: Facts[], fact: keyof Facts) => Math.max(...runs.map((run) => run[fact]));
+    const growth = (measure: string, fact: keyof Facts, unit: string, limit: number): Row => {
+        const [small, large] = [largest(few, fact), largest(most, fact)];
+        const shown = (value: number) => `${value.toLocaleString("en")}${unit}`;
+        const ratio = `${(large / small).toFixed(2)}×`;
+        return {
+            measure,
+            result: shown(large),
+            beside: `3 workers: ${shown(small)}`,
+            ratio,
+            target: `≤ ${limit}×`,
+            met: large <= small * limit,
+        };
+    };
+    const peak = largest(most, "peakBytes");
+    const declared = (await script(clusterFolder(3), "count-resources.js", ["cluster.json"])).stdout.trim();
+    return [
+        ratioRow("First `up`, 500 workers", times.many, "3 workers", times.few, 2),
+        ratioRow("First `up`, 5,000 workers", times.most, "500 workers", times.many, 10),
+        {
+            measure: "Peak memory of all processes, 5,000 workers",
+            result: peak > 0 ? `${Math.round(peak / 2 ** 20)} MiB` : "not measured: it needs Linux",
+            target: "< 1,024 MiB",
+            met: peak > 0 && peak < 2 ** 30,
+        },
+        growth("Pulumi resources, 5,000 workers", "resources", "", 1),
+        growth("State file, 5,000 workers", "stateBytes", " bytes", 1.1),
+        growth("One worker's three boot files, 5,000 workers", "workerBytes", " bytes", 1),
+        { measure: "Pulumi resources declared with the `tls` issuer", result: declared },
+    ];
+}

@@ -1,0 +1,117 @@
+// The lab's baseline: a cluster made with `kubeadm init` and its joins, from the same programs and images.
+import { readFileSync } from "node:fs";
+import { toYamlStream } from "../core/manifest";
+import type { Settings } from "../core/settings";
+import type { LabNode } from "../tests/lab/harness";
+import { tool } from "../tests/support/tools";
+
+const token = "bench0.0123456789abcdef";
+const certificateKey = "0123456789abcdef".repeat(4);
+const apiVersion = "kubeadm.k8s.io/v1beta4";
+const tagOf = (image = "") => image.split(":").pop();
+
+const containerdUnit = `[Service]
+Type=notify
+ExecStart=/usr/bin/containerd
+Delegate=yes
+KillMode=process
+`;
+
+// As Kubernetes's packages have it, less the ten seconds between restarts, which would count against kubeadm.
+const kubeletUnit = `[Service]
+EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
+ExecStart=/usr/local/bin/kubelet --config=/var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS \\
+  --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf
+Restart=always
+RestartSec=1
+`;
+
+function configuration(settings: Settings, node: LabNode, first: LabNode): object[] {
+    const endpoint = `${first.address}:6443`;
+    const localAPIEndpoint = { advertiseAddress: node.address };
+    const nodeRegistration = {
+        name: node.name,
+        imagePullPolicy: "Never",
+        ignorePreflightErrors: ["all"],
+        kubeletExtraArgs: [{ name: "node-ip", value: node.address }],
+    };
+    if (node !== first) {
+        const discovery = { bootstrapToken: { apiServerEndpoint: endpoint, token, unsafeSkipCAVerification: true } };
+        const role =
+            settings.nodes[node.name]?.role === "controller"
+                ? { controlPlane: { localAPIEndpoint, certificateKey } }
+                : {};
+        return [{ apiVersion, kind: "JoinConfiguration", discovery, nodeRegistration, ...role }];
+    }
+    const images = settings.containerImages;
+    return [
+        {
+            apiVersion,
+            kind: "InitConfiguration",
+            bootstrapTokens: [{ token }],
+            certificateKey,
+            localAPIEndpoint,
+            nodeRegistration,
+        },
+        {
+            apiVersion,
+            kind: "ClusterConfiguration",
+            kubernetesVersion: `v${settings.kubernetesVersion}`,
+            controlPlaneEndpoint: endpoint,
+            networking: { podSubnet: settings.podCidr, serviceSubnet: settings.serviceCidr },
+            dns: { imageTag: tagOf(images.coredns) },
+            etcd: { local: { imageTag: tagOf(images.etcd) } },
+        },
+        // What the sandbox needs of any cluster.
+        {
+            apiVersion: "kubelet.config.k8s.io/v1beta1",
+            kind: "KubeletConfiguration",
+            imageGCHighThresholdPercent: 100,
+            evictionHard: { "nodefs.available": "1Gi" },
+        },
+        {
+            apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
+            kind: "KubeProxyConfiguration",
+            conntrack: { maxPerCore: 0 },
+        },
+    ];
+}
+
+/** Everything that kubeadm expects of a machine. None of it is timed. */
+export async function prepareForKubeadm(settings: Settings, node: LabNode, first: LabNode): Promise<void> {
+    await node.write("/usr/local/bin/kubeadm", readFileSync(tool("kubeadm", settings.kubernetesVersion)), "755");
+    await node.write("/etc/kubeadm.yaml", toYamlStream(configuration(settings, node, first)));
+    await node.write("/etc/systemd/system/containerd.service", containerdUnit, "644");
+    await node.write("/etc/systemd/system/kubelet.service", kubeletUnit, "644");
+    await node.write(
+        "/etc/containerd/config.toml",
+        `version = 2
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "${settings.containerImages.pause}"
+restrict_oom_score_adj = true
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+options = { SystemdCgroup = true }
+`,
+    );
+    await node.run(`echo 1 | tee /proc/sys/net/ipv4/ip_forward /proc/sys/net/bridge/bridge-nf-call-iptables
+        systemctl daemon-reload
+        systemctl start containerd`);
+}
+
+/** Controllers join one at a time, since etcd takes one learner at a time. Workers join meanwhile. */
+export async function runKubeadm([first, ...others]: [LabNode, ...LabNode[]], workers: LabNode[]): Promise<void> {
+    const limit = { timeoutSeconds: 600 };
+    // The lab's CoreDNS is older than the "disable" lines in kubeadm's Corefile.
+    await first.run(
+        `kubeadm init --config /etc/kubeadm.yaml --upload-certs --skip-phases=addon/coredns
+        kubeadm init phase addon coredns --config /etc/kubeadm.yaml --print-manifest | grep -vE '^ +disable ' |
+            kubectl --kubeconfig /etc/kubernetes/admin.conf create --validate=false -f -`,
+        limit,
+    );
+    const join = (node: LabNode) => node.run("kubeadm join --config /etc/kubeadm.yaml", limit);
+    const controllers = async () => {
+        for (const node of others) await join(node);
+    };
+    await Promise.all([controllers(), ...workers.map(join)]);
+}

@@ -1,0 +1,206 @@
+import assert from "node:assert/strict";
+import { execFileSync, execSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { before, describe, it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Project, refused, succeeded } from "../support/command";
+import { contentsOf, scratchFolder } from "../support/folders";
+import { skipWithoutSmallDisk, smallDisk } from "../support/small-disk";
+import { skipWithout } from "../support/tools";
+
+const roots = ["ca.key", "etcd-ca.key", "service-account.key", "encryption-config.yaml"];
+const rootsOf = (project) => roots.map((file) => project.read(`assets/tls/${file}`));
+const change = { apiServersExternal: ["new.example.org"], networkMtu: 1400 };
+
+/** The processes whose environment names this project's home, which are all that its commands started. */
+function processesOf(project) {
+    const environment = (pid) => {
+        try {
+            return fs.readFileSync(`/proc/${pid}/environ`, "utf8");
+        } catch {
+            return "";
+        }
+    };
+    return fs
+        .readdirSync("/proc")
+        .filter((pid) => /^\d+$/.test(pid) && environment(pid).includes(`=${project.home}\0`));
+}
+
+async function until(condition, what) {
+    for (const deadline = Date.now() + 120_000; !condition(); await sleep(5)) assert.ok(Date.now() < deadline, what);
+}
+
+describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () => {
+    const base = new Project();
+    const locks = ".cluster-bootstrap/.pulumi/locks/organization/cluster-bootstrap/cluster";
+    before(async () => succeeded(await base.up()));
+
+    // Moments are events on the disk rather than times, so they fall in the same places on any machine.
+    const entries = (project, dir) => (fs.existsSync(project.at(dir)) ? fs.readdirSync(project.at(dir)) : []);
+    const stored = (project) => (fs.existsSync(project.at(project.checkpoint)) ? project.read(project.checkpoint) : "");
+    const moments = {
+        "the state folder is taken": (p) => entries(p, ".cluster-bootstrap").some((name) => name.startsWith(".in-use")),
+        "the engine starts": (p) => processesOf(p).length > 1,
+        "the engine has its lock": (p) => entries(p, locks).length > 0,
+        "the state is first saved": (p, was) => stored(p) !== was.state && stored(p).includes('"latest"'),
+        "an operation is pending": (p) => stored(p).includes("pending_operations"),
+        "the keys are stored": (p) =>
+            /index:Keys[^]*new.example.org/.test(stored(p)) && !stored(p).includes("pending_operations"),
+        "the assets are being staged": (p) => entries(p, "assets").some((name) => name.startsWith(".assets-writer")),
+        "the assets are being moved in": (p, was) =>
+            entries(p, "assets").includes(".assets.json") && p.read("assets/.assets.json") !== was.record,
+        "the history is written": (p, was) => entries(p, was.history).length > was.updates,
+        "the engine has unlocked": (p, was) =>
+            entries(p, was.history).length > was.updates && entries(p, locks).length === 0,
+    };
+    Object.entries(moments).forEach(([moment, reached], index) => {
+        for (const isFirst of [true, false]) {
+            const alone = (index + Number(isFirst)) % 2 === 0;
+            it(`recovers from a kill of the command${alone ? "" : " and the engine"} in a ${isFirst ? "first" : "later"} update when ${moment}`, async () => {
+                const project = isFirst ? new Project() : base.copy();
+                project.describe(change);
+                const history = ".cluster-bootstrap/.pulumi/history/cluster-bootstrap/cluster";
+                const old = project.assets();
+                const was = {
+                    state: stored(project),
+                    record: old[".assets.json"],
+                    history,
+                    updates: entries(project, history).length,
+                };
+                const { child, done } = project.start(["up", "cluster.yaml", "--yes"], { detached: true });
+                await until(() => child.exitCode !== null || reached(project, was), moment);
+                if (child.exitCode === null) process.kill(alone ? child.pid : -child.pid, "SIGKILL");
+                await done;
+
+                const left = Object.entries(project.assets()).filter(([file]) => !file.startsWith(".assets"));
+                const storedCa = /-----BEGIN CERTIFICATE-----\\n([^\\]+)/.exec(stored(project))?.[1];
+                assert.doesNotMatch(succeeded(await project.up()).stderr, /warning/);
+                const now = project.assets();
+                for (const [file, text] of left)
+                    assert.ok(text === old[file] || text === now[file], `${file} is whole`);
+                if (storedCa)
+                    assert.ok(
+                        Object.values(now).some((text) => text.includes(storedCa)),
+                        "stored keys are kept",
+                    );
+                if (!isFirst) assert.deepEqual(rootsOf(project), rootsOf(base));
+                assert.match(now["auth/kubeconfig"], /new.example.org/);
+                assert.deepEqual(Object.keys(now), Object.keys(base.assets()));
+                assert.ok(!stored(project).includes("pending_operations"));
+                await until(() => processesOf(project).length === 0, "no process stays behind");
+            });
+        }
+    });
+
+    it("lets one of two first updates through, and tells the other to wait", async () => {
+        const project = new Project();
+        const results = await Promise.all([project.up(), project.up()]);
+        assert.ok(results.some(({ status }) => status === 0));
+        for (const result of results) if (result.status !== 0) refused(result, /is in use by process \d+. Wait/);
+        const assets = project.assets();
+        assert.match(succeeded(await project.up()).stdout, /^Resources: \d+ unchanged/);
+        assert.deepEqual(project.assets(), assets);
+    });
+
+    it("respects the lock of an engine on another machine", async () => {
+        const project = base.copy();
+        fs.mkdirSync(project.at(locks), { recursive: true });
+        fs.writeFileSync(project.at(`${locks}/a.json`), JSON.stringify({ pid: 1, hostname: `not-${os.hostname()}` }));
+        refused(await project.up(), /locked by Pulumi on not-.* remove .*a.json/);
+    });
+
+    it("loses nothing on a full or read-only disk", { skip: skipWithoutSmallDisk() }, async (t) => {
+        const disk = smallDisk(16);
+        t.after(disk.remove);
+        const project = base.copy(disk.dir);
+        project.describe(change);
+        for (const free of [0, 65536]) {
+            disk.fill(free);
+            refused(await project.up(), /the disk is full. Free some space/);
+            assert.equal(stored(project), stored(base));
+        }
+
+        // The disk fills once the engine is at work.
+        disk.free();
+        const { done } = project.start(["up", "cluster.yaml", "--yes"]);
+        await until(() => processesOf(project).length > 1, "the engine starts");
+        disk.fill(16384);
+        refused(await done, /the disk is full. Free some space/);
+        for (const [file, text] of Object.entries(contentsOf(project.at(".cluster-bootstrap")))) {
+            if (/\.json(\.bak)?$/.test(file)) assert.doesNotThrow(() => JSON.parse(text), `${file} is whole`);
+        }
+        assert.deepEqual(project.assets(), base.assets());
+        disk.free();
+        disk.setReadOnly(true);
+        refused(await project.up(), /the disk is read-only. Make it writable/);
+        disk.setReadOnly(false);
+        succeeded(await project.up());
+        assert.deepEqual(rootsOf(project), rootsOf(base));
+    });
+
+    it("changes nothing with a wrong or lost passphrase", async () => {
+        const project = base.copy();
+        const env = { PULUMI_CONFIG_PASSPHRASE: "wrong" };
+        refused(await project.up({ env }), /The passphrase does not open the state/);
+        refused(
+            await project.run(["destroy", "--yes", "--asset-dir", "assets"], { env }),
+            /The passphrase does not open/,
+        );
+        const elsewhere = path.join(scratchFolder(), "passphrase");
+        fs.renameSync(project.at(".cluster-bootstrap/passphrase"), elsewhere);
+        refused(await project.up(), /there is no passphrase.*Set PULUMI_CONFIG_PASSPHRASE/);
+        assert.equal(stored(project), stored(base));
+        succeeded(await project.up({ env: { PULUMI_CONFIG_PASSPHRASE_FILE: elsewhere } }));
+        assert.deepEqual(project.assets(), base.assets());
+    });
+
+    const damages = {
+        "cut short": (file) => fs.truncateSync(file, 1000),
+        missing: (file) => fs.rmSync(file),
+        "garbled inside a secret": (file) => {
+            const text = fs.readFileSync(file, "utf8");
+            fs.writeFileSync(file, text.replace(/("ciphertext": "v1:[^:]+:).{8}/g, "$1AAAAAAAA"));
+        },
+    };
+    for (const [damage, inflict] of Object.entries(damages)) {
+        it(`gives the command that mends a state file that is ${damage}`, async () => {
+            const project = base.copy();
+            inflict(project.at(project.checkpoint));
+            const { stderr } = refused(await project.up(), /cluster.json is (damaged|missing)/);
+            execSync(/^ {2}(cp .*)$/m.exec(stderr)[1]);
+            succeeded(await project.up());
+            assert.deepEqual(project.assets(), base.assets());
+        });
+    }
+
+    it("makes no new keys over assets whose state has gone", async () => {
+        const project = base.copy();
+        fs.rmSync(project.at(".cluster-bootstrap"), { recursive: true });
+        const before = contentsOf(project.dir);
+        refused(await project.up(), /holds no keys, so new ones would replace them/);
+        assert.deepEqual(contentsOf(project.dir), before);
+    });
+
+    it("leaves the user's files and links alone, and finishes once they are moved", async () => {
+        const project = new Project();
+        const outside = scratchFolder();
+        execFileSync(
+            "sh",
+            [
+                "-ec",
+                'mkdir -p assets/auth; echo mine | tee assets/notes > assets/auth/kubeconfig; ln -s "$0" assets/tls',
+                outside,
+            ],
+            { cwd: project.dir },
+        );
+        const before = project.assets();
+        const { stderr } = refused(await project.up(), /tls is a symbolic link/);
+        assert.match(stderr, /auth\/kubeconfig is a file of your own/);
+        assert.deepEqual([project.assets(), contentsOf(outside)], [before, {}]);
+        for (const file of ["assets/tls", "assets/auth/kubeconfig"]) fs.rmSync(project.at(file));
+        succeeded(await project.up());
+        assert.equal(project.read("assets/notes"), "mine\n");
+    });
+});
