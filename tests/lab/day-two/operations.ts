@@ -222,20 +222,19 @@ export async function addAndRemoveWorker(site: Site) {
     });
 }
 
-/** Gives the writes that the backup must hold. */
 export async function backUp(site: Site) {
     const node = site.lab.node("cp-1");
-    const held = [...site.written];
+    site.backedUp = [...site.written];
     assert.equal(await node.run("systemctl is-active cluster-bootstrap-backup.timer"), "active");
     await node.run("for _ in 1 2; do systemctl start cluster-bootstrap-backup.service; sleep 1; done");
     await site.follow("Back up");
     assert.equal(await node.run("ls /var/backups/cluster-bootstrap | wc -l"), "2");
     assert.equal(await node.run("ls /root/etcd-*.tar.age | wc -l"), "3");
-    return held;
 }
 
-export async function restore(site: Site, keptWrites) {
-    const controllers = ["cp-1", "cp-2", "cp-4"];
+export async function restore(site: Site) {
+    const controllers = await site.etcdMembers();
+    const keptWrites = site.backedUp;
     const since = site.written.filter((name) => !keptWrites.includes(name));
     await site.measure("Restore after every controller's disk is wiped", async () => {
         await Promise.all(controllers.map((name) => site.wipe(name)));

@@ -1,30 +1,35 @@
 // Takes one cluster through every day-two operation, and prints what its client saw.
+// usage: npm run lab:day-two [-- OPERATION…]
 import { withLab } from "../harness";
 import * as operations from "./operations";
 import { misses, tableHead, tableRow } from "./results";
 import { Site } from "./site";
 
+// The backup is from before the keys rotate, so the restore has to read Secrets under a dropped key.
+const order = [
+    "grow",
+    "renew",
+    "rotateAuthorities",
+    "rotateTokens",
+    "upgrade",
+    "backUp",
+    "rotateKeys",
+    "replaceMember",
+    "rebuildFounder",
+    "addAndRemoveWorker",
+    "restore",
+];
+
 async function main(lab) {
+    const chosen = process.argv.length > 2 ? process.argv.slice(2) : order;
+    if (chosen.some((name) => !order.includes(name))) throw new Error(`The operations are: ${order.join(" ")}`);
     const site = new Site(lab);
-    let [printed, backedUp] = [0, []];
-    await site.boot(["cp-1"], ["worker-1"], ["1.33.4", "1.34.3"]);
+    let printed = 0;
+    await site.boot(chosen.includes("grow") ? ["cp-1"] : ["cp-1", "cp-2", "cp-3"], ["worker-1"], ["1.33.4", "1.34.3"]);
     console.log(tableHead);
-    for (const operation of [
-        operations.grow,
-        operations.renew,
-        operations.rotateAuthorities,
-        operations.rotateTokens,
-        operations.upgrade,
-        // The backup is from before the keys rotate, so the restore has to read Secrets under a dropped key.
-        async () => (backedUp = await operations.backUp(site)),
-        operations.rotateKeys,
-        operations.replaceMember,
-        operations.rebuildFounder,
-        operations.addAndRemoveWorker,
-        () => operations.restore(site, backedUp),
-    ]) {
+    for (const name of chosen) {
         try {
-            await operation(site);
+            await operations[name](site);
         } finally {
             for (; printed < site.results.length; printed++) console.log(tableRow(site.results[printed]));
         }

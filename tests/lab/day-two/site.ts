@@ -24,6 +24,8 @@ export class Site {
     readonly results: Result[] = [];
     /** Every write that has been acknowledged, and that no restore has undone. */
     written: string[] = [];
+    /** Those from before the backup. */
+    backedUp: string[] = [];
 
     constructor(readonly lab: Lab) {}
 
