@@ -11,4 +11,6 @@ export const types = {
     coreDns: "cluster-bootstrap:index:CoreDns",
     kubeProxy: "cluster-bootstrap:index:KubeProxy",
     manifests: "cluster-bootstrap:index:Manifests",
+    addons: "cluster-bootstrap:index:ClusterAddons",
+    rollout: "cluster-bootstrap:index:ClusterRollout",
 } as const;
