@@ -88,7 +88,8 @@ function toUrl(from: string, url: string, purpose: string): Opening {
 
 function outboundOpenings(settings: Settings): Opening[] {
     const { proxy, install, runtime, apiServer, dns, host } = settings;
-    const registryOf = (image: string) => (/^[^/]*[.:][^/]*\//.test(image) ? image.split("/")[0] : "docker.io");
+    const registryOf = (image: string) =>
+        /^(?!docker\.io\/)([^/]*[.:][^/]*)\//.exec(image)?.[1] ?? "registry-1.docker.io";
     const hasMachines = Object.keys(settings.nodes).length + Object.keys(settings.pools).length > 0;
     const programs = hasMachines ? downloads(settings, "controller").map(({ url }) => `https://${url}`) : [];
     const web = [

@@ -60,6 +60,13 @@ export function renderReport(
         const rows = warnings.map(({ path, message }) => [code(path), message]);
         sections.push(["warnings", "Warnings", table(["Where", "What"], rows)]);
     }
+    const panels = sections.map(
+        ([id, title, content]) =>
+            html`<section id="${id}">
+                <h2>${title}</h2>
+                ${content}
+            </section>`,
+    );
     const page = html`<!doctype html>
         <html lang="en">
             <head>
@@ -85,13 +92,8 @@ export function renderReport(
                     <nav>${sections.map(([id, title]) => html`<a href="#${id}">${title}</a>`)}</nav>
                 </header>
                 <main>
-                    ${sections.map(
-                        ([id, title, content]) =>
-                            html`<section id="${id}">
-                                <h2>${title}</h2>
-                                ${content}
-                            </section>`,
-                    )}
+                    <div>${panels.slice(0, 3)}</div>
+                    <div>${panels.slice(3)}</div>
                 </main>
             </body>
         </html>`;

@@ -37,13 +37,14 @@ td { border-top: 1px solid var(--rule) }
 .ports { gap: .4rem; margin: .5rem 0 .8rem; font-size: .88em }
 .ports li { padding: 0 .6rem; border: 1px solid var(--accent); border-radius: 1rem }
 .ports .loopback { border: 1px dashed var(--muted); color: var(--muted) }
-.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(14rem, 1fr)); gap: .6rem }
+.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(13rem, 1fr)); gap: .6rem }
 .card { padding: .55rem .8rem; border: 1px solid var(--rule); border-left: 4px solid var(--ok); border-radius: 8px;
   background: var(--panel) }
 .card strong { display: block }
 .card.controller { border-left-color: var(--accent) }
 .card.pool { box-shadow: 3px 3px 0 -1px var(--panel), 3px 3px 0 0 var(--rule) }
-.tree { columns: 2 24rem; column-gap: 2rem }
+.tree { columns: 2 22rem; column-gap: 1.5rem }
+.tree li .muted { margin-left: .3rem; font-size: .88em }
 .branch { padding-bottom: 1rem; break-inside: avoid }
 .branch > ul { margin-left: 1.1rem }
 .branch > ul > li { position: relative; padding: .15rem 0 0 1.2rem; border-left: 1px solid var(--rule) }
@@ -61,6 +62,8 @@ td { border-top: 1px solid var(--rule) }
 .timeline li { display: grid; grid-template-columns: 16rem 1fr 13rem; gap: 0 1rem; align-items: center; padding: .2rem 0 }
 .ok .left { color: var(--muted) }
 .axis { display: flex; justify-content: space-between; font-size: .8em }
+@media (min-width: 100rem) { body { max-width: 124rem; padding: 2rem } main { display: flex; gap: 1.1rem }
+  main > div { flex: 1; min-width: 0 } .timeline li { grid-template-columns: 13rem 1fr 12rem } }
 @media (max-width: 56rem) { .timeline li { grid-template-columns: 1fr } .axis :nth-child(even) { display: none } }
 @media print { body { background: none; print-color-adjust: exact } nav { display: none } section { break-inside: avoid } }
 </style>`);

@@ -64,7 +64,7 @@ export function timelineSection(settings: Settings, tree: Branch[], now: Date): 
             <li><span></span><span class="axis muted">${ticks}</span></li>
         </ul>
         <p class="muted">
-            The dark line is today. An update renews each leaf in its last
+            The upright line is today. An update renews each leaf in its last
             ${count(settings.pki.earlyRenewalHours, "hour")}; a CA has to be rotated.
             ${planned && "A hatched bar is a certificate that was not read from an asset folder."}
         </p>`;

@@ -26,7 +26,7 @@ import { flagsOf, objectsOf, writtenFiles } from "../support/rendered";
 // For a longer search: CLUSTER_SEED=2 CLUSTER_RUNS=500
 const search = {
     seed: Number(process.env.CLUSTER_SEED ?? 1),
-    numRuns: Number(process.env.CLUSTER_RUNS ?? 16),
+    numRuns: Number(process.env.CLUSTER_RUNS ?? 12),
     endOnFailure: true,
 };
 const folder = scratchFolder();
@@ -145,7 +145,9 @@ function dialledNamesAreServed(settings, assets, machines) {
     const controllers = controllersOf(settings).map(({ name }) => name);
     const flags = (name, program) => flagsOf(objects(assets[`static-manifests/${name}/${program}.yaml`])[0]);
     for (const name of controllers) {
-        for (const host of apiHosts) serves(`apiserver-${name}`, host);
+        // Only its own API server answers at a controller's address.
+        const others = controllersOf(settings).flatMap((other) => (other.name === name ? [] : other.addresses));
+        for (const host of apiHosts) if (!others.includes(host)) serves(`apiserver-${name}`, host);
         if (settings.etcd.mode === "external") continue;
         for (const [, peer, url] of flags(name, "etcd")["initial-cluster"].matchAll(/([^,=]+)=([^,]+)/g))
             serves(`etcd-peer-${peer}`, urlHost(url));

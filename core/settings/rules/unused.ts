@@ -153,7 +153,8 @@ function nodeCases({ nodes, pools, enableTlsBootstrap, kubeadm, install, disable
             reads: ["roles", "kubeadm"],
             because: noBootFiles,
             paths: [
-                "runtime.cgroupDriver", "kubelet.extraConfig",
+                "runtime.cgroupDriver",
+                "kubelet.extraConfig",
                 ...(disableSelfHostedKubelet ? ["runtime.cri", "host.resolvConf"] : []),
             ],
         },
