@@ -105,10 +105,12 @@ function kubeletUnit(settings: Settings, machine: Machine): NodeFile {
         ...(settings.disableSelfHostedKubelet ? [] : ["--exit-on-lock-contention"]),
         ...Object.entries(lists).flatMap(([flag, items]) => (items.length > 0 ? [`--${flag}=${items.join(",")}`] : [])),
     );
-    return daemonUnit(settings, "kubelet", `${settings.runtime.cri}.service`, {
+    const unit = daemonUnit(settings, "kubelet", `${settings.runtime.cri}.service`, {
         EnvironmentFile: byName ? nodeIpFile : undefined,
         ExecStart: byName ? `${command} --node-ip=\${NODE_IP}` : command,
     });
+    // CIS check 4.1.1.
+    return privateFile(unit.path, unit.content);
 }
 
 export function sharedKubeletFiles(settings: Settings): NodeFile[] {
