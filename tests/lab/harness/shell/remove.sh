@@ -12,7 +12,8 @@ for _ in {1..600}; do
     for hierarchy in "${hierarchies[@]}"; do
         group=$hierarchy/$node
         [ -d "$group" ] || continue
-        find "$group" -name cgroup.procs -exec cat {} + 2>/dev/null | xargs -r kill -KILL 2>/dev/null
+        mapfile -t pids < <(find "$group" -name cgroup.procs -exec cat {} + 2>/dev/null)
+        kill -KILL "${pids[@]}" 2>/dev/null
         # A frozen process dies only once it thaws.
         find "$group" -name freezer.state -exec sh -c 'echo THAWED | tee "$@"' - {} + >/dev/null 2>&1
         find "$group" -depth -type d -delete 2>/dev/null || left=$group
