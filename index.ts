@@ -5,3 +5,7 @@ export type { ClusterDescription } from "./core/settings/types";
 export type { CertificateInfo } from "./core/pki/report";
 export { loadExistingPki, readAirship, readInputs, readTaskserv, readTerraform, writeAirship } from "./formats";
 export type { LoadedPki, LoadPkiOptions, Reading, ReadOptions, TracedReading } from "./formats";
+export { ClusterAddons, type ClusterAddonsArgs } from "./components/cluster-addons";
+export type { ClusterHandle } from "./components/cluster-handle";
+export { ClusterRollout } from "./components/cluster-rollout";
+export type { BastionArgs, ClusterRolloutArgs, MachineArgs, SshArgs } from "./components/cluster-rollout";

@@ -1,0 +1,142 @@
+import type { Input } from "@pulumi/pulumi";
+import type { Problem } from "../../core/problems";
+import { unknownKeys, unknownNodes, wholeNumber } from "../../core/rollout/check";
+import { printableKey } from "../../core/settings/mask";
+import type { Settings } from "../../core/settings/types";
+import type { ClusterHandle } from "../cluster-handle";
+
+/** Runs each node's script over SSH. */
+export interface ClusterRolloutArgs {
+    /** The `ClusterBootstrap` whose `nodes` to set up and keep current. */
+    cluster: ClusterHandle;
+    /** How to log in to every machine. Default: as `root`, with the keys of the SSH agent. */
+    ssh?: SshArgs;
+    /** What differs from machine to machine, by node name. Default: none. */
+    machines?: Record<string, MachineArgs>;
+    /** Nodes to leave alone, such as one that is down. Default: none. */
+    skip?: string[];
+    /** How many workers may run their script at the same time. Default: `1`. */
+    workersAtOnce?: number;
+}
+
+/** The machine behind a node. */
+export interface MachineArgs {
+    /** Anything that changes when the machine is rebuilt, such as its id. The script then runs again. Default: none. */
+    id?: Input<string>;
+    /** Its name or address for SSH. Default: the node's `address`. */
+    host?: Input<string>;
+    /** Its public host key, as a line of `authorized_keys`. Default: none, so any key is accepted. */
+    hostKey?: Input<string>;
+    /** Merged key by key over the rollout's `ssh`. Default: none. */
+    ssh?: SshArgs;
+}
+
+/** A login over SSH. */
+export interface SshArgs {
+    /** The account. Default: `root`. */
+    user?: Input<string>;
+    /** The SSH port. Default: `22`. */
+    port?: Input<number>;
+    /** The private key's text. Secret. Default: none. */
+    privateKey?: Input<string>;
+    /** The private key's passphrase. Secret. Default: none. */
+    privateKeyPassword?: Input<string>;
+    /** The account's password. Secret. Default: none. */
+    password?: Input<string>;
+    /** The SSH agent's socket. Default: `SSH_AUTH_SOCK`. */
+    agentSocketPath?: Input<string>;
+    /** How many failed attempts to connect are retried, or `-1` for no limit. Default: `60`. */
+    dialErrorLimit?: Input<number>;
+    /** Runs the script with `sudo`, which must ask for no password. Default: `true` unless `user` is `root`. */
+    sudo?: boolean;
+    /** A host through which to connect. Default: none. */
+    bastion?: BastionArgs;
+}
+
+/** A jump host. It shares nothing with the login behind it. */
+export interface BastionArgs {
+    /** Its name or address. */
+    host: Input<string>;
+    /** Its public host key, as a line of `authorized_keys`. Default: none, so any key is accepted. */
+    hostKey?: Input<string>;
+    /** The account. Default: `root`. */
+    user?: Input<string>;
+    /** The SSH port. Default: `22`. */
+    port?: Input<number>;
+    /** The private key's text. Secret. Default: none. */
+    privateKey?: Input<string>;
+    /** The private key's passphrase. Secret. Default: none. */
+    privateKeyPassword?: Input<string>;
+    /** The account's password. Secret. Default: none. */
+    password?: Input<string>;
+    /** The SSH agent's socket. Default: `SSH_AUTH_SOCK`. */
+    agentSocketPath?: Input<string>;
+}
+
+const loginKeys = ["user", "port", "privateKey", "privateKeyPassword", "password", "agentSocketPath"];
+
+/** An Output here would be read as an object with none of the keys. */
+function plainObject(path: string, value: unknown): Problem[] {
+    const prototype: unknown = value && Object.getPrototypeOf(value);
+    const plain =
+        value === undefined ||
+        (typeof value === "object" && value && [Object.prototype, null].includes(prototype as null));
+    return plain ? [] : [{ path, message: "must be a plain object; the values in it may be Outputs" }];
+}
+
+function checkObject(path: string, value: object | undefined, keys: string[], inside: () => Problem[]): Problem[] {
+    const problems = plainObject(path, value);
+    return problems.length > 0 || !value ? problems : [...unknownKeys(value, keys, `${path}.`), ...inside()];
+}
+
+function checkSsh(path: string, ssh: SshArgs | undefined): Problem[] {
+    const problemIf = (wrong: boolean, key: string, message: string) =>
+        wrong ? [{ path: `${path}.${key}`, message }] : [];
+    return checkObject(path, ssh, [...loginKeys, "dialErrorLimit", "sudo", "bastion"], () => [
+        ...problemIf(typeof (ssh?.sudo ?? false) !== "boolean", "sudo", "must be a plain true or false"),
+        ...checkObject(`${path}.bastion`, ssh?.bastion, [...loginKeys, "host", "hostKey"], () =>
+            problemIf(!ssh?.bastion?.host, "bastion.host", "is required"),
+        ),
+    ]);
+}
+
+export function checkRollout(args: ClusterRolloutArgs, { nodes }: Settings): Problem[] {
+    const problems = [
+        ...unknownKeys(args, ["cluster", "ssh", "machines", "skip", "workersAtOnce"]),
+        ...wholeNumber("workersAtOnce", args.workersAtOnce, 1),
+        ...checkSsh("ssh", args.ssh),
+    ];
+    const malformed = plainObject("machines", args.machines);
+    if (!Array.isArray(args.skip ?? [])) malformed.push({ path: "skip", message: "must be a plain list of names" });
+    if (malformed.length > 0) return [...problems, ...malformed];
+
+    const { machines = {}, skip = [] } = args;
+    const pathOf = (name: string) => `machines.${printableKey(name)}`;
+    const skipped = new Set(skip);
+    const hostless = Object.keys(nodes).filter(
+        (name) => !nodes[name]?.address && !machines[name]?.host && !skipped.has(name),
+    );
+    return [
+        ...problems,
+        ...(Object.keys(nodes).length > 0
+            ? []
+            : [{ path: "cluster", message: "has no nodes; declare them in `nodes`" }]),
+        ...unknownNodes(
+            Object.keys(machines).map((name) => [pathOf(name), name]),
+            nodes,
+        ),
+        ...unknownNodes(
+            skip.map((name, index) => [`skip[${index}]`, String(name)]),
+            nodes,
+        ),
+        ...Object.entries(machines).flatMap(([name, machine]) =>
+            checkObject(pathOf(name), machine, ["id", "host", "hostKey", "ssh"], () =>
+                checkSsh(`${pathOf(name)}.ssh`, machine.ssh),
+            ),
+        ),
+        ...hostless.map((name) => ({
+            path: `${pathOf(name)}.host`,
+            message: "is required, because the node has no address; or name the node in `skip`",
+        })),
+    ];
+}

@@ -1,0 +1,117 @@
+import { createHash } from "node:crypto";
+import type * as command from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import {
+    bootedLine,
+    bootingTogether,
+    doNothing,
+    machineEntry,
+    rolloutOrder,
+    runFirstBoot,
+    runScript,
+} from "../../core/rollout/plan";
+import { splitFamilies } from "../../core/topology";
+import type { ClusterBootstrap } from "../cluster-bootstrap";
+import { deploymentBehind } from "../cluster-handle";
+import { refusal } from "../outputs";
+import { types } from "../types";
+import { checkRollout, type ClusterRolloutArgs, type SshArgs } from "./arguments";
+
+export type { BastionArgs, ClusterRolloutArgs, MachineArgs, SshArgs } from "./arguments";
+
+function commandSdk(): typeof command {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- most programs never use it.
+    return require("@pulumi/command") as typeof command;
+}
+
+/** A node, as its commands need it. */
+function targetOf({ cluster, ssh, machines }: ClusterRolloutArgs, node: string) {
+    const machine = machines?.[node] ?? {};
+    const own = Object.entries(machine.ssh ?? {}).filter(([, value]) => value !== undefined);
+    const { sudo, bastion, dialErrorLimit = 60, ...login }: SshArgs = { ...ssh, ...Object.fromEntries(own) };
+    const host =
+        machine.host ??
+        deploymentBehind(cluster).fromSettings(({ nodes }) => splitFamilies(nodes[node]?.address)[0] ?? "", {
+            workers: [node],
+        });
+    const proxy = bastion && { ...bastion, dialErrorLimit };
+    return {
+        node,
+        id: pulumi.output(machine.id ?? "").apply(String),
+        script: (cluster as ClusterBootstrap).nodes[node]!.installScript,
+        sudo: pulumi.output(login.user).apply((user = "root") => sudo ?? user !== "root"),
+        connection: { ...login, host, hostKey: machine.hostKey, dialErrorLimit, proxy },
+    };
+}
+type Target = ReturnType<typeof targetOf>;
+
+/** A command that runs once for each value of its triggers. Any other change only proves that the login still works. */
+function step(name: string, target: Target, args: Partial<command.remote.CommandArgs>, opts: pulumi.ResourceOptions) {
+    return new (commandSdk().remote.Command)(
+        name,
+        {
+            connection: target.connection,
+            stdin: target.script,
+            update: doNothing,
+            addPreviousOutputInEnv: false,
+            ...args,
+        },
+        { ...opts, additionalSecretOutputs: ["stdin"] },
+    );
+}
+
+/** Pulumi shows a program nothing of earlier runs, so this command, which runs nothing, keeps its first input. */
+function foundersTogether(name: string, founders: Target[], parent: pulumi.Resource): pulumi.Output<string[]> {
+    const current = pulumi.all(founders.map(({ node, id }) => id.apply((known) => machineEntry(node, known))));
+    const memory = new (commandSdk().local.Command)(
+        name,
+        { triggers: current },
+        { parent, ignoreChanges: ["triggers"] },
+    );
+    return pulumi.all([memory.triggers, current]).apply(([first = [], now]) => bootingTogether(first as string[], now));
+}
+
+/** Runs each node's script over SSH whenever it changes, in an order that keeps the cluster up. */
+export class ClusterRollout extends pulumi.ComponentResource {
+    constructor(name: string, args: ClusterRolloutArgs, opts?: pulumi.ComponentResourceOptions) {
+        const { shape } = deploymentBehind(args.cluster);
+        const problems = checkRollout(args, shape);
+        if (problems.length > 0) throw refusal(problems);
+        super(types.rollout, name, {}, opts);
+
+        const order = rolloutOrder(shape, args.skip ?? []);
+        const controllers = order.controllers.map((node) => targetOf(args, node));
+        const together = foundersTogether(`${name}-founders`, controllers.slice(0, order.founders.length), this);
+
+        // New controllers come first: while a member is missing, restarting another would cost the quorum.
+        const boots: command.remote.Command[] = [];
+        for (const target of controllers) {
+            const before = [...boots];
+            const create = target.sudo.apply((sudo) => runFirstBoot(sudo, shape));
+            const dependsOn = together.apply((names) => (names.includes(target.node) ? [] : before));
+            const inputs = { create, triggers: [target.id] };
+            boots.push(step(`${name}-boot-${target.node}`, target, inputs, { parent: this, dependsOn }));
+        }
+
+        const run = (target: Target, dependsOn: pulumi.Resource[], boot?: command.remote.Command) => {
+            // A boot's output is that of its last command, so it has the line only while its script is the current one.
+            const justBooted = boot?.stdout.apply((text) => text?.includes(bootedLine)) ?? false;
+            const create = pulumi
+                .all([justBooted, target.sudo])
+                .apply(([done, sudo]) => (done ? doNothing : runScript(sudo)));
+            const digest = target.script.apply((script) => createHash("sha256").update(script).digest("hex"));
+            const inputs = { create: pulumi.unsecret(create), triggers: [target.id, pulumi.unsecret(digest)] };
+            return step(`${name}-run-${target.node}`, target, inputs, { parent: this, dependsOn });
+        };
+        let previous: pulumi.Resource[] = boots;
+        controllers.forEach((target, index) => (previous = [run(target, previous, boots[index])]));
+
+        const { workersAtOnce = 1 } = args;
+        const workers: pulumi.Resource[] = [];
+        for (const node of order.workers) {
+            const ahead = workers[workers.length - workersAtOnce];
+            workers.push(run(targetOf(args, node), ahead ? [ahead] : previous));
+        }
+        this.registerOutputs({});
+    }
+}
