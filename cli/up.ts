@@ -14,10 +14,11 @@ import { StateFolder } from "./state";
 import { chooseTarget, type StackOptions, type Target } from "./target";
 import { confirm, note, requireTerminal, say, shellWord, warn } from "./terminal";
 
+type Component = typeof import("../components/cluster-bootstrap");
+
 function programFor({ args, record }: Target) {
-    /* eslint-disable-next-line @typescript-eslint/no-require-imports */
-    const { ClusterBootstrap } =
-        require("../components/cluster-bootstrap") as typeof import("../components/cluster-bootstrap");
+    /* eslint-disable-next-line @typescript-eslint/no-require-imports -- it loads the SDK, so the engine starts first */
+    const { ClusterBootstrap } = require("../components/cluster-bootstrap") as Component;
     return async () => {
         const cluster = new ClusterBootstrap("cluster", args);
         // The record follows the keys, so a refused or interrupted update leaves the earlier one in place.
