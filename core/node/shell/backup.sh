@@ -1,11 +1,7 @@
 # shellcheck shell=bash
 
 start_backups() {
-    if is_stale backup /etc/systemd/system/cluster-bootstrap-backup.timer; then
-        systemctl -q enable cluster-bootstrap-backup.timer
-        systemctl restart cluster-bootstrap-backup.timer
-        mark_fresh backup
-    fi
+    keep_running cluster-bootstrap-backup.timer
 }
 
 # FILE: etcd ends a snapshot with the SHA-256 of what came before.

@@ -35,13 +35,17 @@ await_control_plane() {
     done <<<"$HEALTH"
 }
 
-start_reconciler() {
-    systemctl -q enable cluster-bootstrap-reconciler
-    if is_stale reconciler "$WORK/reconciler.sh" /etc/systemd/system/cluster-bootstrap-reconciler.service; then
-        systemctl restart cluster-bootstrap-reconciler
-        mark_fresh reconciler
+# UNIT [FILE...]: restarts it if it or one of the files has changed.
+keep_running() {
+    if is_stale "$1" "/etc/systemd/system/$1" "${@:2}"; then
+        systemctl restart "$1"
+        mark_fresh "$1"
     fi
-    systemctl start cluster-bootstrap-reconciler
+    systemctl -q enable --now "$1"
+}
+
+start_reconciler() {
+    keep_running cluster-bootstrap-reconciler.service "$WORK/reconciler.sh"
 }
 
 # Server-side apply gives the same result when several controllers do it at once.

@@ -173,6 +173,8 @@ review_nodes() {
         present[$name]=yes labels=,${labels##* },
         read -r since pool old_labels old_taints <<<"${claims[$name]:-0 - - -}"
         profile=${declared[$name]:-${pools[$pool]:-}}
+        # A node that never had a label or a taint from us, and is to have none, costs no request.
+        [[ -z $profile || "${profiles[$profile]} $old_labels $old_taints" != "- - - -" ]] || profile=
         if [[ -n $profile && $labels != *",node-restriction.kubernetes.io/profile=$profile,"* ]]; then
             give_profile "$name" "$profile" "$pool" "$old_labels" "$old_taints"
         fi
