@@ -42,18 +42,20 @@ async function createObjects(
     const reading = await deployment.reading;
     const sdk = kubernetesSdk();
 
-    /** The kubeconfig, once the resources are in place and the API meets a condition. */
-    const after = (resources: pulumi.Resource[], condition: Condition) =>
-        pulumi.all([cluster.kubeconfig, resources.map(({ urn }) => urn)]).apply(async ([kubeconfig]) => {
+    /** The kubeconfig, once these resources are in place and the API meets a condition. */
+    const after = (urns: pulumi.Input<string>[], condition: Condition) =>
+        pulumi.all([cluster.kubeconfig, urns]).apply(async ([kubeconfig]) => {
             await waitFor(kubeconfig, condition, timeoutSeconds, parent);
             return kubeconfig;
         });
 
+    // The component's URN follows its `dependsOn`. As an Output it would make the provider wait for its own objects.
+    const started = new Promise<string>((resolve) => parent.urn.apply(resolve));
     const provider = new sdk.Provider(
         `${name}-kubernetes`,
         {
-            // The provider decides only once whether the API is reachable. The parent's URN follows its `dependsOn`.
-            kubeconfig: pulumi.secret(after([parent], apiIsUp)),
+            // The provider decides only once whether the API is reachable.
+            kubeconfig: pulumi.secret(after([started], apiIsUp)),
             // While this stays the same, no new certificate, CA or address replaces the provider and its objects.
             clusterIdentifier: "cluster-bootstrap",
             enableServerSideApply: true,
@@ -92,7 +94,10 @@ async function createObjects(
     for (const managed of all.filter(isDefinedLater)) {
         create(
             managed,
-            after(operators, kindIsServed(managed)).apply(() => operators),
+            after(
+                operators.map(({ urn }) => urn),
+                kindIsServed(managed),
+            ).apply(() => operators),
         );
     }
 }
