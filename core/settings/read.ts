@@ -68,6 +68,8 @@ class Reader {
     readonly errors: Problem[] = [];
     readonly doubtful: string[] = [];
     private serial = 0;
+    /** A program that builds thousands of nodes makes the same slip in each. */
+    private readonly advice = new Map<string, ReturnType<typeof adviceForUnknown>>();
 
     constructor(private readonly allowUnknown: boolean) {}
 
@@ -108,7 +110,9 @@ class Reader {
         const misspelt = new Set<string | undefined>();
         for (const key of Object.keys(input)) {
             if (Object.hasOwn(shape, key) || input[key] === undefined) continue;
-            const { advice, meant } = adviceForUnknown(key, place, Object.keys(shape));
+            const { pattern } = placeOf(key);
+            const { advice, meant } = this.advice.get(pattern) ?? adviceForUnknown(key, place, Object.keys(shape));
+            this.advice.set(pattern, { advice, meant });
             this.errors.push({ path: join(place.path, printableKey(key)), message: `unknown key: ${advice}` });
             misspelt.add(meant);
         }

@@ -27,6 +27,7 @@ export function nearest(word: string, candidates: readonly string[]): string | u
     let best: string | undefined;
     let limit = Math.max(1, Math.floor(wanted.length / 3)) + 1;
     for (const candidate of candidates) {
+        if (Math.abs(wanted.length - bare(candidate).length) >= limit) continue;
         const edits = distance(wanted, bare(candidate));
         if (edits < limit) [best, limit] = [candidate, edits];
     }
