@@ -84,6 +84,8 @@ export function run(program: string, args: string[], input = "", env: Record<str
 
 const running = new Set<ChildProcess>();
 process.on("exit", () => running.forEach((child) => child.kill("SIGKILL")));
+// A signal would otherwise end this process without that, and leave the servers running.
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(1));
 
 export interface Credentials {
     cert?: string;
