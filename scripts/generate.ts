@@ -3,7 +3,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "./generate/declarations";
 import { clusterSchema } from "./generate/json-schema";
+import { pulumiSchema } from "./generate/pulumi-schema";
 import { referencePage } from "./generate/reference";
 
 writeFileSync(join(root, "cluster.schema.json"), clusterSchema());
 writeFileSync(join(root, "docs/arguments.md"), referencePage());
+writeFileSync(join(root, "provider/schema.json"), pulumiSchema());

@@ -5,7 +5,7 @@ import { existingPath, isSupplied } from "./existing";
 import { encryptionKeyName, generationsAt } from "./plan";
 import { dayOf } from "./report";
 import { type AuthorityRoot, authorityRoots, roots } from "./types";
-import { authorityFields, readCertificates } from "./x509";
+import { asn1, readCertificates } from "./x509";
 
 type Report = (path: string, message: string) => void;
 interface Reports {
@@ -48,7 +48,7 @@ function readChain(pem: string, path: string, error: Report): X509Certificate[] 
 }
 
 function checkSigner(certificate: X509Certificate, path: string, { error, warn }: Reports): void {
-    const { isCa, signsCertificates, keyIdentifier } = authorityFields(certificate);
+    const { isCa, signsCertificates, keyIdentifier } = asn1().authorityFields(certificate);
     const strict =
         "so strict clients, such as Python 3.13, refuse what it signs. Certify its key again with one, or rotate it.";
     if (!isCa) return error(path, "is not a CA: it lacks CA:TRUE. Give the CA's own certificate, before its chain.");

@@ -1,6 +1,7 @@
 import { createPrivateKey, randomBytes, X509Certificate } from "node:crypto";
 import { InvalidInputError, type Problem } from "../problems";
 import type { Settings } from "../settings/types";
+import type { Signer, Validity } from "./asn1";
 import { digestOf, type ExistingRoots, existingRoots, rootFingerprint } from "./existing";
 import { expiredAuthority, replacedRoot, unusedRoot } from "./existing";
 import { generateKey, privateKeyPem } from "./keys";
@@ -10,7 +11,7 @@ import { liveGenerations } from "./rotation";
 import { authorityCommonName, type CertificateRow } from "./table";
 import { type Authority, type AuthorityRoot, type KeyPair, type Root, roots } from "./types";
 import type { RootGenerations, RootValues, Secrets } from "./types";
-import { authorityExpiry, authorityFields, hour, selfSignedAuthority, signLeaf, type Validity } from "./x509";
+import { asn1, authorityExpiry, hour } from "./x509";
 
 /** Certificates start this much early, for nodes whose clocks are a little behind. */
 const backdating = hour / 12;
@@ -77,7 +78,10 @@ async function makeRoot({ plan, now }: IssueRequest, root: Root, generation: num
     }
     const key = await generateKey(plan.keyAlgorithm);
     const validity = validFor(now, plan.caValidityHours);
-    return { cert: selfSignedAuthority(authorityCommonName(root, generation), key, validity), key: privateKeyPem(key) };
+    return {
+        cert: asn1().selfSignedAuthority(authorityCommonName(root, generation), key, validity),
+        key: privateKeyPem(key),
+    };
 }
 
 /** One CA's view of its leaves: which are still good, and how to issue the others. */
@@ -88,7 +92,7 @@ function leafIssuer({ plan, now, previous }: IssueRequest, root: AuthorityRoot, 
     const signedBy = digestOf([keyBasis, authority.cert, plan.leafValidityHours]);
     const certBasis = ({ commonName, organization, usages, dnsNames, ipAddresses }: CertificateRow) =>
         digestOf([signedBy, commonName, organization, usages, dnsNames, ipAddresses]);
-    let signer: Parameters<typeof signLeaf>[3] | undefined;
+    let signer: Signer | undefined;
 
     function current(row: CertificateRow): StoredLeaf | undefined {
         const leaf = previous?.leaves[row.name];
@@ -102,10 +106,13 @@ function leafIssuer({ plan, now, previous }: IssueRequest, root: AuthorityRoot, 
     async function issue(row: CertificateRow): Promise<StoredLeaf> {
         const old = previous?.leaves[row.name];
         const key = old?.keyBasis === keyBasis ? createPrivateKey(old.key) : await generateKey(plan.keyAlgorithm);
-        signer ??= { key: createPrivateKey(authority.key), ...authorityFields(new X509Certificate(authority.cert)) };
+        signer ??= {
+            key: createPrivateKey(authority.key),
+            ...asn1().authorityFields(new X509Certificate(authority.cert)),
+        };
         const validity = validFor(now, plan.leafValidityHours, limit);
         return {
-            cert: signLeaf(row, key, validity, signer),
+            cert: asn1().signLeaf(row, key, validity, signer),
             key: privateKeyPem(key),
             expires: validity.notAfter.toISOString(),
             keyBasis,

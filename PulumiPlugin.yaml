@@ -1,0 +1,5 @@
+runtime:
+  name: nodejs
+  options:
+    # Installing builds dist/, which is what runs.
+    typescript: false
