@@ -69,7 +69,9 @@ async function main(names: string[]): Promise<void> {
             isPresent(bundle) ? [] : install(bundle),
         );
         if (reasons.length === 0) continue;
-        console.error(`Install ${bundle.id} yourself, with ${Object.keys(bundle.programs).join(", ")} on PATH.`);
+        const programs = Object.keys(bundle.programs).join(", ");
+        const remedy = bundle.ownCopyOnly ? "Tests that need it are skipped" : `Put ${programs} on PATH yourself`;
+        console.error(`Could not install ${bundle.id}. ${remedy}.`);
         for (const reason of reasons) console.error(`  ${reason.replaceAll("\n", "\n    ")}`);
         process.exitCode = 1;
     }

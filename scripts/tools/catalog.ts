@@ -32,8 +32,10 @@ export interface Bundle {
     programs: Record<string, string[] | undefined>;
     /** Where a program is inside the folder, if not in `bin/`. */
     files?: Record<string, string>;
-    /** What a copy on PATH must print. Without it any copy will do, unless the bundle has a version. */
+    /** What a copy on PATH must print. Without it any copy will do. */
     fits?: RegExp;
+    /** Nothing on PATH can stand in for it. */
+    ownCopyOnly?: true;
     /** Tried in order. */
     sources: Source[];
 }
@@ -69,6 +71,7 @@ const terraformProvider = (name: string, release: string): Bundle => {
         id: `${program}-${release}`,
         version: release,
         programs: any(program),
+        ownCopyOnly: true,
         files: {
             [program]: `plugins/registry.terraform.io/hashicorp/${name}/${release}/linux_amd64/${program}_v${release}`,
         },
@@ -192,6 +195,7 @@ export const bundles: Bundle[] = [
         id: "machine-12",
         version: "12",
         programs: any("machine"),
+        ownCopyOnly: true,
         files: { machine: "." },
         sources: [{ kind: "machine" }],
     },

@@ -25,7 +25,7 @@ export function onPath(name: string): string[] {
 
 function fits(bundle: Bundle, name: string, file: string): boolean {
     const args = bundle.programs[name];
-    if (!bundle.fits || !args) return bundle.version === undefined;
+    if (!bundle.fits || !args) return !bundle.ownCopyOnly;
     // gcloud's kubectl only dispatches: it asks a cluster which version to be.
     if (realpathSync(file).includes("google-cloud-sdk")) return false;
     const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };

@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { servePackages, skipWithoutLab, withLab } from "../harness";
+import { checkPair, describePair, pair } from "./pair";
+
+/** Only the seed on its disk counts: no metadata service is asked, and the network and the disk are left alone. */
+const localOnly = `datasource_list: [NoCloud]
+network: { config: disabled }
+growpart: { mode: "off" }
+resize_rootfs: false
+`;
+
+it("the real cloud-init boots machines from their user data", { skip: skipWithoutLab("gpg") }, () =>
+    withLab(async (lab) => {
+        const nodes = await lab.addNodes(pair);
+        const packages = await servePackages(lab);
+        await lab.up(describePair(lab, { bootFiles: { gzip: true } }));
+        await Promise.all(
+            nodes.map(async (node) => {
+                await node.write("/etc/cloud/cloud.cfg.d/99-lab.cfg", localOnly, "644");
+                await node.write("/etc/apt/trusted.gpg.d/lab.asc", packages.signingKey, "644");
+                await node.write("/etc/apt/sources.list", `deb ${packages.url} /\n`, "644");
+                await node.run("apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y cloud-init");
+                const seed = "/var/lib/cloud/seed/nocloud";
+                await node.write(`${seed}/meta-data`, `instance-id: ${node.name}\nlocal-hostname: ${node.name}\n`);
+                await node.write(`${seed}/user-data`, lab.asset(`nodes/${node.name}/cloud-init.yaml`));
+                await node.loadImages();
+                await node.powerOff();
+                await node.powerOn();
+                assert.match(await node.run("cloud-init status --wait"), /status: done/);
+            }),
+        );
+        await checkPair(lab);
+
+        // The script agrees with what cloud-init wrote.
+        const kubelets = () =>
+            Promise.all(nodes.map((node) => node.run("pgrep -x 'kubelet|containerd|kube-apiserver'")));
+        const earlier = await kubelets();
+        await lab.install(pair);
+        assert.deepEqual(await kubelets(), earlier);
+    }),
+);
