@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { ClusterBootstrap, type ClusterBootstrapArgs, loadExistingPki, readTerraform } from "cluster-bootstrap";
+import { ClusterBootstrap, type ClusterDescription, loadExistingPki, readTerraform } from "cluster-bootstrap";
 
 export = async () => {
     const variables = await readTerraform("terraform.tfvars");
@@ -10,7 +10,7 @@ export = async () => {
 
     const cluster = new ClusterBootstrap("mercury", {
         // The file may lack a required variable, which the component then reports.
-        ...(variables.args as ClusterBootstrapArgs),
+        ...(variables.args as ClusterDescription),
         kubernetesVersion: "1.36.2",
         cniVersion: "3.32.1",
         pki: { issuer: "builtin", existing: keys.existing },
