@@ -11,6 +11,8 @@ pki: { issuer: builtin }
 imageRegistry: registry.site.example.com/kubernetes
 install: { mirror: https://files.site.example.com }
 
+# The proxy is bypassed for these, so that the API server reaches the pool's kubelets.
+nodeCidrs: [192.0.2.0/24]
 pools:
   compute: {}
 assetDir: assets
