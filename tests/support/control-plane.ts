@@ -246,11 +246,15 @@ export class ControlPlane {
         );
     }
 
-    /** Starts programs together, and waits until all of their probes pass. */
+    /** Starts programs, and waits until all of their probes pass. */
     async start(...names: string[]): Promise<void> {
         try {
-            names.forEach((name) => this.launch(name));
-            for (const name of names) await this.ready(name);
+            // On a busy machine the controller manager gives up on a starting API server, and no kubelet restarts it.
+            const clients = names.filter((name) => allPrograms.indexOf(name) > 1);
+            for (const group of [names.filter((name) => !clients.includes(name)), clients]) {
+                group.forEach((name) => this.launch(name));
+                for (const name of group) await this.ready(name);
+            }
         } catch (error) {
             await this.stop();
             throw error;
