@@ -43,7 +43,9 @@ function timeCluster(prepare: (lab: Lab) => Promise<() => Promise<void>>): Promi
         );
         const [ends] = await Promise.all([answered, form()]);
         const starts = await onAll((node) => node.run("head -n 1 /run/kubelet-starts"));
-        return (Math.max(...ends.map(Number)) - Math.min(...starts.map(Number))) / 1000;
+        const seconds = (Math.max(...ends.map(Number)) - Math.min(...starts.map(Number))) / 1000;
+        console.error(`  DNS answered after ${seconds.toFixed(1)} s`);
+        return seconds;
     });
 }
 
@@ -61,6 +63,6 @@ export async function labRows(): Promise<Row[]> {
     const measure = "First kubelet to cluster DNS, three controllers and a worker";
     const obstacle = skipWithoutLab("kubeadm");
     if (obstacle) return [{ measure, result: `not measured: ${obstacle}` }];
-    const times = await inTurn(Number(process.env.BENCH_LAB_ROUNDS ?? 1), { ours, kubeadm });
+    const times = await inTurn(Number(process.env.BENCH_LAB_ROUNDS ?? 1), { kubeadm, ours });
     return [ratioRow(measure, times.ours, "`kubeadm init` and joins", times.kubeadm, 0.6)];
 }
