@@ -43,6 +43,11 @@ export function pathText(path: Path): string {
     return path.map((step, index) => (typeof step === "number" ? `[${step}]` : index ? `.${step}` : step)).join("");
 }
 
+/** The origin of something that has a file to itself, such as a key. Its place has no line. */
+export function wholeFile(file: string): Located {
+    return { value: undefined, place: () => file };
+}
+
 export function within<T = unknown>(outer: Located, ...path: Path): Located<T> {
     return { value: valueAt(outer.value, path) as T, place: (inner = []) => outer.place([...path, ...inner]) };
 }

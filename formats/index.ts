@@ -86,7 +86,12 @@ export function loadExistingPki(
     if (encryptionConfigFile) {
         const [document] = parseYaml(readText(encryptionConfigFile), encryptionConfigFile);
         sources.push(
-            load.encryption().encryptionSource(document ?? refuse(encryptionConfigFile, "It is empty. Leave it out.")),
+            load
+                .encryption()
+                .encryptionSource(
+                    document ?? refuse(encryptionConfigFile, "It is empty. Leave it out."),
+                    encryptionConfigFile,
+                ),
         );
     }
     const { args, warnings } = combine(sources);

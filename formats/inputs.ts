@@ -37,7 +37,7 @@ function partsOfDocuments(documents: YamlDocument[], file: string): Part[] {
             else if (content.format === "terraform")
                 parts.push({ format: "terraform", source: load.terraform().terraformSource(args) });
             else if (content.format === "encryption")
-                parts.push({ format: "encryption", source: load.encryption().encryptionSource(args) });
+                parts.push({ format: "encryption", source: load.encryption().encryptionSource(args, file) });
             else parts.push({ format: "arguments", source: { args, warnings: [] } });
         });
     }

@@ -62,7 +62,7 @@ function literal(value: unknown, path: Path, expressions: Map<string, string>): 
 export interface ProgramOptions {
     /** Required arguments that no input gives. The program takes them from its configuration. */
     missing: ("clusterName" | "apiServers" | "etcdServers")[];
-    /** A shell word for the file that holds an argument's value and nothing else, if there is one. */
+    /** A shell word for the key file that an argument was loaded from, if it was. */
     fileOf(argument: string): string | undefined;
 }
 
@@ -82,7 +82,8 @@ export function writeProgram(
     }
     for (const path of secretPaths(args)) {
         const key = configKey(path, taken);
-        const file = fileOf(pathText(path));
+        // An encryption key is only a part of its file.
+        const file = path.includes("encryptionKeys") ? undefined : fileOf(pathText(path));
         const command = `pulumi config set --secret ${key}${file ? ` < ${file}` : ""}`;
         expressions.set(JSON.stringify(path), `config.${takesOutput(path) ? "requireSecret" : "require"}("${key}")`);
         commands.push(command);

@@ -1,6 +1,6 @@
 import { EncryptionProvider } from "../../core/arguments";
 import type { Problem } from "../../core/problems";
-import { isMap, refuse, valueAt, within, type Data, type Located } from "../data";
+import { isMap, refuse, valueAt, wholeFile, within, type Data, type Located } from "../data";
 import { Translation, type Source } from "../source";
 
 const listAt = (from: Located, key: string): Located[] => {
@@ -49,9 +49,9 @@ export function encryptionKeysIn(document: Located, warnings: Problem[]): Data[]
     return keys;
 }
 
-export function encryptionSource(document: Located): Source {
+export function encryptionSource(document: Located, file: string): Source {
     const warnings: Problem[] = [];
-    const args = new Translation(document.place());
-    args.set("pki.existing.encryptionKeys", document, encryptionKeysIn(document, warnings));
+    const args = new Translation(file);
+    args.set("pki.existing.encryptionKeys", wholeFile(file), encryptionKeysIn(document, warnings));
     return { args, warnings };
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pkiFileNames } from "../../core/pki/names";
 import type { Problem } from "../../core/problems";
 import type { ClusterDescription } from "../../core/settings/types";
-import { Errors, refuse, valueAt, type Located } from "../data";
+import { Errors, refuse, valueAt, wholeFile } from "../data";
 import { Translation, type Source } from "../source";
 import { readText } from "../text";
 import { parseYaml } from "../yaml";
@@ -22,8 +22,6 @@ const titles: Record<AuthorityName, string> = {
     etcdCa: "etcd CA",
     frontProxyCa: "front-proxy CA",
 };
-
-const fromFile = (file: string): Located => ({ value: undefined, place: () => file });
 
 /** Without the trailing blanks and lines that an editor adds. */
 const tidy = (pem: string) =>
@@ -142,8 +140,8 @@ class KeyLoader {
         if (!key) return void this.keyless.set(name, { file, cert });
         if (!fits(key)) refuse(key.file, `It is not the key of ${file}. Copy both again from the same controller.`);
         this.loose.delete(key);
-        this.args.set(`pki.existing.${name}.cert`, fromFile(file), cert);
-        this.args.set(`pki.existing.${name}.key`, fromFile(key.file), tidy(key.text));
+        this.args.set(`pki.existing.${name}.cert`, wholeFile(file), cert);
+        this.args.set(`pki.existing.${name}.key`, wholeFile(key.file), tidy(key.text));
     }
 
     serviceAccountKey(): void {
@@ -153,7 +151,7 @@ class KeyLoader {
             refuse(file, "The service-account key is missing. Copy the whole folder from a controller.");
         const text = readText(file);
         privateKeyIn({ file, text });
-        this.args.set("pki.existing.serviceAccountKey", fromFile(file), tidy(text));
+        this.args.set("pki.existing.serviceAccountKey", wholeFile(file), tidy(text));
         const trusted = file.replace(/\.key$/, ".pub");
         if (existsSync(trusted) && readText(trusted).split("-----BEGIN").length > 2) {
             refuse(trusted, "It trusts a second service-account key, so a rotation is under way. Finish that first.");
@@ -163,7 +161,8 @@ class KeyLoader {
     encryptionKeys(): void {
         const file = join(this.folder.root, pkiFileNames.encryptionConfig);
         const [document] = existsSync(file) ? parseYaml(readText(file), file) : [];
-        if (document) this.args.set("pki.existing.encryptionKeys", document, encryptionKeysIn(document, this.warnings));
+        if (document)
+            this.args.set("pki.existing.encryptionKeys", wholeFile(file), encryptionKeysIn(document, this.warnings));
     }
 
     /** A missing key may still come from another input. Only the front-proxy CA can be replaced without harm. */
@@ -173,7 +172,7 @@ class KeyLoader {
         for (const [name, { file, cert }] of this.keyless) {
             const lacks = `The ${titles[name]}'s key is not in this folder.`;
             if (valueAt(merged, ["pki", "existing", name, "key"]) !== undefined) {
-                beneath.set(`pki.existing.${name}.cert`, fromFile(file), cert);
+                beneath.set(`pki.existing.${name}.cert`, wholeFile(file), cert);
             } else if (name === "frontProxyCa") {
                 warnings.push({
                     path: file,
