@@ -20,6 +20,11 @@ export function isAbsent(value: unknown): value is null | undefined {
     return value === null || value === undefined;
 }
 
+/** A plain value as text. A map, a list or nothing gives an empty text. */
+export function textOf(value: unknown): string {
+    return isAbsent(value) || typeof value === "object" ? "" : String(value);
+}
+
 /** Never an inherited property, so that a key such as `constructor` is like any other. */
 export function valueAt(root: unknown, path: Path): unknown {
     let value = root;

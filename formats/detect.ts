@@ -46,10 +46,12 @@ const plainArguments = [
     "cni",
 ];
 
+const isArgumentName = (key: string) => /^[a-z]+[A-Z]\w*$/.test(key) || plainArguments.includes(key);
+
 /** The format that knows the most of a map's keys. Arguments win a tie, as their check names unknown keys. */
 function vocabularyOf(map: Data): "arguments" | "terraform" | "taskserv" | "either" | undefined {
     const keys = Object.keys(map);
-    const ours = keys.filter((key) => /^[a-z]+[A-Z]\w*$/.test(key) || plainArguments.includes(key)).length;
+    const ours = keys.filter(isArgumentName).length;
     const terraform = keys.filter((key) => terraformVariables.includes(key)).length;
     const taskserv = keys.filter((key) => taskservFields.includes(key)).length;
     if (ours >= Math.max(terraform, taskserv)) return ours > 0 ? "arguments" : undefined;
@@ -63,7 +65,7 @@ function recordsIn(outer: Located): Located<Data>[] {
     if (Array.isArray(value)) return value.flatMap((_, index) => recordsIn(within(outer, index)));
     if (!isMap(value)) return [];
     // Other taskservs, such as etcd's, share names like `version` and `hostname` with ours.
-    const marks = ["pod_net", "service_net", "cp_name", "cp_ip", "etcd_mode", "node_roles", "taint_node", "cri"];
+    const marks = ["pod_net", "service_net", "cp_name", "cp_ip", "etcd_mode", "node_roles", "taint_node"];
     const isRecord =
         marks.some((key) => key in value) ||
         (value.name === "kubernetes" && "version" in value) ||
@@ -87,7 +89,9 @@ export function contentOf(document: Located, file: string): Content {
         );
     }
     const vocabulary = isMap(value) ? vocabularyOf(value) : undefined;
-    if (vocabulary === "arguments" || vocabulary === "terraform") return { format: vocabulary };
+    // A whole workspace's export may name a taskserv `etcd`, which is one of our arguments too.
+    const mayHoldRecords = isMap(value) && !Object.keys(value).every(isArgumentName);
+    if (vocabulary === "terraform" || (vocabulary === "arguments" && !mayHoldRecords)) return { format: vocabulary };
     if (vocabulary === "either") {
         if (!("etcd_endpoints" in (value as Data)) || /\.tfvars(\.json)?$/.test(file)) return { format: "terraform" };
         refuse(
@@ -96,7 +100,8 @@ export function contentOf(document: Located, file: string): Content {
                 "Name the file *.tfvars.json, or add the taskserv's etcd_mode.",
         );
     }
-    const records = recordsIn(document);
+    // A taskserv's field among arguments is a slip, which their check will name.
+    const records = recordsIn(document).filter((record) => record !== document || vocabulary !== "arguments");
     if (records.length > 0) return { format: "taskserv", records };
     if (vocabulary === "taskserv") return { format: "taskserv", records: [document as Located<Data>] };
     if (isMap(value)) return { format: "arguments" };

@@ -61,3 +61,13 @@ export function readText(file: string): string {
     }
     return text;
 }
+
+/** What copying from a web page leaves behind, and no parser's message would name. */
+export function pastingSlip(text: string, line: number): string | undefined {
+    const content = text.split("\n", line).at(-1) ?? "";
+    if (content.startsWith("```")) return "This line is a Markdown code fence. Remove it.";
+    if (/^\s*\/[/*]/.test(content)) return "JSON has no comments, and those of YAML and TOML start with #.";
+    return /[\u00A0\u2007\u202F\u3000]/.test(content)
+        ? "This line holds a no-break or wide space. Type a plain one."
+        : undefined;
+}

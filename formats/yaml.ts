@@ -3,6 +3,7 @@ import type { CST, ErrorCode, ParsedNode, Scalar, YAMLMap } from "yaml";
 import type { Problem } from "../core/problems";
 import { isMap, refuse, valueAt, type Data, type Located } from "./data";
 import { limits, tooDeep, weightOf } from "./limits";
+import { pastingSlip } from "./text";
 
 export interface YamlDocument extends Located {
     /** Repeated keys and unknown tags. Airship's tools take them in their stride; other formats refuse them. */
@@ -173,7 +174,10 @@ export function parseYaml(text: string, file: string, firstLine = 1): YamlDocume
     const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false });
     for (const { errors, contents } of composer.compose(tokens(), true, text.length)) {
         const [error] = errors;
-        if (error) refuse(at(error.pos[0]), `This is not valid YAML or JSON. ${causes[error.code] ?? ""}`.trim());
+        if (error) {
+            const cause = pastingSlip(text, lines.linePos(error.pos[0]).line) ?? causes[error.code] ?? "";
+            refuse(at(error.pos[0]), `This is not valid YAML or JSON. ${cause}`.trim());
+        }
         const document = contents && converter.document(contents);
         if (document && (document.doubts.length > 0 || (document.value ?? null) !== null)) documents.push(document);
     }

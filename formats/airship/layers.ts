@@ -1,4 +1,4 @@
-import { Errors, refuse, valueAt } from "../data";
+import { Errors, refuse, textOf, valueAt } from "../data";
 import { itemsAt, keyOf, schemas, titleOf, type AirshipDocument } from "./document";
 
 /** How the documents of a site stand to each other. */
@@ -63,7 +63,7 @@ function parentFinder(documents: AirshipDocument[], order: string[] | undefined)
 export function arrangeLayers(documents: AirshipDocument[]): Layers {
     const errors = new Errors();
     const policy = documents.find(({ schema }) => schema === schemas.policy);
-    const order = policy && itemsAt(policy.data, "layerOrder").map(({ value }) => String(value));
+    const order = policy && itemsAt(policy.data, "layerOrder").map(({ value }) => textOf(value));
     for (const document of documents) {
         if (order && document.layer !== undefined && !order.includes(document.layer)) {
             const place = document.source.place(["metadata", "layeringDefinition", "layer"]);

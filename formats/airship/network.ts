@@ -1,7 +1,7 @@
 import type { Problem } from "../../core/problems";
 import { printableKey } from "../../core/settings/mask";
 import { nearest } from "../../core/settings/suggest";
-import { Errors, isAbsent, isMap, within, type Located } from "../data";
+import { Errors, isAbsent, isMap, textOf, within, type Located } from "../data";
 import { Translation } from "../source";
 import { textAt } from "./document";
 
@@ -93,10 +93,10 @@ function hostsEntries({ value, place }: Located, warnings: Problem[]): unknown {
 
 function warnOfChartNames({ value, place }: Located, warnings: Problem[]): void {
     for (const [index, name] of (Array.isArray(value) ? value : []).entries()) {
-        if (!/^(calico|kubernetes)-etcd\.kube-system(\.|$)/.test(String(name))) continue;
+        if (!/^(calico|kubernetes)-etcd\.kube-system(\.|$)/.test(textOf(name))) continue;
         warnings.push({
             path: place([index]),
-            message: `Only Airship's own charts serve ${name}, so this check will fail. Remove it, or set dns.validationChecks in a later input.`,
+            message: `Only Airship's own charts serve ${textOf(name)}, so this check will fail. Remove it, or set dns.validationChecks in a later input.`,
         });
     }
 }

@@ -1,7 +1,7 @@
 import type { Problem } from "../../core/problems";
 import { refuse } from "../data";
 import { isAirshipDocument } from "../detect";
-import { parseYaml, type YamlDocument } from "../yaml";
+import { parseYaml } from "../yaml";
 import type { AirshipInput } from "./collect";
 
 /** Lines that a patch adds one after another. */
@@ -55,15 +55,12 @@ function changesIn(text: string, patch: string): { additions: Addition[]; edited
 export function readPatch(text: string, patch: string): AirshipInput {
     const { additions, edited } = changesIn(text, patch);
     const isYaml = (file: string) => /\.ya?ml$/.test(file);
-    const documents: YamlDocument[] = [];
-    for (const { file, firstLine, lines } of additions.filter(({ file }) => isYaml(file))) {
+    const documents = additions.flatMap(({ file, firstLine, lines }) => {
         const whole = ["schema:", "metadata:", "data:"].every((key) => lines.some((line) => line.startsWith(key)));
-        if (whole)
-            documents.push(
-                ...parseYaml(lines.join("\n"), patch, firstLine).filter(({ value }) => isAirshipDocument(value)),
-            );
-        else if (!edited.has(file)) edited.set(file, firstLine);
-    }
+        if (!whole && !edited.has(file)) edited.set(file, firstLine);
+        if (!whole || !isYaml(file)) return [];
+        return parseYaml(lines.join("\n"), patch, firstLine).filter(({ value }) => isAirshipDocument(value));
+    });
     if (documents.length === 0)
         refuse(patch, "This patch adds no whole Airship document. Apply it, and give the files instead.");
     const warnings: Problem[] = [...edited]

@@ -42,7 +42,7 @@ function expand(replacement: string, match: RegExpMatchArray): string {
 }
 
 const longestPattern = 1000;
-const isLiteral = (pattern: string) => /^[\w :/@=,%<>-]+$/.test(pattern);
+const isQuick = (pattern: string, text: string) => text.length < 10_000 && /^[\w :/@=,%<>-]+$/.test(pattern);
 
 /** Runs patterns from files. Nothing but a script's timeout can stop a regular expression that backtracks. */
 export class Patterns {
@@ -51,14 +51,14 @@ export class Patterns {
 
     /** The group of the first match, or nothing if there is no match. */
     search(pattern: string, text: string, group: number): string | undefined {
-        const match = this.guarded(pattern, () => compile(pattern, false).exec(text));
+        const match = this.guarded(pattern, text, () => compile(pattern, false).exec(text));
         if (!match) return undefined;
         if (match[group] === undefined) throw new RenderFailure(`The pattern's match has no group ${group}.`);
         return match[group];
     }
 
     replaceAll(pattern: string, text: string, replacement: string): string {
-        return this.guarded(pattern, () => {
+        return this.guarded(pattern, text, () => {
             let result = "";
             let offset = 0;
             for (const match of text.matchAll(compile(pattern, true))) {
@@ -71,10 +71,10 @@ export class Patterns {
         });
     }
 
-    private guarded<T>(pattern: string, task: () => T): T {
+    private guarded<T>(pattern: string, text: string, task: () => T): T {
         if (pattern.length > longestPattern)
             throw new RenderFailure(`The pattern is longer than ${longestPattern} characters.`);
-        if (isLiteral(pattern)) return task();
+        if (isQuick(pattern, text)) return task();
         const tooSlow = new RenderFailure(
             `The patterns take more than ${limits.patternSeconds} seconds, which is the limit. Simplify this one.`,
         );

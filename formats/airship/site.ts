@@ -1,7 +1,7 @@
 import { BlockList, isIPv4 } from "node:net";
 import type { Problem } from "../../core/problems";
 import type { ClusterDescription } from "../../core/settings/types";
-import { valueAt, within, type Located } from "../data";
+import { textOf, valueAt, within, type Located } from "../data";
 import { Translation } from "../source";
 import { itemsAt, schemas, textAt, type AirshipDocument } from "./document";
 
@@ -32,7 +32,7 @@ function machineAddress(site: SiteFacts, hostname: string, genesisIp: string): L
     // Rendering a machine would need its passphrases, and sites write addresses out.
     return itemsAt(machine.data, "addressing")
         .map((entry) => within(entry, "address"))
-        .find(({ value }) => holds(cidr, String(value)));
+        .find(({ value }) => holds(cidr, textOf(value)));
 }
 
 function controllersIn(site: SiteFacts): Map<string, { entry: Located; address?: Located }> {
@@ -89,7 +89,7 @@ export function siteArguments(site: SiteFacts, merged: Partial<ClusterDescriptio
     if (merged.apiServers === undefined) {
         const [name, { entry, address }] = first;
         const host = valueAt(merged.nodes, [name, "address"]) ?? address?.value ?? name;
-        args.set("apiServers", address ?? entry, [String(host).split(",")[0]]);
+        args.set("apiServers", address ?? entry, [textOf(host).split(",")[0]]);
         warnings.push({
             path: entry.place(),
             message: `Airship names no address for the API, so kubeconfigs use ${name}'s. For a balancer, set apiServers in a later input.`,

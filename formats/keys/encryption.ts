@@ -1,6 +1,6 @@
 import { EncryptionProvider } from "../../core/arguments";
 import type { Problem } from "../../core/problems";
-import { isMap, refuse, valueAt, wholeFile, within, type Data, type Located } from "../data";
+import { isMap, refuse, textOf, valueAt, wholeFile, within, type Data, type Located } from "../data";
 import { Translation, type Source } from "../source";
 
 const listAt = (from: Located, key: string): Located[] => {
@@ -10,7 +10,7 @@ const listAt = (from: Located, key: string): Located[] => {
 
 /** The keys of an API server's EncryptionConfiguration, the one that writes Secrets first. */
 export function encryptionKeysIn(document: Located, warnings: Problem[]): Data[] {
-    const covered = (rule: Located) => listAt(rule, "resources").map(({ value }) => String(value));
+    const covered = (rule: Located) => listAt(rule, "resources").map(({ value }) => textOf(value));
     const coversSecrets = (rule: Located) => covered(rule).some((name) => ["secrets", "*.", "*.*"].includes(name));
     const rules = listAt(document, "resources");
     const others = rules.find((rule) => covered(rule).some((name) => name !== "secrets"));

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pkiFileNames } from "../../core/pki/names";
 import type { Problem } from "../../core/problems";
 import type { ClusterDescription } from "../../core/settings/types";
-import { Errors, refuse, valueAt, wholeFile } from "../data";
+import { Errors, refuse, textOf, valueAt, wholeFile } from "../data";
 import { Translation, type Source } from "../source";
 import { readText } from "../text";
 import { parseYaml } from "../yaml";
@@ -78,7 +78,8 @@ function adoptionWarnings({ root, layout }: KeyFolder, args: Partial<ClusterDesc
     }
     const messages: string[] = [];
     const ours = args.apiServer?.serviceAccountIssuers;
-    const accepted = ours ?? [`https://kubernetes.default.svc.${args.clusterDomainSuffix ?? "cluster.local"}`];
+    const domain = textOf(args.clusterDomainSuffix) || "cluster.local";
+    const accepted = Array.isArray(ours) ? ours : [`https://kubernetes.default.svc.${domain}`];
     const issuers = oldFlags(root, "service-account-issuer");
     const refused = issuers?.filter((issuer) => !accepted.includes(issuer)) ?? [];
     if (refused.length > 0) {

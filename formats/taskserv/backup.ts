@@ -1,6 +1,6 @@
 import type { Problem } from "../../core/problems";
 import { toNumber } from "../conform";
-import { isMap, valueAt, within, type Located } from "../data";
+import { isMap, textOf, valueAt, within, type Located } from "../data";
 
 const weekdays = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
@@ -85,7 +85,7 @@ export function backupIn(concerns: Located, warnings: Problem[]): Backup | undef
         });
         return undefined;
     }
-    const text = (...path: string[]) => String(valueAt(policy.value, path));
+    const text = (...path: string[]) => textOf(valueAt(policy.value, path));
     const kind = text("schedule", "kind");
     const schedule =
         kind === "cron"

@@ -1,15 +1,19 @@
 import { parseToml, tomlErrorLine } from "../../core/toml";
-import { refuse, type Data, type Located, type Path } from "../data";
+import { refuse, type Data, type Located } from "../data";
 import { contentOf } from "../detect";
+import { pastingSlip } from "../text";
 
 /** The parser keeps no places. A field's line is certain only where its name is assigned once. */
-function placeIn(text: string, file: string, path: Path): string {
-    const lines = text.split("\n");
-    for (const key of path.toReversed().filter((step) => typeof step === "string")) {
-        const found = lines.flatMap((line, index) => (line.split("=")[0]?.trim() === key ? [index + 1] : []));
-        if (found.length === 1) return `${file}:${found[0]}`;
+function placesIn(text: string, file: string): Located["place"] {
+    const lines = new Map<string | number, number | undefined>();
+    for (const [index, line] of text.split("\n").entries()) {
+        const key = line.split("=", 1)[0]?.trim() ?? "";
+        lines.set(key, lines.has(key) ? undefined : index + 1);
     }
-    return file;
+    return (path = []) => {
+        const line = path.map((key) => lines.get(key)).findLast(Boolean);
+        return line ? `${file}:${line}` : file;
+    };
 }
 
 /** The taskserv records in a TOML text. Unset for Terraform variables, whose simplest files are valid TOML too. */
@@ -23,12 +27,11 @@ export function recordsInToml(text: string, file: string): Located<Data>[] | und
         value = parseToml(text);
     } catch (error) {
         if (!surelyToml || file.endsWith(".tfvars")) return undefined;
-        refuse(
-            `${file}:${tomlErrorLine(error)}`,
-            "This is not valid TOML. Check the quotes and brackets, and that no key is set twice.",
-        );
+        const line = tomlErrorLine(error);
+        const cause = pastingSlip(text, line) ?? "Check the quotes and brackets, and that no key is set twice.";
+        refuse(`${file}:${line}`, `This is not valid TOML. ${cause}`);
     }
-    const content = contentOf({ value, place: (path = []) => placeIn(text, file, path) }, file);
+    const content = contentOf({ value, place: placesIn(text, file) }, file);
     if (content.format === "taskserv") return content.records;
     if (file.endsWith(".toml") && content.format !== "terraform")
         refuse(file, "It holds no record of the Kubernetes taskserv. Arguments are written in YAML or JSON.");
