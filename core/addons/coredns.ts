@@ -51,7 +51,7 @@ function deployment(settings: Settings, config: string): KubernetesObject {
     const controllers = controllersOf(settings);
     const replicas = Math.max(2, controllers.length);
     // A mere preference puts every replica on the first node that turns ready. Insist when each is sure of a node.
-    const nodeForEach = controllers.filter((controller) => controller.declared).length >= replicas;
+    const nodeForEach = controllers.length >= replicas;
     return workload({
         kind: "Deployment",
         name,

@@ -115,6 +115,7 @@ describe("CoreDNS", () => {
         assert.deepEqual(spread(samples.standard), [3, "required"]);
         assert.deepEqual(spread(ipv6), [2, "preferred"]);
         assert.deepEqual(spread(minimal), [2, "preferred"]);
+        assert.deepEqual(spread({ ...minimal, etcdServers: ["a.example.com", "b.example.com"] }), [2, "required"]);
     });
 
     it("tolerates the controllers' own taints, and not the workers'", () => {
