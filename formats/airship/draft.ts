@@ -67,7 +67,10 @@ export class Draft implements Located {
     take(method: "merge" | "replace", steps: Step[], child: Located): void {
         const value = readPath(child.value, steps);
         if (isAbsent(value)) throw new RenderFailure("Its own data has no value at that path.");
-        this.write(steps, method === "merge" ? merge(this.read(steps), value) : value, child, steps);
+        const result = method === "merge" ? merge(this.read(steps), value) : value;
+        // A write at the root adds to what is there, as a substitution does.
+        if (steps.length === 0) this.value = {};
+        this.write(steps, result, child, steps);
     }
 
     /**

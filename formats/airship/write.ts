@@ -1,10 +1,11 @@
 import { toYaml } from "../../core/manifest";
 import type { Problem } from "../../core/problems";
+import { parseCidr } from "../../core/network/cidr";
 import { withDefaults } from "../../core/settings/defaults";
 import { maskText } from "../../core/settings/mask";
-import type { ClusterDescription } from "../../core/settings/types";
+import type { ClusterDescription, Settings } from "../../core/settings/types";
 import { compareNames } from "../../core/topology";
-import { assign, isMap, pathText, valueAt, type Data, type Path } from "../data";
+import { assign, isMap, pathText, refuse, valueAt, type Data, type Path } from "../data";
 import { schemas } from "./document";
 import { networkFields } from "./network";
 
@@ -43,8 +44,16 @@ function writeControllers({ nodes = {} }: Partial<ClusterDescription>, addresses
     ]);
 }
 
+/** Of the defaults that are written, only the two Service addresses follow from another argument. */
+function defaultsFor({ serviceCidr }: Partial<ClusterDescription>): Settings {
+    const range = serviceCidr?.split(",")[0]?.trim();
+    if (range !== undefined && !parseCidr(range))
+        refuse("serviceCidr", "must be an address range, such as 10.96.0.0/16");
+    return withDefaults({ clusterName: "", apiServers: [], ...(range && { serviceCidr: range }) });
+}
+
 export function writeAirship(args: Partial<ClusterDescription>): { text: string; warnings: Problem[] } {
-    const defaults = withDefaults({ clusterName: "", apiServers: [], ...args });
+    const defaults = defaultsFor(args);
     const warnings: Problem[] = [];
     const [network, addresses, substitutions, held] = [{} as Data, {} as Data, [] as Data[], [] as Path[]];
     const hasEtcd = args.etcd?.clientPort !== undefined || args.etcd?.localProxyPort !== undefined;
@@ -53,7 +62,7 @@ export function writeAirship(args: Partial<ClusterDescription>): { text: string;
         held.push(path);
         if (field.startsWith("etcd.") && !hasEtcd) continue;
         const none = field === "proxy.url" ? "" : undefined;
-        const value = valueAt(required ? defaults : args, path) ?? none;
+        const value = valueAt(args, path) ?? (required ? valueAt(defaults, path) : none);
         if (value === undefined) {
             if (required)
                 warnings.push({
@@ -70,7 +79,7 @@ export function writeAirship(args: Partial<ClusterDescription>): { text: string;
         if (field.endsWith("_cidr") && String(value).includes(":"))
             warnings.push({ path: argument, message: "Promenade takes only one IPv4 range here." });
     }
-    if (args.networkIpAutodetectionMethod !== undefined && defaults.cni === "calico") {
+    if (args.networkIpAutodetectionMethod !== undefined && (args.cni ?? "calico") === "calico") {
         assign(addresses, "calico.ip_autodetection_method", args.networkIpAutodetectionMethod);
         held.push(["networkIpAutodetectionMethod"]);
     }

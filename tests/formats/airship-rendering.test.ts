@@ -36,6 +36,7 @@ describe("layering", () => {
         [["merge .data.a"], { a: { x: 7, y: 2, z: null }, list: [3, 4], b: 5 }],
         [["merge .list[0]"], { a: { x: 1, y: 2 }, list: [8, 4], b: 5 }],
         [["replace .a", "replace .c"], { a: { x: 7, z: null }, list: [3, 4], b: 5, c: 9 }],
+        [["replace ."], own],
         [["delete .a.y", "delete .list[0]"], { a: { x: 1 }, list: [4], b: 5 }],
         [["delete .", "merge .c"], { c: 9 }],
     ];

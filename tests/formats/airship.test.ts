@@ -246,6 +246,10 @@ describe("a lone network document", () => {
 });
 
 describe("writing", () => {
+    it("refuses a service range that it cannot take the addresses from", async () => {
+        assert.match(await refusal(() => writeAirship({ serviceCidr: "x" })), /^serviceCidr: must be an address range/);
+    });
+
     it("fills in what Promenade demands, and lists what the documents cannot hold", async () => {
         const { text, warnings } = writeAirship({
             ...standard,

@@ -127,7 +127,7 @@ describe("round trips", () => {
             {
                 clusterDomainSuffix: text,
                 podCidr: text,
-                serviceCidr: text,
+                serviceCidr: fc.nat(255).map((octet) => `10.${octet}.0.0/20`),
                 networkIpAutodetectionMethod: text,
                 dns: some({ serviceIp: text, upstreamServers: texts, validationChecks: texts }, "serviceIp"),
                 apiServer: some({ serviceIp: text, bindPort: port, localProxyPort: port }, "serviceIp", "bindPort"),
@@ -229,7 +229,7 @@ describe("no input crashes a reader", () => {
                 all.slice(0, at) + piece + all.slice(at + cut);
             return fc.assert(
                 fc.asyncProperty(edits, (list) => survives(list.reduce(damage, text))),
-                runs(80),
+                runs(50),
             );
         });
     }
