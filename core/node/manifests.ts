@@ -54,7 +54,7 @@ function reconcilerAccess(settings: Settings): KubernetesObject[] {
             rule("", "pods", ["get", "list"]),
             rule("", "pods/eviction", ["create"]),
             rule("apps", "daemonsets", ["get"]),
-            rule("certificates.k8s.io", "certificatesigningrequests", ["get", "list"]),
+            rule("certificates.k8s.io", "certificatesigningrequests", ["get", "list", "watch"]),
             rule("certificates.k8s.io", "certificatesigningrequests/approval", ["update"]),
             rule(
                 "certificates.k8s.io",

@@ -199,20 +199,32 @@ date_tokens() {
         done
 }
 
+# Prints a line whenever a certificate request changes.
+watch_requests() {
+    while :; do
+        tls_curl "$PKI"/reconciler.{crt,key} "$PKI/ca-bundle.crt" -N -m330 \
+            "$OWN_API/apis/certificates.k8s.io/v1/certificatesigningrequests?watch=1&timeoutSeconds=300" | sed -u 's/.*//'
+        sleep 1
+    done 2>/dev/null
+}
+
+# A request means that a node is joining, so the next passes follow quickly. Otherwise there is one in ten seconds.
 reconcile() {
-    local started
+    local quick=0
     set -ufo pipefail
     export LC_ALL=C
     declare -gA owners profiles declared pools claims
     [ -z "$DNS_CHECKS" ] || while sleep 60; do report_dns >/dev/null 2>&1; done &
+    exec 4< <(watch_requests)
     while :; do
-        started=$SECONDS
         if is_leader && load_inventory; then
             [ "$LIFETIMES" = no ] || date_tokens
             review_requests
             review_nodes
         fi
-        # A large cluster takes longer to list, and is listed less often.
-        sleep $((SECONDS - started > 10 ? 10 : SECONDS - started + 1))
+        while read -ru4 -t$((SECONDS < quick ? 1 : 10)) _; do
+            quick=$((SECONDS + 8))
+            read -ru4 -t0 || break
+        done
     done
 }

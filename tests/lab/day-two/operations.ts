@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { writeFileSync } from "node:fs";
-import { checkWorkload, merge, until } from "../harness";
+import { busyboxImage, checkWorkload, merge, until } from "../harness";
 import type { Site } from "./site";
 
 const kubeletCertificate = "/var/lib/kubelet/pki/kubelet-client-current.pem";
@@ -138,7 +138,7 @@ export async function upgrade(site: Site) {
         "deployment",
         "tenant",
         "--image",
-        "docker.io/library/busybox:1.35",
+        busyboxImage,
         "--",
         "httpd",
         "-f",
