@@ -1,3 +1,5 @@
+import { folderOf } from "../control-plane/mounts";
+import { etcdClient } from "../etcd/client";
 import { nodePaths } from "../layout";
 import { type KubernetesObject, managedByLabel } from "../manifest";
 import type { Settings } from "../settings/types";
@@ -22,6 +24,12 @@ export function selfHostedKubelet(settings: Settings): KubernetesObject {
             ? [{ name: "resolver", path: settings.host.resolvConf, readOnly: true }]
             : []),
     ];
+    // A kubelet checks a pod's host folders in its own file system, and would not start the API server without these.
+    const etcdFolders = new Set(Object.values(etcdClient(settings).foreign).map(folderOf));
+    for (const [index, path] of [...etcdFolders].entries()) {
+        if (mounts.some((mount) => `${path}/`.startsWith(`${mount.path}/`))) continue;
+        mounts.push({ name: `etcd-${index + 1}`, path, readOnly: true });
+    }
     const fromPod = (name: string, fieldPath: string) => ({ name, valueFrom: { fieldRef: { fieldPath } } });
     const container = {
         name: "kubelet",

@@ -96,7 +96,8 @@ async function librariesOf(programs: string[]): Promise<Record<string, string>> 
 }
 
 async function fillRoot(root: string, { programs, shell, firewall }: Recipe): Promise<void> {
-    mkdirSync(path.join(root, "tmp"), { recursive: true });
+    // Upstream's images have /usr/share, and a kubelet in a pod looks for other pods' host folders among its own.
+    for (const folder of ["tmp", "usr/share"]) mkdirSync(path.join(root, folder), { recursive: true });
     chmodSync(path.join(root, "tmp"), 0o1777);
     const files = { ...programs };
     if (firewall) for (const file of ["usr/sbin/nft", "usr/sbin/xtables-nft-multi"]) files[file] = system(file);
