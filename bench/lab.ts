@@ -63,6 +63,6 @@ export async function labRows(): Promise<Row[]> {
     const measure = "First kubelet to cluster DNS, three controllers and a worker";
     const obstacle = skipWithoutLab("kubeadm");
     if (obstacle) return [{ measure, result: `not measured: ${obstacle}` }];
-    const times = await inTurn(Number(process.env.BENCH_LAB_ROUNDS ?? 1), { kubeadm, ours });
+    const times = await inTurn(1, { kubeadm, ours });
     return [ratioRow(measure, times.ours, "`kubeadm init` and joins", times.kubeadm, 0.6)];
 }

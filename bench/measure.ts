@@ -52,7 +52,9 @@ export async function inTurn<Name extends string>(
 ): Promise<Record<Name, number[]>> {
     const names = Object.keys(samplers) as Name[];
     const samples = Object.fromEntries(names.map((name) => [name, [] as number[]])) as Record<Name, number[]>;
-    for (let round = 0; round < rounds; round++) for (const name of names) samples[name].push(await samplers[name]());
+    const wanted = Number(process.env.BENCH_ROUNDS ?? rounds);
+    if (!(wanted >= 1)) throw new Error("BENCH_ROUNDS must be 1 or more.");
+    for (let round = 0; round < wanted; round++) for (const name of names) samples[name].push(await samplers[name]());
     return samples;
 }
 

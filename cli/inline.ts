@@ -10,7 +10,15 @@ import { stackName } from "./state";
  * Left to itself, that API loads, then starts `pulumi` six times in turn, and each start takes as long as a whole
  * `check`. So the engine is started once, first, and gets ready while the SDK loads. The API only hosts the program.
  */
-export async function runInline(
+export async function runInline(...run: Parameters<typeof attempt>): Promise<RunResult> {
+    const result = await attempt(...run);
+    // The engine waits 20 seconds for the program, which an overloaded machine can miss. By now the SDK has loaded.
+    const neverMet =
+        !result.ok && /reading server preface|waiting for server preface/.test(result.stdout + result.stderr);
+    return neverMet ? attempt(...run) : result;
+}
+
+async function attempt(
     engine: Engine,
     args: ["up" | "preview", ...string[]],
     loadProgram: () => PulumiFn,
