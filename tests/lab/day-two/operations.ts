@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { writeFileSync } from "node:fs";
-import { busyboxImage, checkWorkload, merge, until } from "../harness";
+import { checkWorkload, merge, until, webPod } from "../harness";
 import type { Site } from "./site";
 
 const kubeletCertificate = "/var/lib/kubelet/pki/kubelet-client-current.pem";
@@ -133,23 +133,17 @@ export async function upgrade(site: Site) {
     await lab.up(merge(site.description, { kubernetesVersion: "1.34.3" }));
     await assertRefused(site, "worker-1", lab.asset("nodes/worker-1/install.sh"), /Upgrade the controllers first/);
 
-    await lab.kubectl([
-        "create",
-        "deployment",
-        "tenant",
-        "--image",
-        busyboxImage,
-        "--",
-        "httpd",
-        "-f",
-    ]);
-    await lab.kubectl(["rollout", "status", "deployment/tenant"]);
-    await lab.kubectl([
-        "patch",
-        "deployment/tenant",
-        "-p",
-        '{"spec":{"template":{"spec":{"terminationGracePeriodSeconds":1,"nodeSelector":{"kubernetes.io/hostname":"worker-1"}}}}}',
-    ]);
+    const { metadata, spec } = webPod("default", "tenant", {
+        nodeSelector: { "kubernetes.io/hostname": "worker-1" },
+        tolerations: [],
+    });
+    const { labels } = metadata;
+    await lab.apply({
+        apiVersion: "apps/v1",
+        kind: "Deployment",
+        metadata,
+        spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+    });
     await lab.kubectl(["rollout", "status", "deployment/tenant"]);
     const tenants = async () => (await lab.kubectl(["get", "pods", "-l", "app=tenant", "-o", "name"])).split("\n");
     const before = await tenants();
