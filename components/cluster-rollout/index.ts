@@ -85,10 +85,12 @@ export class ClusterRollout extends pulumi.ComponentResource {
 
         // New controllers come first: while a member is missing, restarting another would cost the quorum.
         const boots: command.remote.Command[] = [];
-        for (const target of controllers) {
-            const before = [...boots];
+        for (const [index, target] of controllers.entries()) {
             const create = target.sudo.apply((sudo) => runFirstBoot(sudo, shape));
-            const dependsOn = together.apply((names) => (names.includes(target.node) ? [] : before));
+            const dependsOn = together.apply((names) => {
+                const isFirst = (at: number) => names.includes(order.controllers[at] ?? "");
+                return isFirst(index) ? [] : boots.filter((_, at) => at < index || isFirst(at));
+            });
             const inputs = { create, triggers: [target.id] };
             boots.push(step(`${name}-boot-${target.node}`, target, inputs, { parent: this, dependsOn }));
         }
