@@ -61,12 +61,14 @@ describe("one cluster in each format", () => {
     };
     const formats = {
         "cluster.yaml": { a: toYaml(args) },
+        // The variables cannot declare machines, and declared ones add the manifests with which they join.
         tfvars: {
+            nodes: { nodes: args.nodes, etcdServers: null },
             a: Object.entries(variables)
                 .map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`)
                 .join(""),
         },
-        "tfvars.json": { a: variables },
+        "tfvars.json": { a: variables, nodes: { nodes: args.nodes, etcdServers: null } },
         taskservs: { a: JSON.stringify(records[0]), b: toYaml(records[1]), c: toToml(records[2] ?? {}) },
         Airship: {
             a: toYamlStream([
@@ -82,6 +84,12 @@ describe("one cluster in each format", () => {
             ]),
         },
     };
+    it("gives the same manifests from the variables alone as from a cluster.yaml without machines", async () => {
+        const plain = { ...args, nodes: {}, etcdServers: variables.etcd_servers, networkIpAutodetectionMethod: method };
+        const { args: read } = await readFiles({ a: formats.tfvars.a });
+        assert.deepEqual(publicManifests(resolveSettings(read)), publicManifests(resolveSettings(plain)));
+    });
+
     for (const [format, files] of Object.entries(formats)) {
         it(`gives the same manifests from ${format}`, async () => {
             const manifests = publicManifests(resolveSettings((await readFiles(files)).args));
