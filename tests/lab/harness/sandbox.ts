@@ -79,7 +79,7 @@ export class Sandbox {
         for (const group of this.cgroups) {
             makeCgroup(group);
             // By default all of a lab gets the share of one process, and on a busy host its API servers time out.
-            for (const [file, weight] of Object.entries({ "cpu.shares": 8 * 1024, "cpu.weight": 8 * 100 })) {
+            for (const [file, weight] of Object.entries({ "cpu.shares": 2 * 1024, "cpu.weight": 2 * 100 })) {
                 if (existsSync(`${group}/${file}`)) writeFileSync(`${group}/${file}`, String(weight));
             }
             if (this.cgroups.length > 1) continue;
