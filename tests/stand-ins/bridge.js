@@ -65,6 +65,7 @@ function bridge(provider) {
     serve(ResourceProviderService, {
         getPluginInfo: unary(() => new PluginInfo().setVersion(version)),
         configure: unary(() => new messages.ConfigureResponse().setSupportspreview(true)),
+        diffConfig: unary(() => new messages.DiffResponse().setChanges(messages.DiffResponse.DiffChanges.DIFF_NONE)),
         check: unary((request) => new messages.CheckResponse().setInputs(request.getNews())),
         diff: unary((request) => diff(provider, request)),
         create: unary(async (request) => {
