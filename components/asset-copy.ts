@@ -1,5 +1,7 @@
-import { foreignRoots, type Lineage, lineageOf } from "../core/pki/lineage";
+import type { ExistingRoots } from "../core/pki/existing";
+import { foreignRoots, type Lineage, lineageOf, mistakenRoots } from "../core/pki/lineage";
 import type { PartialKeys } from "../core/pki/plan";
+import type { Root } from "../core/pki/types";
 import type { Problem } from "../core/problems";
 import type { Settings } from "../core/settings";
 import { checkTransition, type ClusterRecord, clusterRecord } from "../core/settings/transitions";
@@ -25,9 +27,20 @@ export function checkFolderTransition(dir: string, settings: Settings, record: C
     throw refusal([...errors, { path: "assetDir", message }]);
 }
 
+/** Runs before a new issuer adopts the supplied roots, since it would then refuse the right ones in their place. */
+export function checkFolderMove(dir: string, settings: Settings, existing: ExistingRoots): void {
+    const before = readAssetRecord<FolderRecord>(dir);
+    if (before && before.cluster.pki.issuer !== settings.pki.issuer) {
+        refuseRoots(dir, mistakenRoots(before.lineage, existing));
+    }
+}
+
 export function checkFolderRoots(dir: string, settings: Settings, keys: PartialKeys): void {
     const before = readAssetRecord<FolderRecord>(dir);
-    const foreign = before ? foreignRoots(before.lineage, settings, keys) : [];
+    if (before) refuseRoots(dir, foreignRoots(before.lineage, settings, keys));
+}
+
+function refuseRoots(dir: string, foreign: Root[]): void {
     if (foreign.length === 0) return;
     const message =
         `${dir} holds other roots of trust than this stack would (${foreign.join(", ")}), so it is left alone. To ` +

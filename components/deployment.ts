@@ -9,7 +9,7 @@ import type { Secrets } from "../core/pki/types";
 import { formatProblem, type Problem } from "../core/problems";
 import type { Settings } from "../core/settings";
 import { type Arguments, isWorkerAddress, type Reading, withKnownRoots } from "./arguments";
-import { checkFolderRoots, checkFolderTransition, writeAssetCopy } from "./asset-copy";
+import { checkFolderMove, checkFolderRoots, checkFolderTransition, writeAssetCopy } from "./asset-copy";
 import { once, outputOf, refusal } from "./outputs";
 import { createParts } from "./parts";
 import { createPki } from "./pki";
@@ -101,6 +101,7 @@ export function deploy(name: string, args: Arguments, parent: pulumi.Resource): 
         const folder = unknown.includes("assetDir") ? undefined : settings.assetDir;
         warn(reading.warnings);
         if (folder !== undefined && input.record) warn(checkFolderTransition(folder, settings, input.record));
+        if (folder !== undefined) checkFolderMove(folder, settings, input.existing);
         return { reading, input, folder, manifests: once(() => publicManifests(settings)) };
     });
 
