@@ -63,10 +63,10 @@ describe("one cluster in each format", () => {
         "cluster.yaml": { a: toYaml(args) },
         // The variables cannot declare machines, and declared ones add the manifests with which they join.
         tfvars: {
-            nodes: { nodes: args.nodes, etcdServers: null },
             a: Object.entries(variables)
                 .map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`)
                 .join(""),
+            nodes: { nodes: args.nodes, etcdServers: null },
         },
         "tfvars.json": { a: variables, nodes: { nodes: args.nodes, etcdServers: null } },
         taskservs: { a: JSON.stringify(records[0]), b: toYaml(records[1]), c: toToml(records[2] ?? {}) },
