@@ -93,7 +93,8 @@ describe(
         });
 
         it("waits for the API and for an operator's kinds, and takes over the first boot's objects", async () => {
-            await plane.start("etcd", "kube-apiserver");
+            for (const name of ["etcd", "kube-apiserver"]) plane.launch(name);
+            await eventually("the API", () => plane.probe("kube-apiserver", "readinessProbe"), 400);
             // Until the administrators are bound, the API refuses the kubeconfig.
             const running = stack.tryUp(input());
             const firstBoot = Object.entries(plane.assets).filter(([path]) =>
@@ -105,8 +106,10 @@ describe(
             });
             const { metadata } = await coredns();
             await plane.apply("manifests/rbac/admins.yaml");
-            await eventually("the operator", () =>
-                exists("/apis/apps/v1/namespaces/kube-system/deployments/cilium-operator"),
+            await eventually(
+                "the operator",
+                () => exists("/apis/apps/v1/namespaces/kube-system/deployments/cilium-operator"),
+                400,
             );
             // Longer than the provider itself retries an unknown kind.
             await new Promise((resolve) => setTimeout(resolve, 4000));

@@ -10,7 +10,13 @@ const { serve, unary } = require("./plugin");
 /** How the engine spells a value that a preview does not know. */
 const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
-const plain = (struct) => struct?.toJavaScript() ?? {};
+const secretMark = "4dabf18193072939515e22adb298388d";
+
+/** The configuration comes before the plugin has declined secrets, so its own are still wrapped. */
+function plain(struct) {
+    const entries = Object.entries(struct?.toJavaScript() ?? {});
+    return Object.fromEntries(entries.map(([key, item]) => [key, item?.[secretMark] ? item.value : item]));
+}
 
 /** Without a `change`, the engine compares the inputs itself. */
 function diffResponse(change) {
