@@ -161,3 +161,46 @@ it("a managed block changes nothing else in its file", () => {
     );
     assert.equal(put(""), "127.0.0.1 localhost\n");
 });
+
+it("pods get the real resolver file where the host's names systemd-resolved's stub", () => {
+    const linked = (status) => runShell(`grep() { return ${status}; }; ln() { echo "$2"; }; link_resolver`).output;
+    assert.equal(linked(0), "/run/systemd/resolve/resolv.conf\n");
+    assert.equal(linked(1), "/etc/resolv.conf\n");
+});
+
+describe("an etcd member without data", () => {
+    const peer = (index) => `https://10.0.1.${index}:2380`;
+    const member = (id, fields) => JSON.stringify({ id, peerURLs: [peer(id)], ...fields });
+    const started = (id) => member(id, { name: `cp-${id}`, clientURLs: ["https://client"] });
+    /** cp-3's next move, when the other controllers answer with these members. */
+    function move(members, call = "take_place", FOUNDING = "founders") {
+        const MEMBERS = [1, 2, 3].map((index) => `cp-${index} ${peer(index)} https://client`).join("\n");
+        const network = `tls_curl() { [[ $4 != *10.0.1.9* && '${members}' ]] && echo '[${members}]'; }
+            change_members() { echo "[$*]"; }; set_initial() { echo "[$*]"; }; rm() { :; }`;
+        const { stdout } = runShell(`${network}; ${call}`, {
+            NAME: "cp-3",
+            PEER: peer(3),
+            MEMBERS,
+            FOUNDING,
+            TIMEOUT: 0,
+        });
+        return /^\[(.*)\]$/m.exec(stdout)?.[1];
+    }
+
+    it("founds a cluster only if it may, and none has run", () => {
+        assert.equal(move([]), "new founders");
+        assert.equal(move([member(1, { name: "cp-1" })]), "new founders");
+        assert.equal(move([], "take_place", ""), undefined);
+    });
+
+    it("joins as a learner, after its earlier self or a dead stranger is gone", () => {
+        assert.equal(move([started(1), started(2)]), `add {"peerURLs":["${peer(3)}"],"isLearner":true}`);
+        assert.equal(move([started(1), started(3)]), 'remove {"ID":"3"}');
+        assert.equal(move([started(1), started(9)]), 'remove {"ID":"9"}');
+        assert.equal(move([started(1), member(3, { isLearner: true })]), `existing cp-1=${peer(1)},cp-3=${peer(3)}`);
+    });
+
+    it("leaves again if it never catches up", () => {
+        assert.equal(move([started(1), member(3, { isLearner: true })], "promote_etcd"), 'remove {"ID":"3"}');
+    });
+});
