@@ -1,7 +1,8 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessByStdio, spawn } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { pathToFileURL } from "node:url";
 import type { EngineEvent } from "@pulumi/pulumi/automation";
@@ -24,13 +25,15 @@ export interface RunResult {
 }
 
 /** Hands each new line of a growing file to `onLine`, until the returned function is called. */
-function follow(file: string, onLine: (line: string) => void): () => void {
-    const descriptor = fs.openSync(file, "w+", 0o600);
+function follow(descriptor: number, onLine: (line: string) => void): () => void {
     const buffer = Buffer.alloc(1 << 16);
     const decoder = new StringDecoder();
     let rest = "";
+    let position = 0;
     const drain = () => {
-        for (let size; (size = fs.readSync(descriptor, buffer)) > 0;) rest += decoder.write(buffer.subarray(0, size));
+        for (let size; (size = fs.readSync(descriptor, buffer, { position })) > 0; position += size) {
+            rest += decoder.write(buffer.subarray(0, size));
+        }
         const lines = rest.split("\n");
         rest = lines.pop() ?? "";
         lines.forEach(onLine);
@@ -39,7 +42,6 @@ function follow(file: string, onLine: (line: string) => void): () => void {
     return () => {
         clearInterval(timer);
         drain();
-        fs.closeSync(descriptor);
     };
 }
 
@@ -86,10 +88,15 @@ export class Engine {
 
     /** The process is running by the time this returns its promise. */
     run(args: string[], { onEvent }: RunOptions = {}): Promise<RunResult> {
-        const log = path.join(this.workDir, "events.json");
+        // The SDK's debug messages quote resources' outputs, keys included, and the event log takes every message. So
+        // the engine gets it as a file without a name, of which a kill leaves nothing.
+        const file = path.join(this.workDir, "events.json");
+        const descriptor = fs.openSync(file, "w+", 0o600);
+        const log = process.platform === "win32" ? file : "/dev/fd/3";
+        if (log !== file) fs.unlinkSync(file);
         const stopFollowing =
             onEvent &&
-            follow(log, (line) => {
+            follow(descriptor, (line) => {
                 const event = parse<EngineEvent>(line) as EngineEvent | undefined;
                 const step = event?.resOutputsEvent?.metadata;
                 if (step?.new?.custom && step.op !== "same") this.state.keysStored();
@@ -101,8 +108,8 @@ export class Engine {
         const child = spawn(this.pulumi, [...args, ...common, ...(onEvent ? ["--event-log", log] : [])], {
             cwd: this.workDir,
             env: this.environment(),
-            stdio: ["ignore", "pipe", "pipe"],
-        });
+            stdio: ["ignore", "pipe", "pipe", descriptor],
+        }) as ChildProcessByStdio<null, Readable, Readable>;
         process.umask(umask);
 
         const output = { stdout: "", stderr: "" };
@@ -133,6 +140,7 @@ export class Engine {
             child.stdout.destroy();
             child.stderr.destroy();
             stopFollowing?.();
+            fs.closeSync(descriptor);
         });
     }
 }
