@@ -3,11 +3,12 @@ import { it } from "node:test";
 import { servePackages, skipWithoutLab, withLab } from "../harness";
 import { checkPair, describePair, pair } from "./pair";
 
-/** Only the seed on its disk counts: no metadata service is asked, and the network and the disk are left alone. */
+/** Only the seed on its disk counts: no metadata service is asked, and network, disk and locale are left alone. */
 const localOnly = `datasource_list: [NoCloud]
 network: { config: disabled }
 growpart: { mode: "off" }
 resize_rootfs: false
+locale: false
 `;
 
 it("the real cloud-init boots machines from their user data", { skip: skipWithoutLab("gpg") }, () =>

@@ -55,6 +55,9 @@ it("an external etcd serves through the local balancer, also with a member off",
         assert.doesNotMatch(stored, /plain-text/);
 
         await members[0].powerOff();
+        // The API server has a connection for each kind of object, and a request on one to that member fails.
+        const connections = `ss -Htn state established dst ${members[0].address}`;
+        await until("the balancer to drop the member", async () => (await controller.run(connections)) === "");
         let tries = 0;
         await until("a write", () => lab.kubectl(["create", "configmap", `after-${tries++}`, "--request-timeout=10s"]));
         await checkWorkload(lab, "w1", "c1");
