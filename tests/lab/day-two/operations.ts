@@ -48,6 +48,16 @@ async function assertUpRefuses(site: Site, changes, reason) {
     assert.ok(site.lab.asset("nodes/cp-1/install.sh") === before);
 }
 
+/** Checks the date that the reconciler gave a node's token, and moves it into the past. */
+async function expireToken({ lab }: Site, name) {
+    const value = token(lab.asset(`nodes/${name}/install.sh`));
+    const secret = ["-n", "kube-system", `secret/bootstrap-token-${value.split(".")[0]}`];
+    const { metadata, data } = JSON.parse(await lab.kubectl(["get", ...secret, "-o", "json"]));
+    assert.equal(Date.parse(atob(data.expiration)) - Date.parse(metadata.creationTimestamp), 2 * 3600_000);
+    await lab.kubectl(["patch", ...secret, "-p", '{"stringData":{"expiration":"2020-01-01T00:00:00Z"}}']);
+    return value;
+}
+
 export async function renew(site: Site) {
     const { lab } = site;
     const [ca, serial] = [lab.asset("tls/ca.crt"), await servedSerial(site, "cp-2")];
@@ -75,11 +85,13 @@ export async function rotateAuthorities(site: Site) {
         lab.kubectl(["get", "node/worker-1", "-o=jsonpath={.metadata.annotations.cluster-bootstrap/record}"]);
     const trusting = await workerState();
 
+    const expired = await expireToken(site, "worker-1");
     site.interrupt("worker-1", "move_to_new_ca");
     await site.measure("CAs: sign with the new", () => site.follow("Sign with the new CAs"));
     const ca = new X509Certificate(lab.asset("tls/ca.crt"));
     assert.ok(new X509Certificate(await lab.node("worker-1").read(kubeletCertificate)).verify(ca.publicKey));
     assert.equal(await statusWith(site, "--cert", oldAdmin), "200");
+    assert.equal(await statusWith(site, ...bearer(expired)), "401");
     await site.assertSettled("worker-1");
     await assertRefused(site, "worker-1", first, /clusterCa: these files skip a rotation phase/);
 
@@ -120,9 +132,14 @@ export async function rotateKeys(site: Site) {
 export async function rotateTokens(site: Site) {
     const current = () => bearer(token(site.lab.asset("nodes/worker-1/install.sh")));
     const old = current();
+    const shared = bearer(token(site.lab.asset("auth/kubeconfig-kubelet")));
+    assert.equal(await statusWith(site, ...shared), "200");
     await site.measure("Join tokens", () => site.follow("Rotate the join tokens"));
+    assert.notDeepEqual(current(), old);
     assert.equal(await statusWith(site, ...current()), "200");
-    await until("the old token to be refused", async () => (await statusWith(site, ...old)) === "401", { seconds: 30 });
+    await until("the old token to be refused", async () => (await statusWith(site, ...shared)) === "401", {
+        seconds: 30,
+    });
 }
 
 export async function upgrade(site: Site) {

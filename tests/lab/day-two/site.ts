@@ -40,6 +40,7 @@ export class Site {
         this.description = lab.describe(controllers, workers, {
             apiServers: [lab.address("cp-1")],
             enableAggregation: true,
+            joining: { tokenLifetimeHours: 2 },
             install: { kubernetes: "binaries", mirror: mirror.url },
             kubelet: { servingCertificates: true },
             etcd: { backup: { recipient, keep: 2, hook: ["cp", "-t", "/root"] } },
