@@ -39,7 +39,9 @@ export function refuseOtherCluster(state: StateFolder, { clusterName }: Settings
 export function ownsAssets(state: StateFolder, assetDir: string): boolean | undefined {
     const [ours, theirs] = [state.notes()?.lineage, readAssetRecord<FolderRecord>(assetDir)?.lineage];
     if (!ours || !theirs) return undefined;
-    return ours.stack === theirs.stack || ours.roots.clusterCa.fingerprint === theirs.roots.clusterCa.fingerprint;
+    const fingerprint = ours.roots.clusterCa?.fingerprint;
+    const sameCa = fingerprint !== undefined && fingerprint === theirs.roots.clusterCa?.fingerprint;
+    return ours.stack === theirs.stack || sameCa;
 }
 
 export function refuseOtherAssets(state: StateFolder, assetDir: string): void {
