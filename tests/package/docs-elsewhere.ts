@@ -1,0 +1,29 @@
+// The code in the manual that docs.test.ts does not run itself. Each entry names the file that runs it (`runBy`), or says
+// why nothing can (`because`). It covers the blocks that match all of `page`, `heading` and `language`, or with `line`
+// only those lines of them.
+export const elsewhere = [
+    { language: "text", because: "A diagram or a program's output is not code." },
+
+    { line: /^npm test\b/, runBy: ".ci/run" },
+    { line: /^npm run tools\b/, runBy: "scripts/test.js" },
+    { line: /^npm start$/, runBy: "tests/package/install.test.ts" },
+    {
+        line: /^npm run lab( |$)/,
+        because: "It takes the whole machine. tests/lab/cluster.test.ts boots the same cluster.",
+    },
+    { line: /^npm run lab:enter\b/, because: "It needs a lab that is being kept up." },
+    { line: /^npm run lab:variants\b/, because: "These are the tests that are too slow for CI." },
+
+    { page: /^docs\/install/, line: /^pulumi package add /, because: "It needs Pulumi's official language hosts." },
+    { page: /^docs\/install/, heading: /^From a clone/, runBy: "tests/package/install.test.ts" }, // with INSTALL_MATRIX=full
+    {
+        page: /^docs\/install/,
+        heading: /^(Installing|From a (tarball|Git)|A Pulumi|The command)/,
+        runBy: "tests/package/install.test.ts",
+    },
+    { page: /^examples\/README/, runBy: "tests/package/install.test.ts" },
+    { page: /^examples\/[^/]+\/README/, runBy: "tests/package/examples.test.ts" },
+    // The same lines as in the Pulumi.yaml of docs/install.md.
+    { page: /^docs\/pki/, heading: /^Issuers$/, language: "yaml", runBy: "tests/package/install.test.ts" },
+    { page: /^docs\/runbooks/, language: "sh", runBy: "tests/lab/day-two.test.ts" },
+];

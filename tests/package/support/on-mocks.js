@@ -1,0 +1,49 @@
+// Runs the program in this folder on Pulumi's mocks, with its stack's configuration, and writes mocked.json: each
+// resource with its inputs and options. The builtin issuer's own code makes the keys.
+const fs = require("node:fs");
+const net = require("node:net");
+const path = require("node:path");
+require("../../support/lean-program");
+const pulumi = require("@pulumi/pulumi");
+const { MockMonitor } = require("@pulumi/pulumi/runtime/mocks");
+const { applyKeys } = require("../../../dist/provider/keys");
+
+// The programs name real hosts, and ClusterAddons would wait for their API.
+require("../../../dist/components/cluster-addons/wait").waitFor = async () => {};
+net.Socket.prototype.connect = () => {
+    throw new Error("A program on mocks must not connect to anything.");
+};
+
+const resources = [];
+const { registerResource } = MockMonitor.prototype;
+MockMonitor.prototype.registerResource = function (request, callback) {
+    resources.push({
+        type: request.getType(),
+        name: request.getName(),
+        inputs: request.getObject().toJavaScript(),
+        ignoreChanges: request.getIgnorechangesList(),
+        dependsOn: request.getDependenciesList().map((urn) => urn.split("::").at(-1)),
+    });
+    return registerResource.call(this, request, callback);
+};
+
+let lastId = 0;
+async function newResource({ type, inputs, custom }) {
+    const state = { ...inputs };
+    if (custom && type.startsWith("cluster-bootstrap:")) {
+        const { store } = await applyKeys(inputs, false);
+        state.store = store.value ?? store;
+    }
+    if (type.endsWith(":LoadBalancer")) state.ipv4 = "203.0.113.5";
+    return { id: String(++lastId), state };
+}
+
+async function main() {
+    await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, path.basename(process.cwd()), "dev");
+    const config = Object.entries(JSON.parse(fs.readFileSync(0, "utf8")));
+    pulumi.runtime.setAllConfig(Object.fromEntries(config.map(([key, { value }]) => [key, value])));
+    require(path.resolve("index.ts"));
+    process.on("exit", () => fs.writeFileSync("mocked.json", JSON.stringify(resources)));
+}
+
+void main();

@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { isBuiltin } from "node:module";
+import path from "node:path";
+import { before, describe, it } from "node:test";
+import manifest from "../../package.json";
+import lock from "../../package-lock.json";
+import { repository } from "../support/engine";
+import { contentsOf, modeOf, scratchFolder } from "../support/folders";
+import { devProgram, outsideEnvironment, sh } from "./support/shell";
+
+describe("the tarball", () => {
+    const cwd = scratchFolder();
+    let files;
+
+    before(async () => {
+        // Other tests are running from dist/, so it is packed as it stands. install.test.ts packs a fresh clone.
+        const pack = `npm pack --ignore-scripts --pack-destination "${cwd}"`;
+        await sh(pack, { cwd: repository, env: outsideEnvironment() });
+        await sh("tar xzf *.tgz", { cwd });
+        files = contentsOf(path.join(cwd, "package"));
+    });
+
+    it("passes publint", () => sh(`"${devProgram("publint")}" run --strict *.tgz`, { cwd }));
+
+    it("passes attw", () => sh(`"${devProgram("attw")}" --no-definitely-typed *.tgz`, { cwd }));
+
+    it("holds the built layers and these files, and nothing else", () => {
+        const built = /^dist\/(index|(core|components|formats|provider|cli)\/.+)\.(js|d\.ts)$/;
+        const others = Object.keys(files).filter((file) => !built.test(file));
+        assert.deepEqual(others.sort(), [
+            "LICENSE",
+            "PulumiPlugin.yaml",
+            "README.md",
+            "cluster.schema.json",
+            "package.json",
+            "provider/bin/pulumi-resource-cluster-bootstrap",
+            "provider/bin/pulumi-resource-cluster-bootstrap.cmd",
+            "provider/schema.json",
+        ]);
+    });
+
+    it("holds no key, certificate or path of the machine that built it", () => {
+        for (const [file, text] of Object.entries(files)) {
+            assert.doesNotMatch(text, /-----BEGIN [A-Z ]+-----(\s|\\n)+[\w+/]{40}|AGE-SECRET-KEY-1\w{20}/, file);
+            assert.ok(!text.includes(`${repository}/`), file);
+        }
+    });
+
+    it("has an executable plugin", () => {
+        assert.equal(
+            modeOf(path.join(cwd, "package", manifest.bin["pulumi-resource-cluster-bootstrap"])) & 0o100,
+            0o100,
+        );
+    });
+
+    it("loads every dependency that it declares, and no other", () => {
+        const loaded = Object.entries(files)
+            .filter(([file]) => file.endsWith(".js"))
+            .flatMap(([, text]) => [...text.matchAll(/\b(?:require|import)\("((?:@[\w-]+\/)?\w[^/"]*)/g)])
+            .map(([, name]) => name)
+            .filter((name) => !isBuiltin(name) && !name.startsWith("node:"));
+        const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+        assert.deepEqual([...new Set(loaded)].sort(), declared.sort());
+    });
+});
+
+describe("the lock file", () => {
+    it("names no registry, so it installs from whichever one is configured", () => {
+        const resolved = Object.entries(lock.packages).filter(([, entry]) => "resolved" in entry);
+        assert.deepEqual(
+            resolved.map(([name]) => name),
+            [],
+        );
+        assert.match(
+            fs.readFileSync(path.join(repository, ".npmrc"), "utf8"),
+            /^omit-lockfile-registry-resolved=true$/m,
+        );
+    });
+});
