@@ -42,6 +42,8 @@ test("the schema has descriptions, enums and secret marks", () => {
 
 /** What a generated SDK does. */
 const remoteProgram = `
+    // Node 20's util.inspect never returns from colouring the SDK's stack of a failed registration.
+    Error.stackTraceLimit = 0;
     class Remote extends pulumi.ComponentResource {
         constructor(name, args) {
             const outputs = Object.fromEntries(${JSON.stringify(Object.keys(component.properties))}.map((key) => [key]));
