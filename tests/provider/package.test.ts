@@ -47,7 +47,7 @@ const remoteProgram = `
     class Remote extends pulumi.ComponentResource {
         constructor(name, args) {
             const outputs = Object.fromEntries(${JSON.stringify(Object.keys(component.properties))}.map((key) => [key]));
-            super("cluster-bootstrap:index:ClusterBootstrap", name, { ...args, ...outputs }, {}, true);
+            super("cluster-bootstrap:index:ClusterBootstrap", name, { ...outputs, ...args }, {}, true);
         }
     }
     const cluster = new Remote("test", { ...input, apiServers: [pulumi.secret(input.apiServers[0])] });
