@@ -1,7 +1,7 @@
 import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
 import { formatProblem, type Problem } from "../core/problems";
 import type { RunResult } from "./engine";
-import type { StateFolder } from "./state";
+import { StackLocked, type StateFolder } from "./state";
 import { note, warn } from "./terminal";
 
 const verbs: Record<string, [sign: string, planned: string, done: string]> = {
@@ -73,6 +73,9 @@ export class Progress {
         const text = causes.join("\n") || clean(result.stderr) || [...this.errors].join("\n");
         const stateFault = (pattern: RegExp) =>
             pattern.test(result.stderr) || (pattern.test(text) && /snapshot|checkpoint/.test(text));
+        if (stateFault(/stack is currently locked/)) {
+            throw new StackLocked(`Another Pulumi is using ${state.dir}. Wait until it has ended, then try again.`);
+        }
         if (stateFault(/incorrect passphrase/)) {
             throw new Error(
                 `The passphrase does not open the state in ${state.dir}. Nothing was changed. Set ` +

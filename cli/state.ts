@@ -27,6 +27,9 @@ export const stackName = "cluster";
 const engineWaitMs = 60_000;
 const usualCheckpointBytes = 200_000;
 
+/** The engine found another one's lock, and did nothing. */
+export class StackLocked extends Error {}
+
 /** Our own file in the folder. It is written before the engine runs, so an interrupted first update has it too. */
 export interface StackNotes {
     formatVersion: 1;
@@ -145,9 +148,13 @@ export class StateFolder {
             throw this.diskError(error);
         }
         try {
-            await this.clearEngineLocks();
-            this.read();
-            return await work();
+            const attempt = async () => {
+                await this.clearEngineLocks();
+                this.read();
+                return work();
+            };
+            // The engine of a killed command may take its lock only after we have looked.
+            return await attempt().catch((error) => (error instanceof StackLocked ? attempt() : Promise.reject(error)));
         } catch (error) {
             this.safetyCopy?.mend([this.backendPath("backups"), this.backendPath("history")]);
             throw error;

@@ -14,18 +14,19 @@ const roots = ["ca.key", "etcd-ca.key", "service-account.key", "encryption-confi
 const rootsOf = (project) => roots.map((file) => project.read(`assets/tls/${file}`));
 const change = { apiServersExternal: ["new.example.org"], networkMtu: 1400 };
 
+function procFile(pid, name) {
+    try {
+        return fs.readFileSync(`/proc/${pid}/${name}`, "utf8");
+    } catch {
+        return "";
+    }
+}
+
 /** The processes whose environment names this project's home, which are all that its commands started. */
 function processesOf(project) {
-    const environment = (pid) => {
-        try {
-            return fs.readFileSync(`/proc/${pid}/environ`, "utf8");
-        } catch {
-            return "";
-        }
-    };
     return fs
         .readdirSync("/proc")
-        .filter((pid) => /^\d+$/.test(pid) && environment(pid).includes(`=${project.home}\0`));
+        .filter((pid) => /^\d+$/.test(pid) && procFile(pid, "environ").includes(`=${project.home}\0`));
 }
 
 async function until(condition, what) {
@@ -103,6 +104,22 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
         const assets = project.assets();
         assert.match(succeeded(await project.up()).stdout, /^Resources: \d+ unchanged/);
         assert.deepEqual(project.assets(), assets);
+    });
+
+    it("waits for an engine that takes its lock late, as a killed command's may", async () => {
+        const project = base.copy();
+        project.describe(change);
+        const { done } = project.start(["up", "cluster.yaml", "--yes"]);
+        let engine;
+        const isEngine = (pid) => procFile(pid, "cmdline").includes("--client");
+        await until(() => (engine = processesOf(project).find(isEngine)), "the engine starts");
+        const lock = project.at(`${locks}/late.json`);
+        fs.mkdirSync(path.dirname(lock), { recursive: true });
+        fs.writeFileSync(lock, JSON.stringify({ pid: process.pid, hostname: os.hostname() }));
+        await until(() => !processesOf(project).includes(engine), "the engine gives way");
+        fs.rmSync(lock);
+        succeeded(await done);
+        assert.match(project.read("assets/auth/kubeconfig"), /new.example.org/);
     });
 
     it("respects the lock of an engine on another machine", async () => {
