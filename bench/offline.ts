@@ -1,10 +1,12 @@
 // The rows that need no Pulumi engine.
+import path from "node:path";
 import { readInputs } from "../formats";
+import { bundle } from "../scripts/bundle";
 import { networkData, writeAirshipRepository } from "../tests/support/airship";
 import { scratchFolder } from "../tests/support/folders";
 import { tool } from "../tests/support/tools";
 import { inTurn, ratioRow, timed, type Row } from "./measure";
-import { clusterFolder, command, script } from "./workspace";
+import { clusterFolder, command } from "./workspace";
 
 /** One node's certificates and kubeconfigs. With its version and address given, kubeadm looks nothing up. */
 async function kubeadm(): Promise<number> {
@@ -30,9 +32,12 @@ async function kubeadm(): Promise<number> {
 
 export async function renderRows(): Promise<Row[]> {
     const dir = clusterFolder(0);
+    // Built as the package's own entry points are.
+    const render = path.join(__dirname, "../dist/issue-and-render.js");
+    bundle("bench/issue-and-render.ts", render);
     const times = await inTurn(15, {
         kubeadm,
-        render: async () => (await script(dir, "issue-and-render.js", ["cluster.json"])).seconds,
+        render: async () => (await timed(process.execPath, [render, "cluster.json"], { cwd: dir })).seconds,
         check: async () => (await command(dir, ["check", "cluster.yaml"])).seconds,
         manifests: async () => (await command(dir, ["manifests", "cluster.yaml"])).seconds,
     });

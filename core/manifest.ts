@@ -1,3 +1,4 @@
+import { serialize } from "node:v8";
 import { stringify } from "yaml";
 
 export interface ObjectMeta {
@@ -23,9 +24,19 @@ export interface Manifest {
 /** Every add-on workload carries this label, so that a rotation can restart them. */
 export const managedByLabel = { "app.kubernetes.io/managed-by": "cluster-bootstrap" };
 
+/** Most documents are needed more than once: for the assets, and again for each controller's boot files. */
+const written = new Map<string, string>();
+const writtenLimit = 1000;
+
 /** The one YAML serialiser. Its output means the same in YAML 1.1 and 1.2, and has no anchors or folded lines. */
 export function toYaml(value: unknown): string {
-    return stringify(value, { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0, indentSeq: false });
+    const key = serialize(value).toString("latin1");
+    const text =
+        written.get(key) ??
+        stringify(value, { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0, indentSeq: false });
+    if (written.size >= writtenLimit) written.clear();
+    written.set(key, text);
+    return text;
 }
 
 export function toYamlStream(documents: unknown[]): string {

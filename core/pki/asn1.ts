@@ -1,6 +1,6 @@
 // Certificates as RFC 5280 has them. Reach this through `asn1()` in x509.ts, which loads it only when it is needed.
 // Keys and signatures are node:crypto's, so the library's heavier layer over WebCrypto stays out.
-import { createHash, createPublicKey, type KeyObject, randomBytes, sign, X509Certificate } from "node:crypto";
+import { createHash, createPublicKey, type KeyObject, randomBytes, sign, type X509Certificate } from "node:crypto";
 import { AsnConvert, OctetString } from "@peculiar/asn1-schema";
 import * as x509 from "@peculiar/asn1-x509";
 import type { CertificateRow } from "./table";
@@ -75,7 +75,10 @@ function signCertificate(subject: x509.Name, key: KeyObject, own: x509.Extension
     });
     const signatureValue = bytesOf(sign("sha256", Buffer.from(AsnConvert.serialize(tbsCertificate)), signer.key));
     const certificate = new x509.Certificate({ tbsCertificate, signatureAlgorithm, signatureValue });
-    return new X509Certificate(Buffer.from(AsnConvert.serialize(certificate))).toString();
+    const lines = Buffer.from(AsnConvert.serialize(certificate))
+        .toString("base64")
+        .replace(/.{1,64}/g, "$&\n");
+    return `-----BEGIN CERTIFICATE-----\n${lines}-----END CERTIFICATE-----\n`;
 }
 
 export function selfSignedAuthority(commonName: string, key: KeyObject, validity: Validity): string {

@@ -3,23 +3,11 @@ import { promisify } from "node:util";
 import type { KeyAlgorithm } from "../arguments";
 
 const generate = promisify(generateKeyPair);
-const generateRsa = async () => (await generate("rsa", { modulusLength: 2048 })).privateKey;
-
-let preparedRsaKey: Promise<KeyObject> | undefined;
-
-/**
- * Starts on the next RSA key in the thread pool. A new cluster's service-account key takes as long as all the rest, so
- * a process that is about to issue one calls this before it loads anything else.
- */
-export function prepareRsaKey(): void {
-    preparedRsaKey ??= generateRsa();
-}
 
 export async function generateKey(algorithm: KeyAlgorithm): Promise<KeyObject> {
-    if (algorithm === "ECDSA") return (await generate("ec", { namedCurve: "P-256" })).privateKey;
-    const key = preparedRsaKey ?? generateRsa();
-    preparedRsaKey = undefined;
-    return key;
+    const pair =
+        algorithm === "ECDSA" ? generate("ec", { namedCurve: "P-256" }) : generate("rsa", { modulusLength: 2048 });
+    return (await pair).privateKey;
 }
 
 /** PKCS#1 or SEC1, as kubeadm and `@pulumi/tls` write them. */

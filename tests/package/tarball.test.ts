@@ -25,14 +25,19 @@ describe("the tarball", () => {
 
     it("passes attw", () => sh(`"${devProgram("attw")}" --no-definitely-typed *.tgz`, { cwd }));
 
-    it("holds the built layers and these files, and nothing else", () => {
-        const built = /^dist\/(index|(core|components|formats|provider|cli)\/.+)\.(js|d\.ts)$/;
-        const others = Object.keys(files).filter((file) => !built.test(file));
+    it("holds the types and these files, and nothing else", () => {
+        const types = /^dist\/(index|(core|components|formats|provider|cli)\/.+)\.d\.ts$/;
+        const others = Object.keys(files).filter((file) => !types.test(file));
         assert.deepEqual(others.sort(), [
             "LICENSE",
             "PulumiPlugin.yaml",
             "README.md",
             "cluster.schema.json",
+            "dist/cli/main.js",
+            "dist/index.js",
+            "dist/provider/construct-host.js",
+            "dist/provider/entry.js",
+            "dist/provider/server.js",
             "package.json",
             "provider/bin/pulumi-resource-cluster-bootstrap",
             "provider/bin/pulumi-resource-cluster-bootstrap.cmd",
@@ -52,6 +57,28 @@ describe("the tarball", () => {
             modeOf(path.join(cwd, "package", manifest.bin["pulumi-resource-cluster-bootstrap"])) & 0o100,
             0o100,
         );
+    });
+
+    it("has public types that need only its own dependencies", () => {
+        const [reached, packages] = [new Set(["dist/index.d.ts"]), new Set()];
+        for (const file of reached) {
+            for (const [, name] of files[file].matchAll(/(?:from |import\()"([^"]+)"/g)) {
+                const target = path.join(path.dirname(file), name);
+                if (!name.startsWith(".")) packages.add(name);
+                else reached.add(`${target}.d.ts` in files ? `${target}.d.ts` : `${target}/index.d.ts`);
+            }
+        }
+        const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+        assert.ok(packages.has("@pulumi/pulumi"));
+        assert.deepEqual(
+            [...packages].filter((name) => !declared.includes(name) && !isBuiltin(name)),
+            [],
+        );
+    });
+
+    it("passes on the licence of each library that it holds", () => {
+        for (const name of ["zod", "yaml", "@peculiar/asn1-x509"])
+            assert.match(files["dist/index.js"], new RegExp(`^/\\*! node_modules/${name}\n\n[^*]*Copyright`, "m"));
     });
 
     it("loads every dependency that it declares, and no other", () => {

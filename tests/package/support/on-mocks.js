@@ -1,20 +1,32 @@
 // Runs the program in this folder on Pulumi's mocks, with its stack's configuration, and writes mocked.json: each
 // resource with its inputs and options. The builtin issuer's own code makes the keys.
 const fs = require("node:fs");
+const https = require("node:https");
 const net = require("node:net");
 const path = require("node:path");
+const { PassThrough } = require("node:stream");
 require("../../support/lean-program");
 const pulumi = require("@pulumi/pulumi");
 const { MockMonitor } = require("@pulumi/pulumi/runtime/mocks");
 const { applyKeys } = require("../../../dist/provider/keys");
 
-// The programs name real hosts, and ClusterAddons would wait for their API.
-require("../../../dist/components/cluster-addons/wait").waitFor = async () => {};
+const resources = [];
+
+// The programs name real hosts, so the API that ClusterAddons waits for is played here. It serves the kinds that have
+// been defined, and the one that Cilium's operator would add.
+https.get = (url, options, answer) => {
+    const kinds = [
+        "CiliumClusterwideNetworkPolicy",
+        ...resources.flatMap(({ inputs }) => inputs.spec?.names?.kind ?? []),
+    ];
+    const body = JSON.stringify(kinds.map((kind) => ({ kind })));
+    answer(Object.assign(new PassThrough().end(body), { statusCode: 200 }));
+    return new PassThrough();
+};
 net.Socket.prototype.connect = () => {
     throw new Error("A program on mocks must not connect to anything.");
 };
 
-const resources = [];
 const { registerResource } = MockMonitor.prototype;
 MockMonitor.prototype.registerResource = function (request, callback) {
     resources.push({
