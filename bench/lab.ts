@@ -1,10 +1,15 @@
 // The row that boots whole clusters. It needs root.
 import { type Lab, type LabNode, skipWithoutLab, withLab } from "../tests/lab/harness";
 import { prepareForKubeadm, runKubeadm } from "./kubeadm-cluster";
-import { inTurn, ratioRow, type Row } from "./measure";
+import { inTurn, median, ratioRow, type Row } from "./measure";
+import { type ProcessorUse, watchProcessors } from "./processor";
 
 const controllers = ["c1", "c2", "c3"] as const;
 const worker = "w1";
+
+/** What any cluster runs, however it is made. The kernel cuts names to 15 characters. */
+const clusterPrograms = /^(etcd|kube-|kubelet|containerd|coredns)/;
+const uses = { ours: [] as ProcessorUse[], kubeadm: [] as ProcessorUse[] };
 
 const noteStarts = `[Service]
 ExecStartPre=/bin/sh -c 'date +%%s%%3N >>/run/kubelet-starts'
@@ -27,7 +32,7 @@ function awaitAnswer(dns: string, api: string, isController: boolean): string {
 }
 
 /** Seconds from the first kubelet's start until DNS answers on all four machines. `prepare` gives what forms the cluster. */
-function timeCluster(prepare: (lab: Lab) => Promise<() => Promise<void>>): Promise<number> {
+function timeCluster(runs: ProcessorUse[], prepare: (lab: Lab) => Promise<() => Promise<void>>): Promise<number> {
     return withLab(async (lab) => {
         // Both clusters dial their first controller, so neither has a balancer to start.
         const description = lab.describe([...controllers], [worker], { apiServer: undefined });
@@ -41,7 +46,8 @@ function timeCluster(prepare: (lab: Lab) => Promise<() => Promise<void>>): Promi
         const answered = onAll((node) =>
             node.run(awaitAnswer(dns.serviceIp, apiServer.serviceIp, node.name !== worker), { timeoutSeconds: 900 }),
         );
-        const [ends] = await Promise.all([answered, form()]);
+        const stop = watchProcessors(clusterPrograms);
+        const [ends] = await Promise.all([answered.finally(() => runs.push(stop())), form()]);
         const starts = await onAll((node) => node.run("head -n 1 /run/kubelet-starts"));
         const seconds = (Math.max(...ends.map(Number)) - Math.min(...starts.map(Number))) / 1000;
         console.error(`  DNS answered after ${seconds.toFixed(1)} s`);
@@ -49,10 +55,10 @@ function timeCluster(prepare: (lab: Lab) => Promise<() => Promise<void>>): Promi
     });
 }
 
-const ours = () => timeCluster(async (lab) => () => lab.install([...controllers, worker]));
+const ours = () => timeCluster(uses.ours, async (lab) => () => lab.install([...controllers, worker]));
 
 const kubeadm = () =>
-    timeCluster(async (lab) => {
+    timeCluster(uses.kubeadm, async (lab) => {
         const first = lab.node(controllers[0]);
         const others = controllers.slice(1).map((name) => lab.node(name));
         await Promise.all(lab.nodes.map((node) => prepareForKubeadm(lab.settings, node, first)));
@@ -63,6 +69,17 @@ export async function labRows(): Promise<Row[]> {
     const measure = "First kubelet to cluster DNS, three controllers and a worker";
     const obstacle = skipWithoutLab("kubeadm");
     if (obstacle) return [{ measure, result: `not measured: ${obstacle}` }];
-    const times = await inTurn(1, { kubeadm, ours });
-    return [ratioRow(measure, times.ours, "`kubeadm init` and joins", times.kubeadm, 0.6)];
+    const times = await inTurn(3, { kubeadm, ours });
+    const row = (measure: string, key: keyof ProcessorUse, unit: string): Row => {
+        const [result, theirs] = [uses.ours, uses.kubeadm].map(
+            (runs) => `${median(runs.map((run) => run[key])).toFixed(0)}${unit}`,
+        );
+        return { measure, result: result ?? "", beside: `kubeadm: ${theirs}` };
+    };
+    return [
+        ratioRow(measure, times.ours, "kubeadm and its joins", times.kubeadm, 0.6),
+        row("Meanwhile, the cores are busy", "busyPercent", "%"),
+        row("Processor time of everything", "seconds", " s"),
+        row("Of that, etcd, containerd and Kubernetes", "watchedSeconds", " s"),
+    ];
 }

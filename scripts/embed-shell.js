@@ -9,7 +9,9 @@ const compact = (text) =>
         .split("\n")
         .map((line) => line.trim())
         .filter((line) => line !== "" && (!line.startsWith("#") || line.startsWith("# shellcheck disable")))
-        .join("\n");
+        .join("\n")
+        .replaceAll(" \\\n", " ")
+        .replace(/^(\w+\(\)) \{/, "$1{");
 
 const functions = {};
 for (const file of fs.readdirSync(folder).sort()) {

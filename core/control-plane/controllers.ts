@@ -66,6 +66,10 @@ function controllerManagerPolicy(settings: Settings): OwnFlags {
         "cloud-provider": settings.cloudProvider || undefined,
         "cluster-cidr": ranges.join(","),
         "cluster-signing-duration": `${settings.certsValidityPeriodHours}h`,
+        // Each of its forty controllers fetches a token when it starts. At the stock 20 requests a second, a new leader
+        // does nothing for seven seconds.
+        "kube-api-burst": 200,
+        "kube-api-qps": 100,
         "node-cidr-mask-size-ipv4": has(4) ? settings.nodeCidrMaskSizeIpv4 : undefined,
         "node-cidr-mask-size-ipv6": has(6) ? settings.nodeCidrMaskSizeIpv6 : undefined,
         "service-cluster-ip-range": splitFamilies(settings.serviceCidr).join(","),

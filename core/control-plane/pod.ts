@@ -74,7 +74,8 @@ export function staticPod(settings: Settings, program: Program): StaticPod {
         },
         startupProbe: probe(alive, 1, Math.max(settings.host.startupTimeoutSeconds, 240)),
         livenessProbe: probe(alive, 10, 8),
-        readinessProbe: probe(program.ready, 1, 3),
+        // No Service follows it, and each probe costs a TLS handshake.
+        readinessProbe: probe(program.ready, 5, 3),
         volumeMounts: mounts.map(({ name, path, at = path, writable }) => ({
             name,
             mountPath: at,

@@ -10,5 +10,6 @@ export function appliedManifests(settings: Settings, seed: string): Manifest[] {
     const forNodes = nodeManifests(settings).filter(
         ({ path }) => path !== autoApprovalPath || !hasReconciler(settings),
     );
-    return [...forNodes, ...addonManifests(settings), ...tokenManifests(settings, seed)];
+    // Workers wait for their tokens, and take longest to join.
+    return [...forNodes, ...tokenManifests(settings, seed), ...addonManifests(settings)];
 }

@@ -14,7 +14,7 @@ import type { Machine } from "./machine";
 import { later, type NodeDescription, type Step, when } from "./part";
 import type { ShellFunction, Variables } from "./program";
 import { controllerRecord, recordText } from "./record";
-import { backupFiles, reconcilerFiles } from "./services";
+import { backupFiles, reconcilerFiles, serviceUnits } from "./services";
 import { deliveredPods, podFile, restorePod } from "./static-pods";
 
 /** Of the CAs' keys only the cluster's is among them, since the controller manager signs kubelets' certificates. */
@@ -78,17 +78,20 @@ function controllerSteps(settings: Settings, prepare: Step[]): Step[] {
         "start_kubelet",
         ...when<Step>(stacked, "promote_etcd"),
         // The API server is upgraded before the kubelet. On a first boot, the restart ends the kubelet's back-off.
-        "await_control_plane",
+        "await_api",
+        "start_reconciler",
         ...when(settings.kubelet.servingCertificates, ...later("drop_old_serving_certificate")),
         "update_kubelet",
-        "start_reconciler",
+        withAddons("yield_to_first"),
         "grant_admins",
-        withAddons("apply_addons"),
+        withAddons("apply_first_addons"),
+        "await_control_plane",
         ...when(stacked, ...later("finish_restore", "remove_departed_members")),
-        withAddons("remove_departed"),
         ...when<Step>(backup, "start_backups"),
         ...when<Step>(settings.host.adminUser, "give_admin_kubeconfig"),
         "report_files",
+        ...later("update_addons"),
+        withAddons("remove_departed"),
         ...later("uncordon_node"),
         "write_record",
         ...when<Step>(settings.dns.validationChecks.length, withAddons("check_dns")),
@@ -112,7 +115,9 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
             ...base.variables,
             ...kubelet.variables,
             ...(stacked && etcdVariables(settings, controller)),
+            UNITS: serviceUnits(settings),
             OWN_API: ownApi(settings),
+            PATIENCE: controllersOf(settings)[0]?.name === machine.name ? 0 : 20,
             HEALTH: pods.map(({ health }) => health).join("\n"),
             DOMAIN: settings.clusterDomainSuffix,
             DNS_IP: settings.dns.serviceIp,

@@ -1,7 +1,14 @@
 import type { Settings } from "../settings/types";
 import { type NodeFile, optional, programFile } from "./files";
+import { when } from "./part";
 import { program, type Variables } from "./program";
 import { daemonUnit, unitCommand, unitFile } from "./systemd";
+
+/** What starts at a controller's boot, beside the runtime and the kubelet. */
+export function serviceUnits({ etcd }: Settings): string[] {
+    const backups = etcd.mode === "stacked" && etcd.backup;
+    return ["cluster-bootstrap-reconciler", ...when(backups, "cluster-bootstrap-backup.timer")];
+}
 
 export function reconcilerFiles(settings: Settings, variables: Variables): NodeFile[] {
     const path = `${settings.paths.work}/reconciler.sh`;

@@ -14,6 +14,7 @@ export function workerDescriber(settings: Settings, secrets: Secrets, pki: Recor
     const bundleStart = latestStart([bundle]);
     const record = workerRecord(settings, secrets);
     const byToken = settings.enableTlsBootstrap;
+    const hasBalancer = base.pods.length > 0;
 
     return (machine: Machine): NodeDescription => {
         const derive = machine.kind === "pool" ? poolToken : nodeToken;
@@ -36,8 +37,8 @@ export function workerDescriber(settings: Settings, secrets: Secrets, pki: Recor
                 ...later("deliver_pods"),
                 ...when(settings.kubelet.servingCertificates, ...later("drop_old_serving_certificate")),
                 ...when(byToken, ...later("move_to_new_ca")),
-                "start_kubelet",
-                ...when<Step>(byToken, "join_by_token"),
+                ...when<Step>(hasBalancer, "start_kubelet"),
+                ...when<Step>(byToken, hasBalancer ? "join_by_token" : "await_token"),
                 "update_kubelet",
                 "report_files",
                 ...later("uncordon_node"),

@@ -32,7 +32,7 @@ begin() {
 }
 
 no_options() {
-    (($# == 0)) || { echo "This node's script takes no options." >&2 && exit 2; }
+    (($# == 0)) || { echo "This script takes no options." >&2 && exit 2; }
 }
 
 # install.sh may have finished the first boot while this waited for the lock.
@@ -58,7 +58,7 @@ await() {
     local end=$(($(seconds_up) + TIMEOUT)) out
     until out=$("${@:2}" 2>&1); do
         (($(seconds_up) < end)) || die "Timed out waiting for $1. $out"
-        sleep .5
+        sleep 1
     done
 }
 

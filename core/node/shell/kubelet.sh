@@ -2,8 +2,8 @@
 
 # Containers outlive a restart of their runtime.
 start_runtime() {
+    systemctl -q --no-reload enable "$CRI" kubelet "${UNITS[@]}"
     systemctl daemon-reload
-    systemctl -q enable "$CRI" kubelet
     if is_stale runtime <("$CRI" --version) "/etc/systemd/system/$CRI.service" /etc/kubernetes/proxy.env "${RUNTIME_FILES[@]}"; then
         systemctl restart "$CRI"
         mark_fresh runtime
@@ -33,6 +33,7 @@ update_kubelet() {
         restart_kubelet
         mark_fresh kubelet
     fi
+    start_kubelet
     await "the kubelet" curl -sSf -m5 --noproxy '*' localhost:10248/healthz
 }
 
@@ -41,12 +42,16 @@ token_works() {
         -H @<(sed -n 's/^ *token:/Authorization: Bearer/p' "${CREDENTIALS[0]}")
 }
 
-# A kubelet that has waited for the API backs off for up to half a minute, and update_kubelet's restart ends that.
-# One that did not wait is left alone, since its request may be under way.
+await_token() {
+    [ -e "$CERT" ] || await "the API to accept this node's token" token_works
+}
+
+# For a kubelet that runs already, because it runs the balancer. One that has waited for the API backs off for up to
+# half a minute, and update_kubelet's restart ends that. One that did not is left alone: its request may be under way.
 join_by_token() {
     local since=$SECONDS
     [ ! -e "$CERT" ] || return 0
-    await "the API to accept this node's token" token_works
+    await_token
     if ((SECONDS - since < 10)) && [ ! -e "$WORK/stamps/kubelet" ] && kubelet_is_stale; then mark_fresh kubelet; fi
 }
 

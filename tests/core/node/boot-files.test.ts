@@ -67,7 +67,7 @@ describe("a worker's boot files", () => {
     it("wait for the clock, and for time sync where there are servers", async () => {
         const { node } = await cluster({ host: { ntpServers: ["ntp.example.com"] } });
         const { installScript } = node("worker-1");
-        assert.match(installScript, /run_steps .* set_time_servers await_clock .* start_kubelet/);
+        assert.match(installScript, /run_steps .* set_time_servers await_clock .* update_kubelet/);
         assert.ok(Math.abs(Number(/^NOT_BEFORE=(\d+)$/m.exec(installScript)[1]) - Date.now() / 1000) < 3600);
         assert.match(installScript, /^CHRONY='server ntp.example.com iburst'$/m);
     });

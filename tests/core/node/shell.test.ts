@@ -66,6 +66,39 @@ describe("the guard", () => {
     });
 });
 
+describe("the add-ons", () => {
+    /** Gives what a controller's steps do, where the API is a function. */
+    function run(steps, { booted = true, mark = 404, others = "", ...variables } = {}) {
+        const WORK = scratch();
+        if (booted) writeFileSync(path.join(WORK, "record"), "");
+        const api = `configmap_status() { echo ${mark}; }; set_mark() { :; }; apply_file() { echo "$1" >>$WORK/done; }
+            list_records() { printf '${others}' >$WORK/records; }`;
+        const all = { WORK, TIMEOUT: 0, RESTORE: "", RECORD: "role=controller kubernetes=1.34.3", ...variables };
+        return runShell(`set -euo pipefail; ${api}; : >$WORK/done; ${steps}; cat $WORK/done`, all).output;
+    }
+    const applied = "definitions\nobjects\n";
+
+    it("go in on a first boot, unless the cluster has had them", () => {
+        const steps = "apply_first_addons; update_addons";
+        assert.equal(run(steps, { booted: false }), applied);
+        assert.equal(run(steps, { booted: false, mark: 200 }), "");
+        assert.match(run(steps, { booted: false, mark: 500 }), /Timed out/);
+        assert.equal(run(steps, { booted: false, mark: 200, RESTORE: "backup.tar" }), applied);
+    });
+
+    it("go in from another controller when the first does not come", () => {
+        assert.equal(run("yield_to_first; apply_first_addons", { booted: false, PATIENCE: 1 }), applied);
+    });
+
+    it("wait in an upgrade for the last controller, and not for workers", () => {
+        const others = (role, version) =>
+            `a role=controller kubernetes=1.34.3\\nb role=${role} kubernetes=${version}\\n`;
+        assert.match(run("update_addons", { others: others("controller", "1.33.4") }), /^.* until b is upgraded.*\n$/);
+        assert.equal(run("update_addons", { others: others("controller", "1.34.0") }), applied);
+        assert.equal(run("update_addons", { others: others("worker", "1.33.4") }), applied);
+    });
+});
+
 describe("the reconciler", { skip: skipWithout("openssl") }, () => {
     const inventory = [
         "reserved api.example.com",

@@ -79,7 +79,7 @@ spec:
         port: 2381
         path: /readyz
         scheme: HTTP
-      periodSeconds: 1
+      periodSeconds: 5
       timeoutSeconds: 15
       failureThreshold: 3
     volumeMounts:
@@ -201,7 +201,7 @@ spec:
         port: 6443
         path: /readyz
         scheme: HTTPS
-      periodSeconds: 1
+      periodSeconds: 5
       timeoutSeconds: 15
       failureThreshold: 3
     volumeMounts:
@@ -270,6 +270,8 @@ spec:
     - --cluster-signing-cert-file=/etc/kubernetes/pki/ca.crt
     - --cluster-signing-duration=8760h
     - --cluster-signing-key-file=/etc/kubernetes/pki/ca.key
+    - --kube-api-burst=200
+    - --kube-api-qps=100
     - --kubeconfig=/etc/kubernetes/controller-manager.conf
     - --leader-elect=true
     - --node-cidr-mask-size-ipv4=24
@@ -319,7 +321,7 @@ spec:
         port: 10257
         path: /healthz
         scheme: HTTPS
-      periodSeconds: 1
+      periodSeconds: 5
       timeoutSeconds: 15
       failureThreshold: 3
     volumeMounts:
@@ -416,7 +418,7 @@ spec:
         port: 10259
         path: /readyz
         scheme: HTTPS
-      periodSeconds: 1
+      periodSeconds: 5
       timeoutSeconds: 15
       failureThreshold: 3
     volumeMounts:
