@@ -75,8 +75,6 @@ export const apiServerTakesCloudProvider = before("1.33");
 export const authenticationConfigIsStable = since("1.34");
 /** It writes only the flags of etcd 3.6, whatever the image. */
 export const kubeadmNeedsEtcdFeatureGates = since("1.36");
-export const kubeletTakesPauseImage = before("1.35");
-export const kubeletRefusesCgroupV1 = since("1.35");
 
 // Questions about a release of etcd.
 
@@ -98,6 +96,15 @@ export function etcdFault(version: string): string | undefined {
     if (minorOf(version) === "3.5" && !isAtLeast(version, "3.5.3")) return "can lose writes when it is killed";
     if (isAtLeast(version, minorOf(version) === "3.4" ? "3.4.31" : "3.5.13")) return undefined;
     return "cannot confirm a watch's progress, so the API server sends it every consistent list instead of using its cache";
+}
+
+/** By minor, the oldest release from which etcd's makers support a rolling upgrade to it. */
+const etcdUpgradeFloors: Record<string, string> = { "3.6": "3.5.32", "3.7": "3.6.11" };
+
+/** The release that an upgrade should go through first, if it skips one. */
+export function etcdStepBefore(from: string, to: string): string | undefined {
+    const floor = etcdUpgradeFloors[minorOf(to)];
+    return floor && minorOf(from) === minorOf(floor) && !isAtLeast(from, floor) ? floor : undefined;
 }
 
 /** Whether `snapshot restore` takes `--bump-revision` and `--mark-compacted`. */

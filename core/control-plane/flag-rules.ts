@@ -111,7 +111,7 @@ export const clientRule: Rule = (name, value, settings) => {
     }
     if (name === "config") {
         return {
-            warning: `makes the scheduler ignore --kubeconfig. Set clientConnection.kubeconfig in that file to ${configPaths.scheduler}.`,
+            warning: `makes the scheduler ignore --kubeconfig and --profiling. In that file, set clientConnection.kubeconfig to ${configPaths.scheduler} and enableProfiling to false.`,
         };
     }
     return undefined;

@@ -1,9 +1,9 @@
 import { parseDocument } from "yaml";
+import { isMap } from "../data";
 import type { Findings, Problem } from "../problems";
 import type { Settings } from "../settings/types";
 import { parseToml, tomlErrorLine } from "../toml";
 import { architectures, downloads, pinnedSums } from "./downloads";
-import { isTable } from "./files";
 import { hasReconciler } from "./machine";
 import { tokenHolders, tokenId } from "./tokens";
 
@@ -26,7 +26,7 @@ function checkExtraConfig({ runtime, kubelet }: Settings, errors: Problem[]): vo
     } catch {
         // An alias that is undefined or expands too far is reported below.
     }
-    if (!isTable(fields)) {
+    if (!isMap(fields)) {
         const cause = fault ? `Line ${fault.linePos?.[0].line ?? 1} is not valid YAML` : "It is not a plain YAML map";
         errors.push({ path: "kubelet.extraConfig", message: `${cause}. Write fields such as "maxPods: 200".` });
         return;
@@ -80,10 +80,24 @@ function checkTokens(settings: Settings, { errors, warnings }: Findings): void {
     }
 }
 
+/** Its makers skip many patch releases. */
+const kubeletImageReleases =
+    "1.32.0 1.32.1 1.32.3 1.33.0 1.33.1 1.33.2 1.33.3 1.34.1 1.34.2 1.35.4 1.36.0 1.36.1 1.36.2";
+
+function checkKubeletImage({ containerImages, kubernetesVersion }: Settings, { warnings }: Findings): void {
+    const isDefault = containerImages.kubelet_image?.endsWith(`/poseidon/kubelet:v${kubernetesVersion}`);
+    if (!isDefault || kubeletImageReleases.split(" ").includes(kubernetesVersion)) return;
+    warnings.push({
+        path: "containerImages.kubelet_image",
+        message: `The self-hosted kubelet's default image is not known to exist for ${kubernetesVersion}. Check that it can be pulled, or name an image.`,
+    });
+}
+
 export function checkNodes(settings: Settings): Findings {
     const findings: Findings = { errors: [], warnings: [] };
     checkExtraConfig(settings, findings.errors);
     checkDownloads(settings, findings);
     checkTokens(settings, findings);
+    checkKubeletImage(settings, findings);
     return findings;
 }

@@ -46,14 +46,17 @@ function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] 
         runtime_root: `/run/${name}`,
         monitor_cgroup: runtime.cgroupDriver === "systemd" ? "system.slice" : "pod",
     });
-    const ownPolicy = install.runtime === "binaries";
+    // CRI-O's packages bring a signature policy and a default registry. Of its archive only the programs are taken.
+    const fromArchive = install.runtime === "binaries";
+    // 1.32 checks its built-in crun handler even when that is unused, and that one does not fit cgroupfs.
+    const handlers = new Set([...runtime.enabled, ...when(runtime.cgroupDriver !== "systemd", "crun")]);
     const config = {
         crio: {
-            image: { pause_image: containerImages.pause, ...(ownPolicy && { signature_policy: crioPolicy }) },
+            image: { pause_image: containerImages.pause, ...(fromArchive && { signature_policy: crioPolicy }) },
             runtime: {
                 cgroup_manager: runtime.cgroupDriver,
                 default_runtime: runtime.default,
-                runtimes: Object.fromEntries(runtime.enabled.map((name) => [name, handler(name)])),
+                runtimes: Object.fromEntries([...handlers].map((name) => [name, handler(name)])),
             },
         },
     };
@@ -64,6 +67,10 @@ function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] 
             return { location: host + pathname.replace(/^\/v2\b|\/$/g, ""), insecure: protocol === "http:" };
         }),
     }));
+    const registries = {
+        ...(fromArchive && { "unqualified-search-registries": ["docker.io"] }),
+        ...(registry.length > 0 && { registry }),
+    };
     const policy = JSON.stringify({ default: [{ type: "insecureAcceptAnything" }] });
     return [
         privateFile("/etc/crio/crio.conf.d/50-kubernetes.conf", toToml(config)),
@@ -71,10 +78,10 @@ function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] 
             runtime.extraConfig,
             optional(privateFile("/etc/crio/crio.conf.d/99-extra.conf", `${runtime.extraConfig}`)),
         ),
-        ...when(ownPolicy, publicFile(crioPolicy, policy)),
+        ...when(fromArchive, publicFile(crioPolicy, policy)),
         ...when(
-            registry.length,
-            optional(publicFile("/etc/containers/registries.conf.d/50-kubernetes.conf", toToml({ registry }))),
+            Object.keys(registries).length,
+            optional(publicFile("/etc/containers/registries.conf.d/50-kubernetes.conf", toToml(registries))),
         ),
     ];
 }

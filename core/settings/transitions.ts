@@ -5,7 +5,7 @@ import { usesEtcdCa, usesFrontProxyCa } from "../pki/table";
 import { roots, type Root } from "../pki/types";
 import type { Findings } from "../problems";
 import { splitFamilies } from "../topology";
-import { compareVersions, isAtLeast, minorDistance, minorOf } from "../versions";
+import { compareVersions, etcdStepBefore, minorDistance, minorOf } from "../versions";
 import { maskText } from "./mask";
 import { Review } from "./review";
 import type { Settings } from "./types";
@@ -127,15 +127,11 @@ function checkEtcd(review: Review, before: ClusterRecord["etcd"], after: Cluster
             after.version,
             ". Unless it is set, it follows kubernetesVersion",
         );
-        // Older releases of 3.5 record a promoted learner only in the store that 3.6 no longer reads.
-        if (
-            minorOf(after.version) === "3.6" &&
-            minorOf(before.version) === "3.5" &&
-            !isAtLeast(before.version, "3.5.20")
-        ) {
+        const step = etcdStepBefore(before.version, after.version);
+        if (step) {
             review.warn(
                 "etcd.version",
-                `an upgrade from ${before.version} to ${minorOf(after.version)} can fail: move to the last release of ${minorOf(before.version)} first`,
+                `an upgrade from ${before.version} to ${minorOf(after.version)} can fail: set it to ${step} or a later ${minorOf(step)}, and roll that out first`,
             );
         }
     }

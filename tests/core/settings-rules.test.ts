@@ -46,7 +46,7 @@ const refused = [
     [
         "failsafeInboundHostPorts[0].protocol",
         /"tcp" or "udp"/,
-        { failsafeInboundHostPorts: [{ protocol: "icmp", port: 1 }] },
+        { failsafeInboundHostPorts: [{ protocol: "sctp", port: 1 }] },
     ],
     ["kubeApiserverExtraFlags[0]", /whole flag/, { kubeApiserverExtraFlags: ["--v 2"] }],
 

@@ -55,7 +55,8 @@ describe("an update", () => {
         ["warnings", "podCidr", /was 10\.2\.0\.0\/16/, {}, { podCidr: "10.8.0.0/16" }],
         ["warnings", "cni", /was "calico"/, {}, { cni: "none" }],
         ["warnings", "etcd.founders", /cp-2, cp-3.*\["cp-1"\]/, alone, {}],
-        ["warnings", "etcd.version", /last release of 3\.5/, version("1.33.0", "3.5.16"), version("1.34.0")],
+        ["warnings", "etcd.version", /set it to 3\.5\.32 /, version("1.33.0"), version("1.34.0")],
+        ["warnings", "etcd.version", /set it to 3\.6\.11 /, version("1.36.2"), version("1.37.0")],
         [
             "warnings",
             "apiServer.serviceAccountIssuers",
@@ -77,7 +78,9 @@ describe("an update", () => {
     it("may upgrade a minor, grow, add a family of Services and move keys to the other issuer", () => {
         for (const [from, to] of [
             [{}, {}],
-            ...[33, 34, 35, 36].map((minor) => [version(`1.${minor}.9`), version(`1.${minor + 1}.0`)]),
+            ...[32, 34, 35].map((minor) => [version(`1.${minor}.9`), version(`1.${minor + 1}.0`)]),
+            [version("1.33.9", "3.5.32"), version("1.34.0")],
+            [version("1.36.9", "3.6.11"), version("1.37.0")],
             [alone, { etcd: { founders: ["cp-1"] } }],
             [{ ...dualStack, serviceCidr: "10.3.0.0/24" }, dualStack],
             [

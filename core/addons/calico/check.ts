@@ -64,11 +64,4 @@ export function checkCalico(settings: Settings, findings: Findings): void {
     checkCrds(settings, findings);
     checkBlocks(settings, findings);
     checkDetection(settings, findings);
-    settings.failsafeInboundHostPorts?.forEach(({ protocol }, index) => {
-        if (protocol.toLowerCase() !== "sctp") return;
-        findings.errors.push({
-            path: `failsafeInboundHostPorts[${index}].protocol`,
-            message: "must be tcp or udp: Calico's Felix does not start with an SCTP failsafe port",
-        });
-    });
 }

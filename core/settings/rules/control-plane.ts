@@ -97,7 +97,7 @@ const portClashes: Rule = ({ apiServer, etcd, kubeProxy, cni }, review, given) =
         ["etcd", stacked, ports.etcdPeer, ports.etcdMetrics],
         ["kube-proxy", kubeProxy.enabled, 10249, 10256],
         ["Calico", cni === "calico", 179, 9099],
-        ["Cilium", cni === "cilium", 4240, 9234, 9879],
+        ["Cilium", cni === "cilium", 4240, 9234, 9879, 9890, 9891],
     ];
     const owners = new Map(
         fixed.flatMap(([owner, used, ...taken]) => (used ? taken.map((port) => [port, owner] as const) : [])),

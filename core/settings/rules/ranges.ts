@@ -121,7 +121,7 @@ const serviceAddresses: Rule = ({ serviceCidr, apiServer, dns }, review, given) 
         if (bits - cidr.prefix < least || bits - cidr.prefix > 20) {
             const why =
                 bits - cidr.prefix > 20
-                    ? "is more than the API server allocates from"
+                    ? "has more than the 20 host bits that every supported release allocates from"
                     : "has no room for the API and cluster DNS";
             review.error("serviceCidr", `${formatCidr(cidr)} ${why}: use a prefix from /${bits - 20} to /${bits - 4}`);
             return;

@@ -90,7 +90,6 @@ describe("checks", () => {
         ["CRDs of another minor", { calico: { crds: toYamlStream(crds.slice(0, -1)) } }, /lacks clusternetworkpol/],
         ["more than CRDs", { calico: { crds: `${toYamlStream(crds)}---\n${map("a")}` } }, /holds a ConfigMap/],
         ["a block too large for Calico", { podCidr: "10.64.0.0/10", nodeCidrMaskSizeIpv4: 19 }, /20 or more/],
-        ["an SCTP failsafe port", { failsafeInboundHostPorts: [{ protocol: "SCTP", port: 9 }] }, /\[0\]\.protocol/],
         ["cidr= without a range", { networkIpAutodetectionMethod: "cidr=eth0" }, /needs ranges/],
         ["too many upstreams", { dns: { upstreamServers: servers } }, /at most 15/],
         ["a loopback upstream", { dns: { upstreamServers: ["127.0.0.53"] } }, /loopback/],

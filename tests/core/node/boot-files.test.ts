@@ -6,6 +6,7 @@ import { appliedManifests } from "../../../core/node/applied";
 import { nodeManifests } from "../../../core/node/manifests";
 import { nodeToken, poolToken, sharedToken, tokenHolders, tokenId } from "../../../core/node/tokens";
 import { checkArguments } from "../../../core/settings";
+import { parseToml } from "../../../core/toml";
 import { cilium, everything, samples, settingsOf, standard, withWorkers } from "../../support/clusters";
 import { cluster, filesOf } from "./support";
 
@@ -180,6 +181,36 @@ describe("join tokens", () => {
             ["nodes.worker-2.tokenGeneration"],
         );
     });
+});
+
+describe("CRI-O", () => {
+    const config = async (changes, file) => {
+        const text = filesOf((await cluster(changes)).node("worker-1"))[file];
+        return text && parseToml(text);
+    };
+
+    it("from its archive looks short image names up at docker.io, as its packages do", async () => {
+        const file = "/etc/containers/registries.conf.d/50-kubernetes.conf";
+        const runtime = { cri: "crio" };
+        assert.deepEqual((await config({ runtime }, file))["unqualified-search-registries"], ["docker.io"]);
+        assert.equal(await config({ runtime, install: { runtime: "apt" } }, file), undefined);
+    });
+
+    it("with cgroupfs leaves no built-in handler in systemd's slice", async () => {
+        const runtime = { cri: "crio", cgroupDriver: "cgroupfs" };
+        const { runtimes } = (await config({ runtime }, "/etc/crio/crio.conf.d/50-kubernetes.conf")).crio.runtime;
+        assert.deepEqual([runtimes.runc.monitor_cgroup, runtimes.crun.monitor_cgroup], ["pod", "pod"]);
+    });
+});
+
+it("warns of a self-hosted kubelet whose default image may not exist", () => {
+    const warns = (changes) =>
+        checkArguments({ ...standard, disableSelfHostedKubelet: false, ...changes }).warnings.some(({ message }) =>
+            /not known to exist/.test(message),
+        );
+    assert.ok(warns({ kubernetesVersion: "1.35.0" }));
+    assert.ok(!warns({ kubernetesVersion: "1.36.2" }));
+    assert.ok(!warns({ kubernetesVersion: "1.35.0", containerImages: { kubelet_image: "example.com/k:v1.35.0" } }));
 });
 
 it("lists every problem with a node's settings", () => {
