@@ -1,3 +1,4 @@
+import { urlHost } from "./network/addresses";
 import type { Settings } from "./settings/types";
 import { controllersOf, etcdClientUrls, splitFamilies } from "./topology";
 
@@ -11,7 +12,7 @@ export function noProxy(settings: Settings): string[] {
         ...splitFamilies(settings.serviceCidr),
         ...settings.nodeCidrs,
         ...controllersOf(settings).flatMap((controller) => controller.addresses),
-        ...etcdClientUrls(settings).map((url) => new URL(url).hostname.replace(/^\[|\]$/g, "")),
+        ...etcdClientUrls(settings).map(urlHost),
         ...settings.apiServers,
         ...settings.apiServersExternal,
         ...settings.apiServersIps,

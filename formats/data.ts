@@ -1,4 +1,7 @@
+import { isMap } from "../core/data";
 import { InvalidInputError, type Problem } from "../core/problems";
+
+export { isMap };
 
 export type Data = Record<string, unknown>;
 
@@ -10,10 +13,6 @@ export interface Located<T = unknown> {
     value: T;
     /** `file:line` of the value at `path`, or of the nearest one above it. */
     place(path?: Path): string;
-}
-
-export function isMap(value: unknown): value is Data {
-    return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
 }
 
 export function isAbsent(value: unknown): value is null | undefined {

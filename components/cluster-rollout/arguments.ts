@@ -31,8 +31,8 @@ export interface MachineArgs {
     ssh?: SshArgs;
 }
 
-/** A login over SSH. */
-export interface SshArgs {
+/** An account, and how to prove it. */
+export interface LoginArgs {
     /** The account. Default: `root`. */
     user?: Input<string>;
     /** The SSH port. Default: `22`. */
@@ -45,6 +45,10 @@ export interface SshArgs {
     password?: Input<string>;
     /** The SSH agent's socket. Default: `SSH_AUTH_SOCK`. */
     agentSocketPath?: Input<string>;
+}
+
+/** A login over SSH. */
+export interface SshArgs extends LoginArgs {
     /** How many failed attempts to connect are retried, or `-1` for no limit. Default: `60`. */
     dialErrorLimit?: Input<number>;
     /** Runs the script with `sudo`, which must ask for no password. Default: `true` unless `user` is `root`. */
@@ -54,23 +58,11 @@ export interface SshArgs {
 }
 
 /** A jump host. It shares nothing with the login behind it. */
-export interface BastionArgs {
+export interface BastionArgs extends LoginArgs {
     /** Its name or address. */
     host: Input<string>;
     /** Its public host key, as a line of `authorized_keys`. Default: none, so any key is accepted. */
     hostKey?: Input<string>;
-    /** The account. Default: `root`. */
-    user?: Input<string>;
-    /** The SSH port. Default: `22`. */
-    port?: Input<number>;
-    /** The private key's text. Secret. Default: none. */
-    privateKey?: Input<string>;
-    /** The private key's passphrase. Secret. Default: none. */
-    privateKeyPassword?: Input<string>;
-    /** The account's password. Secret. Default: none. */
-    password?: Input<string>;
-    /** The SSH agent's socket. Default: `SSH_AUTH_SOCK`. */
-    agentSocketPath?: Input<string>;
 }
 
 const loginKeys = ["user", "port", "privateKey", "privateKeyPassword", "password", "agentSocketPath"];

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { managedByLabel, type KubernetesObject, type Manifest } from "../manifest";
-import { isIP } from "../network/addresses";
+import { familyOf } from "../network/addresses";
 import type { Settings } from "../settings/types";
 import { nodeApiEndpoint, splitFamilies } from "../topology";
 
@@ -16,11 +16,6 @@ export function folder(addon: string, files: Record<string, KubernetesObject[]>)
 
 export function when<T>(condition: unknown, ...items: T[]): T[] {
     return condition ? items : [];
-}
-
-/** 4 or 6 for an address or a range, and 0 for a name. */
-export function familyOf(value: string): number {
-    return isIP(value.split("/")[0] ?? "");
 }
 
 /** A dual-stack value by family. */

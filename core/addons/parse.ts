@@ -1,4 +1,5 @@
 import { LineCounter, parseAllDocuments, type ScalarTag } from "yaml";
+import { isMap } from "../data";
 import type { KubernetesObject } from "../manifest";
 
 export interface ParsedObjects {
@@ -19,10 +20,6 @@ const kubectlScalars = [
     scalar("int", /^[-+]?[1-9]\d*_[\d_]*$/, (text) => Number(text.replaceAll("_", ""))),
 ];
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-    return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function isText(value: unknown): value is string {
     return typeof value === "string" && value !== "";
 }
@@ -36,8 +33,8 @@ function isJson(value: unknown, depth = 0): boolean {
 }
 
 function faultOf(value: unknown): string | undefined {
-    if (!isRecord(value)) return "is not a Kubernetes object; give the manifest's text, not a path or a URL";
-    const metadata = isRecord(value.metadata) ? value.metadata : {};
+    if (!isMap(value)) return "is not a Kubernetes object; give the manifest's text, not a path or a URL";
+    const metadata = isMap(value.metadata) ? value.metadata : {};
     const required = { apiVersion: value.apiVersion, kind: value.kind, "metadata.name": metadata.name };
     const missing = Object.entries(required).flatMap(([field, given]) => (isText(given) ? [] : [field]));
     if (missing.length > 0) return `needs ${missing.join(" and ")}, as text`;
@@ -46,7 +43,7 @@ function faultOf(value: unknown): string | undefined {
     if (typeof (metadata.namespace ?? "") !== "string") return "has a namespace that is not text; quote it";
     for (const field of ["labels", "annotations"]) {
         const map = metadata[field] ?? {};
-        if (!isRecord(map) || Object.values(map).some((item) => typeof (item ?? "") !== "string")) {
+        if (!isMap(map) || Object.values(map).some((item) => typeof (item ?? "") !== "string")) {
             return `has ${field} whose values are not all text; quote them`;
         }
     }
@@ -54,7 +51,7 @@ function faultOf(value: unknown): string | undefined {
 }
 
 function collect(value: unknown, place: string, into: ParsedObjects): void {
-    const items = isRecord(value) && isText(value.kind) && value.kind.endsWith("List") ? value.items : undefined;
+    const items = isMap(value) && isText(value.kind) && value.kind.endsWith("List") ? value.items : undefined;
     if (Array.isArray(items) || items === null) {
         (items ?? []).forEach((item, index) => collect(item, `item ${index + 1} of ${place}`, into));
         return;

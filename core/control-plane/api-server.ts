@@ -1,6 +1,6 @@
 import { etcdClient } from "../etcd/client";
 import { nodePaths, pkiPath } from "../layout";
-import { isIP } from "../network/addresses";
+import { familyOf, isIP } from "../network/addresses";
 import { identities, leafNames, pkiFileNames } from "../pki/names";
 import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
@@ -10,10 +10,6 @@ import { configPaths, leafPaths } from "./configuration";
 import { flagValue, isOff, listItems, mergeFlags, parseFlags, servingFlags, type Flags } from "./flags";
 import { certificatesMount, configMount, distinct, filesInUse, folderOf, trustedCerts, writableMount } from "./mounts";
 import type { Probe, Program } from "./pod";
-
-export function familyOf(cidr: string): number {
-    return isIP(cidr.split("/")[0] ?? "");
-}
 
 /** The controller's address behind the `kubernetes` Service, which has the family of the first service range. */
 export function advertiseAddress(settings: Settings, controller: Controller): string | undefined {

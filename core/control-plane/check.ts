@@ -1,5 +1,5 @@
 import { parseDocument } from "yaml";
-import { isRecord } from "../addons/parse";
+import { isMap } from "../data";
 import { checkEtcd } from "../etcd/check";
 import { checkKubeadm } from "../kubeadm/check";
 import { isIP } from "../network/addresses";
@@ -23,13 +23,13 @@ function auditPolicyFault(text: string): string | undefined {
     } catch {
         return "An alias is undefined or expands too far. Write its value out.";
     }
-    if (!isRecord(policy) || policy.apiVersion !== "audit.k8s.io/v1" || policy.kind !== "Policy") {
+    if (!isMap(policy) || policy.apiVersion !== "audit.k8s.io/v1" || policy.kind !== "Policy") {
         return "Give the text of a policy, with apiVersion audit.k8s.io/v1 and kind Policy.";
     }
     if (!Array.isArray(policy.rules) || policy.rules.length === 0) {
         return "The API server refuses a policy without rules. To log nothing, give one rule with level None.";
     }
-    const index = policy.rules.findIndex((rule) => !isRecord(rule) || !auditLevels.includes(rule.level));
+    const index = policy.rules.findIndex((rule) => !isMap(rule) || !auditLevels.includes(rule.level));
     return index < 0 ? undefined : `Rule ${index + 1} needs a level: one of ${auditLevels.join(", ")}.`;
 }
 

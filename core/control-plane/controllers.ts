@@ -1,10 +1,10 @@
 // The controller manager and the scheduler: the two clients of the API server beside them.
 import { pkiPath, ports } from "../layout";
+import { familyOf } from "../network/addresses";
 import { authorityNames, leafNames, pkiFileNames } from "../pki/names";
 import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
 import { splitFamilies } from "../topology";
-import { familyOf } from "./api-server";
 import { configPaths, leafPaths } from "./configuration";
 import { flagValue, mergeFlags, parseFlags, servingFlags, type OwnFlags } from "./flags";
 import { certificatesMount, configMount, distinct, filesInUse, trustedCerts } from "./mounts";

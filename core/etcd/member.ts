@@ -4,7 +4,7 @@ import type { Flags, OwnFlags } from "../control-plane/flags";
 import { certificatesMount, filesInUse, writableMount } from "../control-plane/mounts";
 import { localHost, type Probe, type Program } from "../control-plane/pod";
 import { nodePaths, pkiPath, ports } from "../layout";
-import { isIP } from "../network/addresses";
+import { isIP, urlHost } from "../network/addresses";
 import { leafNames, pkiFileNames } from "../pki/names";
 import type { Settings } from "../settings/types";
 import { controllersOf, hostPort, httpsUrl, type Controller } from "../topology";
@@ -49,8 +49,7 @@ export function metricsUrls(settings: Settings, controller: Controller): string 
 export function probeTarget(urls: string | undefined): Probe | undefined {
     const url = listItems(urls).find((url) => url.startsWith("http://") && URL.canParse(url));
     if (url === undefined) return undefined;
-    const { hostname, port } = new URL(url);
-    return { host: localHost(hostname.replace(/^\[|\]$/g, "")), port: Number(port || 80), scheme: "HTTP" };
+    return { host: localHost(urlHost(url)), port: Number(new URL(url).port || 80), scheme: "HTTP" };
 }
 
 export function etcdMember(settings: Settings, controller: Controller): Program {

@@ -12,6 +12,11 @@ export interface Address {
 
 export const addressBits = { 4: 32, 6: 128 } as const;
 
+/** Of an address or a range, or the first of a dual-stack pair of ranges. It is 0 for a name. */
+export function familyOf(text: string): number {
+    return isIP(text.split("/")[0] ?? "");
+}
+
 function ipv4Value(text: string): bigint {
     return BigInt(text.split(".").reduce((value, octet) => value * 256 + Number(octet), 0));
 }

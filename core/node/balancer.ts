@@ -1,7 +1,7 @@
 import type { NodeRole } from "../arguments";
 import { nodePaths } from "../layout";
 import type { KubernetesObject } from "../manifest";
-import { isIP } from "../network/addresses";
+import { isIP, urlHost } from "../network/addresses";
 import type { Settings } from "../settings/types";
 import { controllersOf, etcdClientUrls, hostPort } from "../topology";
 
@@ -34,7 +34,7 @@ function listeners(settings: Settings, role: NodeRole): Listener[] {
         const backends = etcdClientUrls(settings).map((text) => {
             const url = new URL(text);
             const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
-            return { host: url.hostname.replace(/^\[|\]$/g, ""), port };
+            return { host: urlHost(text), port };
         });
         found.push({ name: "etcd", port: settings.etcd.localProxyPort, backends, check: [] });
     }

@@ -2,6 +2,7 @@ import { X509Certificate } from "node:crypto";
 import type { NodeRole } from "../arguments";
 import { nodePaths, pkiPath } from "../layout";
 import { toYaml } from "../manifest";
+import { familyOf } from "../network/addresses";
 import { leafNames } from "../pki/names";
 import type { Settings } from "../settings/types";
 import { balancerConfig, balancerConfigPath, balancerPod } from "./balancer";
@@ -86,7 +87,7 @@ export function kubeletIdentity(settings: Settings, pki: Record<string, string>,
               }),
         ...(address && {
             ADDRESS: address,
-            ADDRESS_DATABASE: /^[^,]*:/.test(settings.serviceCidr) ? "ahostsv6" : "ahostsv4",
+            ADDRESS_DATABASE: `ahostsv${familyOf(settings.serviceCidr)}`,
         }),
     };
     const certificate = token === undefined ? leafFiles(settings, pki, leafNames.node(machine.name)) : [];

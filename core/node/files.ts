@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { isMap } from "../data";
 
 /** A file that a node is given. Its content ends in a newline. */
 export interface NodeFile {
@@ -37,16 +38,12 @@ export function shortDigest(...parts: string[]): string {
     return hash.digest("hex").slice(0, 12);
 }
 
-export function isTable(value: unknown): value is Record<string, unknown> {
-    return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
-}
-
 /** Maps merge key by key; anything else is replaced. */
 export function mergeConfig(ours: Record<string, unknown>, theirs: unknown): Record<string, unknown> {
-    if (!isTable(theirs)) return ours;
+    if (!isMap(theirs)) return ours;
     const merged = Object.entries(theirs).map(([key, value]) => {
         const base = Object.hasOwn(ours, key) ? ours[key] : undefined;
-        return [key, isTable(base) && isTable(value) ? mergeConfig(base, value) : value] as const;
+        return [key, isMap(base) && isMap(value) ? mergeConfig(base, value) : value] as const;
     });
     return { ...ours, ...Object.fromEntries(merged) };
 }

@@ -3,7 +3,7 @@ import type { NodeRole } from "../arguments";
 import { renderKubeconfig } from "../kubeconfig";
 import { nodePaths, pkiPath } from "../layout";
 import { toYaml } from "../manifest";
-import { isIP } from "../network/addresses";
+import { familyOf, isIP } from "../network/addresses";
 import { leafNames, pkiFileNames } from "../pki/names";
 import type { Settings } from "../settings/types";
 import { httpsUrl, nodeApiEndpoint } from "../topology";
@@ -92,7 +92,7 @@ function kubeletUnit(settings: Settings, machine: Machine): NodeFile {
     // A kubelet refuses most labels under Kubernetes's own domains. The reconciler sets those.
     const labels = Object.entries(machine.labels).filter(([key]) => !/(^|\.)(kubernetes|k8s)\.io\//.test(key));
     const byName = addressToResolve(machine) !== undefined;
-    const preferIpv6 = /^[^,]*:/.test(settings.serviceCidr) ? ["::"] : [];
+    const preferIpv6 = familyOf(settings.serviceCidr) === 6 ? ["::"] : [];
     const lists = {
         "hostname-override": machine.kind === "node" ? [machine.name] : [],
         "node-ip": byName ? [] : machine.addresses.length > 0 ? machine.addresses : preferIpv6,
