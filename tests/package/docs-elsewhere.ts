@@ -7,18 +7,13 @@ export const elsewhere = [
     { line: /^npm test\b/, runBy: ".ci/run" },
     { line: /^npm run tools\b/, runBy: "scripts/test.js" },
     { line: /^npm start$/, runBy: "tests/package/install.test.ts" },
-    {
-        line: /^npm run lab( |$)/,
-        because: "It takes the whole machine. tests/lab/cluster.test.ts boots the same cluster.",
-    },
-    { line: /^npm run lab:enter\b/, because: "It needs a lab that is being kept up." },
+    { line: /^npm run lab(:enter)?( |$)/, runBy: "tests/lab/slow/commands.test.ts" },
     { line: /^npm run lab:variants\b/, because: "These are the tests that are too slow for CI." },
 
     { page: /^docs\/install/, line: /^pulumi package add /, because: "It needs Pulumi's official language hosts." },
-    { page: /^docs\/install/, heading: /^From a clone/, runBy: "tests/package/install.test.ts" }, // with INSTALL_MATRIX=full
     {
         page: /^docs\/install/,
-        heading: /^(Installing|From a (tarball|Git)|A Pulumi|The command)/,
+        heading: /^(Installing|From a|A Pulumi|The command)/,
         runBy: "tests/package/install.test.ts",
     },
     { page: /^examples\/README/, runBy: "tests/package/install.test.ts" },

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { standard } from "./clusters";
 import { contentsOf, scratchFolder } from "./folders";
-import { tool } from "./tools";
+import { noExtraAuthorities, tool } from "./tools";
 
 export const commandFile = path.resolve(__dirname, "../../dist/cli/main.js");
 
@@ -17,7 +17,11 @@ export function startCommand(args, { cwd, env = {}, answer = undefined, detached
     const argv = [process.execPath, commandFile, ...args];
     const [program, ...rest] =
         answer === undefined ? argv : ["script", "-qec", argv.map(quoted).join(" "), "/dev/null"];
-    const child = spawn(program, rest, { cwd, env: { ...Object.fromEntries(inherited), ...env }, detached });
+    const child = spawn(program, rest, {
+        cwd,
+        env: { ...Object.fromEntries(inherited), ...noExtraAuthorities, ...env },
+        detached,
+    });
     const result = { status: null, stdout: "", stderr: "" };
     child.stderr.on("data", (text) => (result.stderr += text));
     child.stdout.on("data", (text) => {

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { tool } from "./tools";
+import { noExtraAuthorities, tool } from "./tools";
 
 export const repository = path.resolve(__dirname, "../..");
 const standIns = path.join(repository, "tests/stand-ins");
@@ -117,6 +117,7 @@ export class TestStack {
         this.env = {
             ...engineEnvironment(this.folder),
             NODE_OPTIONS: preload.join(" "),
+            ...noExtraAuthorities,
             ...(tls && {
                 STAND_IN_TOFU: tool("tofu"),
                 STAND_IN_PROVIDER_TLS: tool("terraform-provider-tls"),

@@ -41,3 +41,6 @@ export function skipWithout(...needs: string[]): string | false {
     });
     return skipUnless(reasons.length === 0, reasons.join("; "));
 }
+
+/** For programs that stay on loopback. Node reads that file at every start, which can take longer than the rest. */
+export const noExtraAuthorities = { NODE_EXTRA_CA_CERTS: undefined };
