@@ -1,10 +1,7 @@
 // `npm test [-- FOLDER-OR-FILE…]`: from a fresh clone to the tests' results.
-const { spawn } = require("node:child_process");
-const { once } = require("node:events");
 const { readdirSync } = require("node:fs");
-const os = require("node:os");
+const { availableParallelism } = require("node:os");
 const path = require("node:path");
-const { PassThrough } = require("node:stream");
 const { attempt, installAndBuild, root } = require("./setup");
 
 installAndBuild();
@@ -19,35 +16,15 @@ const files = readdirSync(path.join(root, "tests"), { recursive: true })
     .sort();
 if (files.length === 0) throw new Error(`No test file starts with ${wanted.join(" or ")}.`);
 
-const under = (folder) => files.filter((file) => file.startsWith(path.join("tests", folder)));
-const [lab, real] = [under("lab"), under("real")];
-const rest = files.filter((file) => !lab.includes(file) && !real.includes(file));
+// A lab takes the whole machine.
+const isLab = (file) => file.startsWith(path.join("tests", "lab"));
+const groups = [
+    { concurrency: availableParallelism(), files: files.filter((file) => !isLab(file)) },
+    { concurrency: 1, files: files.filter(isLab) },
+].filter((group) => group.files.length > 0);
 
-/** Gives the exit status. With `after`, the report is held back until that has ended, so that two do not mix. */
-async function runTests(group, concurrency, { priority, after } = {}) {
-    if (group.length === 0) return 0;
-    const args = ["--import", "tsx", "--test", "--test-reporter=spec", `--test-concurrency=${concurrency}`, ...group];
-    const child = spawn(process.execPath, args, {
-        cwd: root,
-        stdio: ["ignore", after ? "pipe" : "inherit", "inherit"],
-    });
-    if (priority) os.setPriority(child.pid, Math.max(priority, os.getPriority()));
-    const ended = once(child, "close");
-    if (after) {
-        const held = child.stdout.pipe(new PassThrough({ highWaterMark: 1 << 26 }));
-        await after;
-        held.pipe(process.stdout);
-    }
-    return (await ended)[0] ?? 1;
-}
-
-// Labs run one at a time, and wait for half of it. The tests that start no server take the cores meanwhile.
-async function main() {
-    const cores = os.availableParallelism();
-    const first = await runTests(real, cores);
-    const second = runTests(rest, cores, { priority: os.constants.priority.PRIORITY_BELOW_NORMAL });
-    const statuses = [first, ...(await Promise.all([second, runTests(lab, 1, { after: second })]))];
-    process.exitCode = statuses.find((status) => status !== 0) ?? 0;
-}
-
-void main();
+const runner = ["--import", "tsx", "--test", "--test-reporter=spec"];
+const statuses = groups.map((group) =>
+    attempt(process.execPath, ...runner, `--test-concurrency=${group.concurrency}`, ...group.files),
+);
+process.exit(statuses.find((status) => status !== 0) ?? 0);

@@ -125,6 +125,16 @@ describe("three controllers and two workers", { skip: skipWithoutLab() }, () => 
         assert.deepEqual([...failed].sort(), exceptions.match(/(?<=^\| )[\d.]+/gm)?.sort());
     });
 
+    step("status finds every check in order", async () => {
+        await until("status", async () => {
+            const { status, stdout } = await lab.cli(["status", lab.assetDir, "--json"]);
+            const found = JSON.parse(stdout).checks.map(({ name, status }) => `${name} ${status}`);
+            const expected = ["api", "etcd", "control-plane", "nodes", "dns", "files"].map((name) => `${name} ok`);
+            assert.deepEqual([status, found.sort()], [0, expected.sort()], stdout);
+            return true;
+        });
+    });
+
     step("running the scripts again restarts nothing", async () => {
         const programs = "containerd|kubelet|etcd|kube-(apiserver|controller-manager|scheduler|proxy)|haproxy|coredns";
         const running = `pgrep -af '^(\\S*/)?(${programs})( |$)' | cut -d' ' -f1,2

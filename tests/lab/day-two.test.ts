@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { renew, rotateAuthorities } from "./day-two/operations";
+import { rotateAuthorities } from "./day-two/operations";
 import { misses, tableRow } from "./day-two/results";
 import { Site } from "./day-two/site";
 import { Lab, skipWithoutLab } from "./harness";
@@ -13,16 +13,11 @@ describe("day two on three controllers", { skip: skipWithoutLab("ssh", "age") },
     });
     after(() => site?.lab.destroy());
 
-    const withoutOutage = (operation) => (test) =>
+    it("renews every leaf and rotates the three CAs, though scripts are killed, and refuses a skipped phase", (test) =>
         site.lab.logging(async () => {
-            const known = site.results.length;
-            await operation(site);
-            const results = site.results.slice(known);
-            for (const result of results) test.diagnostic(tableRow(result));
-            assert.ok(results.every(({ written }) => written.length > 0));
-            assert.deepEqual(results.flatMap(misses), []);
-        });
-
-    it("renews every leaf, though a script is killed three times", withoutOutage(renew));
-    it("rotates the three CAs, and refuses a skipped phase", withoutOutage(rotateAuthorities));
+            await rotateAuthorities(site, { renewing: true });
+            for (const result of site.results) test.diagnostic(tableRow(result));
+            assert.ok(site.results.every(({ written }) => written.length > 0));
+            assert.deepEqual(site.results.flatMap(misses), []);
+        }));
 });

@@ -16,6 +16,7 @@ export const elsewhere = [
         heading: /^(Installing|From a|A Pulumi|The command)/,
         runBy: "tests/package/install.test.ts",
     },
+    // This, and "From a clone" above, only with INSTALL_MATRIX=full.
     { page: /^examples\/README/, runBy: "tests/package/install.test.ts" },
     { page: /^examples\/[^/]+\/README/, runBy: "tests/package/examples.test.ts" },
     // The same lines as in the Pulumi.yaml of docs/install.md.

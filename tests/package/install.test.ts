@@ -1,5 +1,5 @@
 // A new user's first hour, with the commands of docs/install.md. It needs the npm registry.
-// INSTALL_MATRIX=full tries every source with each package manager on each Node, in place of each source once.
+// INSTALL_MATRIX=full tries every source with each package manager on each Node, in place of one covering pair.
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import fs from "node:fs";
@@ -17,10 +17,9 @@ const manual = (heading, language = "sh") => codeUnder("docs/install.md", headin
 const oldestSdk = manifest.peerDependencies["@pulumi/pulumi"].replace("^", "");
 const newestSdk = { 20: "3.248.0", 24: "latest" };
 
-const usual = [
+const pair = [
     { source: "a Git URL", manager: "npm", node: "20", sdk: oldestSdk },
     { source: "a tarball", manager: "pnpm", node: "24", sdk: "latest" },
-    { source: "a clone", manager: "npm", node: "24", sdk: "latest" },
 ];
 const matrix = ["a tarball", "a clone", "a Git URL"].flatMap((source) =>
     ["npm", "pnpm"].flatMap((manager) => ["20", "24"].map((node) => ({ source, manager, node, sdk: newestSdk[node] }))),
@@ -128,7 +127,7 @@ function tryInstall({ source, manager, node, sdk }) {
         assertKubeconfig(await run("pulumi stack output kubeconfig --show-secrets", env));
     });
 
-    if (source === "a clone" && manager === "npm") {
+    if (full && source === "a clone" && manager === "npm") {
         it("sets an example up in the clone", async () => {
             const steps = [
                 `cd ../cluster-bootstrap/examples/smallest`,
@@ -145,9 +144,9 @@ const isExport = (name) => !["default", "module.exports"].includes(name);
 
 describe(
     "an install outside the checkout",
-    { skip: skipWithout("pulumi", "node@20", "node@24"), concurrency: 3 },
+    { skip: skipWithout("pulumi", "node@20", "node@24"), concurrency: 2 },
     () => {
-        for (const way of full ? [usual[0], ...matrix] : usual) {
+        for (const way of full ? [pair[0], ...matrix] : pair) {
             const title = `from ${way.source} with ${way.manager}, Node ${way.node} and SDK ${way.sdk}`;
             describe(title, { concurrency: 1 }, () => tryInstall(way));
         }

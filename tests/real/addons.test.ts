@@ -69,6 +69,8 @@ describe(
             const daemonSet = get("DaemonSet", "calico-node");
             daemonSet.spec.template.spec.hostNetwrok = true;
             await assert.rejects(apply([daemonSet], "--dry-run=server"), /hostNetwrok/);
+            // As controllers apply.
+            await assert.rejects(apply([daemonSet], "--dry-run=server", "--validate=false"), /hostNetwrok/);
         });
 
         it("accepts etcd's Endpoints", async () => {

@@ -1,7 +1,7 @@
 // Each operation follows its runbook under traffic, and then checks what it was for.
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { checkWorkload, merge, until, webPod } from "../harness";
 import type { Site } from "./site";
 
@@ -58,11 +58,11 @@ async function expireToken({ lab }: Site, name) {
     return value;
 }
 
-export async function renew(site: Site) {
+export async function renew(site: Site, roll = () => site.measure("Renewal", () => site.follow("Renew certificates"))) {
     const { lab } = site;
     const [ca, serial] = [lab.asset("tls/ca.crt"), await servedSerial(site, "cp-2")];
     site.interrupt("cp-1", "deliver_files", "deliver_pods", "update_kubelet");
-    await site.measure("Renewal", () => site.follow("Renew certificates"));
+    await roll();
     assert.equal(lab.asset("tls/ca.crt"), ca);
     assert.notEqual(await servedSerial(site, "cp-2"), serial);
     assert.equal(
@@ -72,7 +72,8 @@ export async function renew(site: Site) {
     await site.assertSettled("cp-1");
 }
 
-export async function rotateAuthorities(site: Site) {
+/** With `renewing`, one run of the scripts serves a renewal and the first phase. */
+export async function rotateAuthorities(site: Site, { renewing = false } = {}) {
     const { lab } = site;
     const oldAdmin = site.file("old-admin.pem");
     writeFileSync(oldAdmin, lab.asset("tls/admin.crt") + lab.asset("tls/admin.key"));
@@ -80,7 +81,12 @@ export async function rotateAuthorities(site: Site) {
     const clusterCa = { generation: 2, phase: "sign" };
     await assertUpRefuses(site, { pki: { rotation: { clusterCa } } }, /pki\.rotation\.clusterCa/);
 
-    await site.measure("CAs: trust both", () => site.follow("Trust both CAs"));
+    if (renewing) {
+        const both = () => site.follow("Renew certificates", "Trust both CAs");
+        await renew(site, () => site.measure("Renewal, and CAs: trust both", both));
+    } else {
+        await site.measure("CAs: trust both", () => site.follow("Trust both CAs"));
+    }
     const workerState = () =>
         lab.kubectl(["get", "node/worker-1", "-o=jsonpath={.metadata.annotations.cluster-bootstrap/record}"]);
     const trusting = await workerState();
@@ -178,6 +184,8 @@ export async function upgrade(site: Site) {
         );
     });
     assert.match(await lab.kubectl(["get", "--raw", "/version"]), /"minor": "34/);
+    assert.match(await lab.kubectl(["-n", "kube-system", "get", "daemonset/kube-proxy", "-o=wide"]), /proxy:v1\.34/);
+    assert.equal(readFileSync(site.file("runbooks.log"), "utf8").match(/add-ons stay as they are/g)?.length, 2);
     await assertRefused(site, "worker-1", old, /kubernetes: minor 34 cannot become 33/);
 }
 

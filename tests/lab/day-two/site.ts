@@ -91,14 +91,16 @@ export class Site {
         writeFileSync(this.file(`interrupt-${name}`), steps.join(" "));
     }
 
-    /** Makes a runbook's change and runs its commands. */
-    async follow(heading) {
+    /** Makes a runbook's change and runs its commands. The changes of `others`, which have the same commands, go along. */
+    async follow(heading, ...others) {
         const { lab } = this;
         const addresses = Object.fromEntries(
             [2, 3, 4].map((index) => [`192.0.2.1${index}`, lab.address(`cp-${index}`)]),
         );
         const { changes, commands } = runbook(heading, addresses);
-        this.description = merge(this.description, changes);
+        const more = others.map((other) => runbook(other, addresses));
+        for (const other of more) assert.equal(other.commands, commands);
+        this.description = [changes, ...more.map((other) => other.changes)].reduce(merge, this.description);
         lab.writeDescription(this.description);
         await lab.expect(this.description);
         await Promise.all(lab.nodes.filter(({ isOn }) => isOn).map((node) => node.loadImages()));
