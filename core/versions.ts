@@ -76,6 +76,20 @@ export const authenticationConfigIsStable = since("1.34");
 /** It writes only the flags of etcd 3.6, whatever the image. */
 export const kubeadmNeedsEtcdFeatureGates = since("1.36");
 
+/** By minor, the patch releases for which the self-hosted kubelet's default image was tagged. Its makers skip many. */
+const kubeletImagePatches: Record<string, number[]> = {
+    "1.32": [0, 1, 3],
+    "1.33": [0, 1, 2, 3],
+    "1.34": [1, 2],
+    "1.35": [4],
+    "1.36": [0, 1, 2],
+};
+
+export function hasKubeletImage(version: string): boolean {
+    const minor = minorOf(version);
+    return kubeletImagePatches[minor]?.some((patch) => version === `${minor}.${patch}`) ?? false;
+}
+
 // Questions about a release of etcd.
 
 export const etcdHasFeatureGates = since("3.6");

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { when } from "../data";
 import { managedByLabel, type KubernetesObject, type Manifest } from "../manifest";
 import { familyOf } from "../network/addresses";
 import type { Settings } from "../settings/types";
@@ -12,10 +13,6 @@ export function folder(addon: string, files: Record<string, KubernetesObject[]>)
     return Object.entries(files)
         .filter(([, objects]) => objects.length > 0)
         .map(([name, objects]) => ({ path: `manifests/${addon}/${name}.yaml`, objects }));
-}
-
-export function when<T>(condition: unknown, ...items: T[]): T[] {
-    return condition ? items : [];
 }
 
 /** A dual-stack value by family. */

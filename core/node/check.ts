@@ -3,6 +3,7 @@ import { isMap } from "../data";
 import type { Findings, Problem } from "../problems";
 import type { Settings } from "../settings/types";
 import { parseToml, tomlErrorLine } from "../toml";
+import { hasKubeletImage } from "../versions";
 import { architectures, downloads, pinnedSums } from "./downloads";
 import { hasReconciler } from "./machine";
 import { tokenHolders, tokenId } from "./tokens";
@@ -80,13 +81,9 @@ function checkTokens(settings: Settings, { errors, warnings }: Findings): void {
     }
 }
 
-/** Its makers skip many patch releases. */
-const kubeletImageReleases =
-    "1.32.0 1.32.1 1.32.3 1.33.0 1.33.1 1.33.2 1.33.3 1.34.1 1.34.2 1.35.4 1.36.0 1.36.1 1.36.2";
-
 function checkKubeletImage({ containerImages, kubernetesVersion }: Settings, { warnings }: Findings): void {
     const isDefault = containerImages.kubelet_image?.endsWith(`/poseidon/kubelet:v${kubernetesVersion}`);
-    if (!isDefault || kubeletImageReleases.split(" ").includes(kubernetesVersion)) return;
+    if (!isDefault || hasKubeletImage(kubernetesVersion)) return;
     warnings.push({
         path: "containerImages.kubelet_image",
         message: `The self-hosted kubelet's default image is not known to exist for ${kubernetesVersion}. Check that it can be pulled, or name an image.`,

@@ -1,4 +1,5 @@
 import { X509Certificate } from "node:crypto";
+import { when } from "../data";
 import type { NodeRole } from "../arguments";
 import { nodePaths, pkiPath } from "../layout";
 import { toYaml } from "../manifest";
@@ -11,7 +12,7 @@ import { hostPart } from "./host";
 import { installPart } from "./install";
 import { addressToResolve, nodeServerUrl, ownKubeletFiles, sharedKubeletFiles } from "./kubelet";
 import type { Machine } from "./machine";
-import { later, type NodeDescription, type Step, when } from "./part";
+import { later, type NodeDescription, type Step } from "./part";
 import type { Variables } from "./program";
 import { runtimePart } from "./runtime";
 import { podFile } from "./static-pods";

@@ -1,3 +1,4 @@
+import { when } from "../data";
 import { controlPlaneFiles, staticPods } from "../control-plane";
 import { peerUrl } from "../etcd/member";
 import { nodePaths } from "../layout";
@@ -11,7 +12,7 @@ import { kubeletIdentity, latestStart, leafFiles, pkiFile, roleBase } from "./co
 import { type NodeFile, optional, privateFile } from "./files";
 import { nodeKubeconfig, nodeServerUrl } from "./kubelet";
 import type { Machine } from "./machine";
-import { later, type NodeDescription, type Step, when } from "./part";
+import { later, type NodeDescription, type Step } from "./part";
 import type { ShellFunction, Variables } from "./program";
 import { controllerRecord, recordText } from "./record";
 import { backupFiles, reconcilerFiles, serviceUnits } from "./services";

@@ -1,9 +1,10 @@
+import { when } from "../data";
 import { nodePaths } from "../layout";
 import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
 import { splitFamilies } from "../topology";
 import { optional, privateFile, publicFile } from "./files";
-import { later, type Part, when } from "./part";
+import { later, type Part } from "./part";
 
 /** Read by the runtime's unit and by the node script, whose downloads and package manager inherit it. */
 export const proxyFile = `${nodePaths.config}/proxy.env`;

@@ -1,9 +1,10 @@
+import { when } from "../data";
 import type { NodeRole } from "../arguments";
 import type { Settings } from "../settings/types";
 import { minorOf } from "../versions";
 import { downloads, pinnedSums } from "./downloads";
 import { type NodeFile, optional, privateFile, publicFile } from "./files";
-import { type Part, when } from "./part";
+import type { Part } from "./part";
 
 const aptKey = "/etc/apt/keyrings/cluster-bootstrap.asc";
 const rpmKey = "/etc/pki/rpm-gpg/cluster-bootstrap.asc";

@@ -8,10 +8,6 @@ export interface Part {
     steps: Step[];
 }
 
-export function when<T>(condition: unknown, ...items: T[]): T[] {
-    return condition ? items : [];
-}
-
 /** All that a machine is given. Each boot file is a rendering of this. */
 export interface NodeDescription {
     /** Files and units. */

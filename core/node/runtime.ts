@@ -1,8 +1,9 @@
+import { when } from "../data";
 import type { Settings } from "../settings/types";
 import { parseToml, toToml } from "../toml";
 import { mergeConfig, type NodeFile, optional, privateFile, publicFile } from "./files";
 import { proxyFile } from "./host";
-import { type Part, when } from "./part";
+import type { Part } from "./part";
 import { daemonUnit, unitCommand } from "./systemd";
 
 const mirrorFolder = "/etc/containerd/certs.d";

@@ -1,6 +1,6 @@
+import { when } from "../data";
 import type { Settings } from "../settings/types";
 import { type NodeFile, optional, programFile } from "./files";
-import { when } from "./part";
 import { program, type Variables } from "./program";
 import { daemonUnit, unitCommand, unitFile } from "./systemd";
 

@@ -1,9 +1,10 @@
+import { when } from "../data";
 import { pkiFileNames } from "../pki/names";
 import type { Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
 import { kubeletIdentity, latestStart, pkiFile, roleBase } from "./common";
 import type { Machine } from "./machine";
-import { later, type NodeDescription, type Step, when } from "./part";
+import { later, type NodeDescription, type Step } from "./part";
 import { recordText, workerRecord } from "./record";
 import { nodeToken, poolToken } from "./tokens";
 

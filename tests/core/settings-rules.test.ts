@@ -43,11 +43,11 @@ const refused = [
     ["bootstrapTokens[0].tokenId", /put it in quotes/, { bootstrapTokens: [{ ...token, tokenId: 12345 }] }],
     ["bootstrapTokens[0].tokenSecret", /sixteen/, { bootstrapTokens: [{ ...token, tokenSecret: "short" }] }],
     ["bootstrapTokens[1].tokenId", /repeats bootstrapTokens\[0\]/, { bootstrapTokens: [token, token] }],
-    [
+    ...["icmp", "sctp", "SCTP"].map((protocol) => [
         "failsafeInboundHostPorts[0].protocol",
         /"tcp" or "udp"/,
-        { failsafeInboundHostPorts: [{ protocol: "sctp", port: 1 }] },
-    ],
+        { failsafeInboundHostPorts: [{ protocol, port: 1 }] },
+    ]),
     ["kubeApiserverExtraFlags[0]", /whole flag/, { kubeApiserverExtraFlags: ["--v 2"] }],
 
     ["podCidr", /CIDR notation/, { podCidr: "pods" }],

@@ -1,8 +1,9 @@
+import { when } from "../../data";
 import type { KubernetesObject } from "../../manifest";
 import { familyOf } from "../../network/addresses";
 import type { Settings } from "../../settings/types";
 import { splitFamilies } from "../../topology";
-import { byFamily, when } from "../objects";
+import { byFamily } from "../objects";
 import { calicoGroup } from "./crds";
 
 /** The shortest prefixes that Calico takes for a block, which is what it hands a node at a time. */

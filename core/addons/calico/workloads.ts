@@ -1,3 +1,4 @@
+import { when } from "../../data";
 import { nodePaths } from "../../layout";
 import type { KubernetesObject } from "../../manifest";
 import type { Settings } from "../../settings/types";
@@ -12,7 +13,6 @@ import {
     kernelModules,
     nodeName,
     onEveryNode,
-    when,
     workload,
     xtablesLock,
 } from "../objects";

@@ -1,3 +1,4 @@
+import { when } from "../../data";
 import type { KubernetesObject, Manifest } from "../../manifest";
 import type { Settings } from "../../settings/types";
 import { controllersOf } from "../../topology";
@@ -9,7 +10,6 @@ import {
     environment,
     folder,
     oneAtATime,
-    when,
     workload,
 } from "../objects";
 import { ciliumAgent, clientEnvironment, configFolder } from "./agent";

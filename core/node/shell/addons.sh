@@ -31,10 +31,15 @@ grant_admins() {
     await "the administrators' rights" bind_admins
 }
 
+# A restore is none, though the disk may be new.
+is_first_boot() {
+    [[ ! -e $WORK/record && -z $RESTORE ]]
+}
+
 # On a first boot the others leave the add-ons to the first controller, unless it takes longer than PATIENCE seconds.
 yield_to_first() {
     local end=$((SECONDS + PATIENCE))
-    [[ ! -e $WORK/record && -z $RESTORE ]] || return 0
+    is_first_boot || return 0
     while ((SECONDS < end)) && [ "$(find_mark 2>&1)" != 200 ]; do sleep 1; done
 }
 
@@ -51,7 +56,7 @@ save_mark() {
 
 # A rebuilt machine boots from old user data, which must not turn the cluster back.
 apply_first_addons() {
-    [[ ! -e $WORK/record && -z $RESTORE ]] || return 0
+    is_first_boot || return 0
     await "the API" save_mark
     [ "$(<"$WORK/mark")" = 200 ] || apply_addons
 }
@@ -59,7 +64,7 @@ apply_first_addons() {
 # kube-proxy must not be newer than any API server, so in an upgrade the last controller applies the add-ons.
 update_addons() {
     local node record
-    [[ -e $WORK/record || -n $RESTORE ]] || return 0
+    ! is_first_boot || return 0
     await "the API" list_records
     while read -r node record; do
         [[ -z $RESTORE && $(record_field "$record" role) == controller && $(minor_of "$record" kubernetes) =~ ^[0-9]+$ ]] || continue
