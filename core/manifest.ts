@@ -1,5 +1,6 @@
 import { serialize } from "node:v8";
 import { stringify } from "yaml";
+import { kubernetesScalars } from "./kubernetes-yaml";
 
 export interface ObjectMeta {
     name: string;
@@ -28,12 +29,18 @@ export const managedByLabel = { "app.kubernetes.io/managed-by": "cluster-bootstr
 const written = new Map<string, string>();
 const writtenLimit = 1000;
 
-/** The one YAML serialiser. Its output means the same in YAML 1.1 and 1.2, and has no anchors or folded lines. */
+/** The one YAML serialiser. Its output means the same in YAML 1.1, 1.2 and Go, and has no anchors or folded lines. */
 export function toYaml(value: unknown): string {
     const key = serialize(value).toString("latin1");
     const text =
         written.get(key) ??
-        stringify(value, { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0, indentSeq: false });
+        stringify(value, {
+            compat: "yaml-1.1",
+            customTags: kubernetesScalars,
+            aliasDuplicateObjects: false,
+            lineWidth: 0,
+            indentSeq: false,
+        });
     if (written.size >= writtenLimit) written.clear();
     written.set(key, text);
     return text;

@@ -1,6 +1,6 @@
-import { parse } from "yaml";
 import type { NodeRole } from "../arguments";
 import { renderKubeconfig } from "../kubeconfig";
+import { readKubernetesMap } from "../kubernetes-yaml";
 import { nodePaths, pkiPath } from "../layout";
 import { toYaml } from "../manifest";
 import { familyOf, isIP } from "../network/addresses";
@@ -47,7 +47,7 @@ export function kubeletConfiguration(settings: Settings): Record<string, unknown
         // Every cipher of TLS 1.3 is strong, so no list is needed.
         tlsMinVersion: "VersionTLS13",
     };
-    return mergeConfig(ours, parse(settings.kubelet.extraConfig ?? ""));
+    return mergeConfig(ours, readKubernetesMap(settings.kubelet.extraConfig ?? "").map);
 }
 
 /** A controller without a local balancer dials its own API server, so its first boot needs nothing outside. */

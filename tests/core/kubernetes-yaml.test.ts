@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { describe, it } from "node:test";
+import { readKubernetesMap, readKubernetesYaml } from "../../core/kubernetes-yaml";
+import { toYaml } from "../../core/manifest";
+import { skipWithout, tool } from "../support/tools";
+
+const words = (
+    "y N yes No ON off oN true TRUE tRUE ~ null 0 -0 +7 0644 -0644 0o17 0O17 0x1F 0X1f -0x1f 0b11 0B1 08 0_8 1_000 1_ _1 " +
+    "0x 1.5 1. .5 1e3 1E-2 1_0.5 1e 1.2.3 12:30 2024-01-02 2024-01-02T03:04:05Z 500m 10% = <<"
+).split(" ");
+
+function byKubectl(spec: string): unknown {
+    const input = `apiVersion: example.com/v1\nkind: Sample\nmetadata: { name: a }\nspec:\n${spec.replace(/^/gm, "  ")}`;
+    const flags = ["label", "--local", "--kubeconfig=/dev/null", "-f", "-", "a=b", "-o", "json"];
+    return JSON.parse(execFileSync(tool("kubectl"), flags, { input, encoding: "utf8" })).spec;
+}
+
+describe("YAML for Kubernetes", () => {
+    it("is read as kubectl reads it", { skip: skipWithout("kubectl") }, () => {
+        const text = [
+            ...words.filter((word) => word !== "-0").map((word, index) => `word${index}: ${word}`),
+            "keys: { on: 1, 010: 2, '<<': 3, __proto__: 4 }",
+            "first: &first { a: 1, b: 1 }",
+            "second: &second { b: 2, c: 2, inner: *first }",
+            "below: { <<: *first, a: 3 }",
+            "above: { a: 3, <<: *first }",
+            "several: { <<: [*first, *second] }",
+            "again: &first { d: 4 }",
+            "earlier: *second",
+            "tagged: [!!str 5, !!int '6', 'yes']",
+        ].join("\n");
+        assert.deepEqual(readKubernetesMap(text), { map: byKubectl(text) });
+    });
+
+    it("is written so that text stays text", { skip: skipWithout("kubectl") }, () => {
+        const value = Object.fromEntries(words.map((word) => [word, word]));
+        assert.deepEqual(byKubectl(toYaml(value)), value);
+    });
+
+    it("keeps every digit of an integer in a configuration", () => {
+        const text = "podPidsLimit: 9223372036854775807\n";
+        assert.equal(toYaml(readKubernetesMap(text).map), text);
+    });
+
+    it("gives each document its line, and goes on after a fault", () => {
+        assert.deepEqual(readKubernetesYaml("# none\n---\na: &a 1\n---\nb: *a\n---\nc: 3\n"), {
+            documents: [
+                { value: { a: 1 }, line: 3 },
+                { value: { c: 3 }, line: 7 },
+            ],
+            faults: ["line 5 has an alias that is undefined; write the value out, or quote it"],
+        });
+    });
+
+    const laughs = Array.from({ length: 30 }, (_, level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}]`);
+    for (const [text, fault] of [
+        ["a: 1\nb: 2\na: 3", /^line 3 .*duplicate key/],
+        ["a: &a [*a]", /^line 1 .*expands too far/],
+        [`a0: &a0 x\n${laughs.join("\n")}`, /expands too far/],
+        ["a: .inf", /JSON cannot/],
+        ["a: !secret b", /not valid YAML/],
+        ["a: { <<: 1 }", /no map/],
+        ["a: {{ b }}", /key that is not text/],
+        ["a: 1\n---\nb: 2", /^line 3 .*second document/],
+        ["/etc/kubelet.yaml", /not a YAML map/],
+    ] as const) {
+        it(`refuses ${JSON.stringify(text.slice(0, 30))}`, () => assert.match(readKubernetesMap(text).fault!, fault));
+    }
+});
