@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import * as args from "../arguments";
 import { isCalendarExpression } from "./calendar";
 import { flag, group, list, map, oneOf, options, text, whole, withStandIn } from "./fields";
+import { localFolder } from "./local-folder";
 import * as net from "./network-values";
 import type { ClusterDescription } from "./types";
 import * as value from "./values";
@@ -148,7 +149,7 @@ export const argumentSchema = group(
         apiServersIps: list(net.address),
         etcdServers: list(net.host),
         etcdEndpoints: list(net.address),
-        assetDir: value.line,
+        assetDir: localFolder,
         cloudProvider: value.cloudProvider,
         networkMtu: whole(576, 65535, "a number of bytes"),
         networkEncapsulation: oneOf(args.Encapsulation),
