@@ -10,6 +10,11 @@ import { calicoGroup } from "./crds";
 export const largestBlock = { ipv4: 20, ipv6: 116 };
 export const defaultIpv6Block = 122;
 
+/** VXLAN needs no BGP, and so no BGP port between nodes. */
+export function usesBgp(settings: Settings): boolean {
+    return settings.networkEncapsulation === "ipip";
+}
+
 /** A packet goes through the tunnel or through WireGuard, never both, so the largest overhead counts. */
 export function podMtu({ podCidr, networkMtu, networkEncapsulation, encryptPodTraffic }: Settings): number {
     const { ipv4, ipv6 } = byFamily(podCidr);

@@ -16,17 +16,13 @@ import {
     workload,
     xtablesLock,
 } from "../objects";
-import { detectionMethod, podMtu } from "./network";
+import { calicoCniSpecification } from "../releases";
+import { detectionMethod, podMtu, usesBgp } from "./network";
 
 const configName = "calico-config";
 const cniLogs = "/var/log/calico/cni";
 const privileged = { privileged: true };
 const seccompProfile = { type: "RuntimeDefault" };
-
-/** VXLAN needs no BGP, and so no BGP port between nodes. */
-function usesBgp(settings: Settings): boolean {
-    return settings.networkEncapsulation === "ipip";
-}
 
 export function calicoConfig(settings: Settings): KubernetesObject {
     const { ipv4, ipv6 } = byFamily(settings.podCidr);
@@ -46,10 +42,11 @@ export function calicoConfig(settings: Settings): KubernetesObject {
         },
         { type: "portmap", snat: true, capabilities: { portMappings: true } },
     ];
+    const cniVersion = calicoCniSpecification(settings.cniVersion ?? "");
     return configMap(configName, {
         calico_backend: usesBgp(settings) ? "bird" : "vxlan",
         veth_mtu: String(mtu),
-        cni_network_config: JSON.stringify({ name: "k8s-pod-network", cniVersion: "0.3.1", plugins }),
+        cni_network_config: JSON.stringify({ name: "k8s-pod-network", cniVersion, plugins }),
     });
 }
 
@@ -60,7 +57,6 @@ function fromConfig(key: string) {
 function nodeEnvironment(settings: Settings) {
     const { ipv4, ipv6 } = byFamily(settings.podCidr);
     const mtu = fromConfig("veth_mtu");
-    const ipip = settings.networkEncapsulation === "ipip";
     const method = (family: number) => detectionMethod(settings, family) ?? "first-found";
     return environment({
         ...directApi(settings),
@@ -70,12 +66,11 @@ function nodeEnvironment(settings: Settings) {
         CALICO_NETWORKING_BACKEND: fromConfig("calico_backend"),
         CLUSTER_TYPE: usesBgp(settings) ? "k8s,bgp" : "k8s",
         // The pools are objects of their own, so that a change of encapsulation reaches a running cluster.
+        // Felix opens the tunnels that all pools need, the users' too, as long as no variable tells it which.
         NO_DEFAULT_POOLS: true,
         IP: ipv4 ? "autodetect" : "none",
         ...(ipv4 && {
             IP_AUTODETECTION_METHOD: method(4),
-            FELIX_IPINIPENABLED: ipip,
-            FELIX_VXLANENABLED: !ipip,
             FELIX_IPINIPMTU: mtu,
             FELIX_VXLANMTU: mtu,
             FELIX_WIREGUARDMTU: mtu,

@@ -52,8 +52,8 @@ export function ciliumOptions(settings: Settings): Record<string, string> {
         "policy-secrets-namespace": secretsNamespace,
         "mesh-auth-enabled": false,
         // The agent starts its own Envoy when a policy needs one, which saves an image and a DaemonSet.
+        // `envoy-xds-mode` stays at the agent's default: in `ads`, 1.20.0 can livelock (cilium/cilium#47624).
         "external-envoy-proxy": false,
-        "envoy-xds-mode": "ads",
         // Hubble needs certificates of its own.
         "enable-hubble": false,
     };

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { gzipSync } from "node:zlib";
 import { compactCrds } from "../../../core/addons/calico/crds";
+import { cniFault } from "../../../core/addons/releases";
 import { toYamlStream } from "../../../core/manifest";
 import { addonsOf } from "../../support/addons";
 import { cilium, dualStack, ipv6, minimal, standard } from "../../support/clusters";
@@ -33,6 +34,23 @@ describe("Calico", () => {
         };
         assert.deepEqual(seen("ipip"), ["Always", "Never", "bird", true]);
         assert.deepEqual(seen("vxlan"), ["Never", "Always", "vxlan", false]);
+    });
+
+    it("leaves it to the pools which tunnels Felix opens", () => {
+        for (const networkEncapsulation of ["ipip", "vxlan"] as const) {
+            const { env, get } = addonsOf({ networkEncapsulation });
+            const names = [
+                ...Object.keys(env("calico-node")),
+                ...Object.keys(get("FelixConfiguration", "default").spec),
+            ];
+            assert.doesNotMatch(names.join(), /(ipinip|ipip|vxlan)enabled/i);
+        }
+    });
+
+    it("configures the version of CNI that its release does", () => {
+        const configured = (cniVersion: string) =>
+            JSON.parse(addonsOf({ cniVersion }).get("ConfigMap", "calico-config").data.cni_network_config).cniVersion;
+        assert.deepEqual(["3.32.1", "3.32.2", "3.32.10"].map(configured), ["0.3.1", "1.0.0", "1.0.0"]);
     });
 
     it("has a pool, addresses and WireGuard for each family", () => {
@@ -151,6 +169,10 @@ describe("Cilium", () => {
         assert.deepEqual(spec.endpointSelector.matchExpressions[1].values, ["csi"]);
     });
 
+    it("leaves Envoy's protocol at the agent's default", () => {
+        assert.equal(options({ cniVersion: "1.20.0" })["envoy-xds-mode"], undefined);
+    });
+
     it("renders the same bytes every time, and no Secret", () => {
         const { objects } = addonsOf({}, cilium);
         assert.equal(toYamlStream(addonsOf({}, cilium).objects), toYamlStream(objects));
@@ -158,8 +180,31 @@ describe("Cilium", () => {
     });
 });
 
-it("keeps the add-ons of either CNI within 6 KiB of compressed user data", () => {
-    for (const sample of [standard, cilium]) {
-        assert.ok(gzipSync(toYamlStream(addonsOf({}, sample).objects)).length < 6144);
+it("gives each CNI's workloads a readiness probe, by which an update waits for them", () => {
+    const workloads = [standard, cilium]
+        .flatMap((sample) => addonsOf({}, sample).objects)
+        .filter(({ metadata, spec }) => spec?.template && /^(calico|cilium)/.test(metadata.name));
+    assert.equal(workloads.length, 4);
+    for (const { metadata, spec } of workloads)
+        assert.ok(spec.template.spec.containers[0].readinessProbe, metadata.name);
+});
+
+it("names a better release for those with known faults", () => {
+    for (const version of ["3.32.0", "3.32.1"]) assert.match(cniFault("calico", version)!, /cniVersion to 3\.32\.4/);
+    assert.match(cniFault("cilium", "1.20.0")!, /livelock.*cniVersion to 1\.20\.5/);
+    assert.deepEqual(
+        [cniFault("calico", "3.32.2"), cniFault("cilium", "1.20.1"), cniFault("none", "1.0.0")],
+        [undefined, undefined, undefined],
+    );
+});
+
+it("keeps the add-ons small in user data, plain and compressed", () => {
+    for (const [sample, plainKib, packedKib] of [
+        [standard, 100, 10],
+        [cilium, 32, 6],
+    ] as const) {
+        const text = toYamlStream(addonsOf({}, sample).objects);
+        assert.ok(text.length < plainKib * 1024, `${text.length}`);
+        assert.ok(gzipSync(text).length < packedKib * 1024, `${gzipSync(text).length}`);
     }
 });

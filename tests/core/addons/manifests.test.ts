@@ -16,12 +16,15 @@ describe("golden files", () => {
     const blocked = { blockedMetadataCidrs: ["169.254.169.254/32"], metadataExemptNamespaces: ["kube-system"] };
     // The variants leave out the files that no argument changes.
     const fixed = /\/(crds|rbac|admins|kubelet-client|controllers)\.yaml$/;
+    const calico = { cniVersion: "3.32.4" };
     const cases = {
-        standard: addonsOf().manifests,
-        everything: addonsOf({}, everything).manifests.filter(({ path }) => !fixed.test(path)),
-        ipv6: addonsOf({}, ipv6).manifests.filter(({ path }) => !fixed.test(path)),
-        "dual-stack": addonsOf({}, dualStack).manifests.filter(({ path }) => /config|network|service/.test(path)),
-        cilium: addonsOf(blocked, cilium).manifests.filter(({ path }) => path.includes("cilium")),
+        standard: addonsOf(calico).manifests,
+        everything: addonsOf(calico, everything).manifests.filter(({ path }) => !fixed.test(path)),
+        ipv6: addonsOf(calico, ipv6).manifests.filter(({ path }) => !fixed.test(path)),
+        "dual-stack": addonsOf(calico, dualStack).manifests.filter(({ path }) => /config|network|service/.test(path)),
+        cilium: addonsOf({ ...blocked, cniVersion: "1.20.5" }, cilium).manifests.filter(({ path }) =>
+            path.includes("cilium"),
+        ),
     };
     for (const [name, manifests] of Object.entries(cases)) {
         it(name, () => {

@@ -519,7 +519,6 @@ data:
   policy-secrets-namespace: cilium-secrets
   mesh-auth-enabled: "false"
   external-envoy-proxy: "false"
-  envoy-xds-mode: ads
   enable-hubble: "false"
 ---
 # manifests/cilium/daemonset.yaml
@@ -548,7 +547,7 @@ spec:
         app.kubernetes.io/part-of: cilium
         app.kubernetes.io/managed-by: cluster-bootstrap
       annotations:
-        cluster-bootstrap/config: ffca37ef62fc7784
+        cluster-bootstrap/config: 06c5bb15a08aa3f1
     spec:
       serviceAccountName: cilium
       priorityClassName: system-node-critical
@@ -565,7 +564,7 @@ spec:
       terminationGracePeriodSeconds: 1
       initContainers:
       - name: config
-        image: quay.io/cilium/cilium:v1.20.0
+        image: quay.io/cilium/cilium:v1.20.5
         imagePullPolicy: IfNotPresent
         command:
         - cilium-dbg
@@ -591,7 +590,7 @@ spec:
         - name: tmp
           mountPath: /tmp
       - name: mount-cgroup
-        image: quay.io/cilium/cilium:v1.20.0
+        image: quay.io/cilium/cilium:v1.20.5
         imagePullPolicy: IfNotPresent
         command:
         - bash
@@ -614,7 +613,7 @@ spec:
         - name: cni-path
           mountPath: /hostbin
       - name: apply-sysctl-overwrites
-        image: quay.io/cilium/cilium:v1.20.0
+        image: quay.io/cilium/cilium:v1.20.5
         imagePullPolicy: IfNotPresent
         command:
         - bash
@@ -637,7 +636,7 @@ spec:
         - name: cni-path
           mountPath: /hostbin
       - name: mount-bpf-fs
-        image: quay.io/cilium/cilium:v1.20.0
+        image: quay.io/cilium/cilium:v1.20.5
         imagePullPolicy: IfNotPresent
         command:
         - bash
@@ -650,7 +649,7 @@ spec:
           mountPath: /sys/fs/bpf
           mountPropagation: Bidirectional
       - name: clean-cilium-state
-        image: quay.io/cilium/cilium:v1.20.0
+        image: quay.io/cilium/cilium:v1.20.5
         imagePullPolicy: IfNotPresent
         command:
         - /init-container.sh
@@ -690,7 +689,7 @@ spec:
           mountPath: /run/cilium/cgroupv2
           mountPropagation: HostToContainer
       - name: install-cni-binaries
-        image: quay.io/cilium/cilium:v1.20.0
+        image: quay.io/cilium/cilium:v1.20.5
         imagePullPolicy: IfNotPresent
         command:
         - /install-plugin.sh
@@ -706,7 +705,7 @@ spec:
           mountPath: /host/opt/cni/bin
       containers:
       - name: cilium-agent
-        image: quay.io/cilium/cilium:v1.20.0
+        image: quay.io/cilium/cilium:v1.20.5
         imagePullPolicy: IfNotPresent
         command:
         - cilium-agent
@@ -886,7 +885,7 @@ spec:
         app.kubernetes.io/part-of: cilium
         app.kubernetes.io/managed-by: cluster-bootstrap
       annotations:
-        cluster-bootstrap/config: ffca37ef62fc7784
+        cluster-bootstrap/config: 06c5bb15a08aa3f1
     spec:
       serviceAccountName: cilium-operator
       priorityClassName: system-cluster-critical
@@ -914,7 +913,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: cilium-operator
-        image: quay.io/cilium/operator-generic:v1.20.0
+        image: quay.io/cilium/operator-generic:v1.20.5
         imagePullPolicy: IfNotPresent
         command:
         - cilium-operator-generic

@@ -144,7 +144,7 @@ metadata:
 data:
   calico_backend: vxlan
   veth_mtu: "1390"
-  cni_network_config: '{"name":"k8s-pod-network","cniVersion":"0.3.1","plugins":[{"type":"calico","log_level":"info","log_file_path":"/var/log/calico/cni/cni.log","datastore_type":"kubernetes","nodename":"__KUBERNETES_NODE_NAME__","mtu":1390,"ipam":{"type":"calico-ipam","assign_ipv4":"true","assign_ipv6":"false"},"policy":{"type":"k8s"},"kubernetes":{"kubeconfig":"__KUBECONFIG_FILEPATH__"}},{"type":"portmap","snat":true,"capabilities":{"portMappings":true}}]}'
+  cni_network_config: '{"name":"k8s-pod-network","cniVersion":"1.0.0","plugins":[{"type":"calico","log_level":"info","log_file_path":"/var/log/calico/cni/cni.log","datastore_type":"kubernetes","nodename":"__KUBERNETES_NODE_NAME__","mtu":1390,"ipam":{"type":"calico-ipam","assign_ipv4":"true","assign_ipv6":"false"},"policy":{"type":"k8s"},"kubernetes":{"kubeconfig":"__KUBECONFIG_FILEPATH__"}},{"type":"portmap","snat":true,"capabilities":{"portMappings":true}}]}'
 ---
 # manifests/calico/network.yaml
 apiVersion: crd.projectcalico.org/v1
@@ -218,7 +218,7 @@ spec:
         k8s-app: calico-node
         app.kubernetes.io/managed-by: cluster-bootstrap
       annotations:
-        cluster-bootstrap/config: dd99302482137ace
+        cluster-bootstrap/config: b1eb1b44dbf741db
     spec:
       serviceAccountName: calico-node
       priorityClassName: system-node-critical
@@ -233,7 +233,7 @@ spec:
       terminationGracePeriodSeconds: 0
       initContainers:
       - name: install-cni
-        image: registry.example.com/mirror/calico/cni:v3.32.1
+        image: registry.example.com/mirror/calico/cni:v3.32.4
         imagePullPolicy: IfNotPresent
         command:
         - /opt/cni/bin/install
@@ -263,7 +263,7 @@ spec:
         - name: cni-net-dir
           mountPath: /host/etc/cni/net.d
       - name: ebpf-bootstrap
-        image: registry.example.com/mirror/calico/node:v3.32.1
+        image: registry.example.com/mirror/calico/node:v3.32.4
         imagePullPolicy: IfNotPresent
         command:
         - calico-node
@@ -283,7 +283,7 @@ spec:
           readOnly: true
       containers:
       - name: calico-node
-        image: registry.example.com/mirror/calico/node:v3.32.1
+        image: registry.example.com/mirror/calico/node:v3.32.4
         imagePullPolicy: IfNotPresent
         env:
         - name: KUBERNETES_SERVICE_HOST
@@ -311,10 +311,6 @@ spec:
           value: autodetect
         - name: IP_AUTODETECTION_METHOD
           value: first-found
-        - name: FELIX_IPINIPENABLED
-          value: "false"
-        - name: FELIX_VXLANENABLED
-          value: "true"
         - name: FELIX_IPINIPMTU
           valueFrom:
             configMapKeyRef:

@@ -145,7 +145,7 @@ metadata:
 data:
   calico_backend: vxlan
   veth_mtu: "1430"
-  cni_network_config: '{"name":"k8s-pod-network","cniVersion":"0.3.1","plugins":[{"type":"calico","log_level":"info","log_file_path":"/var/log/calico/cni/cni.log","datastore_type":"kubernetes","nodename":"__KUBERNETES_NODE_NAME__","mtu":1430,"ipam":{"type":"calico-ipam","assign_ipv4":"false","assign_ipv6":"true"},"policy":{"type":"k8s"},"kubernetes":{"kubeconfig":"__KUBECONFIG_FILEPATH__"}},{"type":"portmap","snat":true,"capabilities":{"portMappings":true}}]}'
+  cni_network_config: '{"name":"k8s-pod-network","cniVersion":"1.0.0","plugins":[{"type":"calico","log_level":"info","log_file_path":"/var/log/calico/cni/cni.log","datastore_type":"kubernetes","nodename":"__KUBERNETES_NODE_NAME__","mtu":1430,"ipam":{"type":"calico-ipam","assign_ipv4":"false","assign_ipv6":"true"},"policy":{"type":"k8s"},"kubernetes":{"kubeconfig":"__KUBECONFIG_FILEPATH__"}},{"type":"portmap","snat":true,"capabilities":{"portMappings":true}}]}'
 ---
 # manifests/calico/network.yaml
 apiVersion: crd.projectcalico.org/v1
@@ -189,7 +189,7 @@ spec:
         k8s-app: calico-node
         app.kubernetes.io/managed-by: cluster-bootstrap
       annotations:
-        cluster-bootstrap/config: d2a681b5abd097c0
+        cluster-bootstrap/config: 5435b81682e7223a
     spec:
       serviceAccountName: calico-node
       priorityClassName: system-node-critical
@@ -204,7 +204,7 @@ spec:
       terminationGracePeriodSeconds: 0
       initContainers:
       - name: install-cni
-        image: quay.io/calico/cni:v3.32.1
+        image: quay.io/calico/cni:v3.32.4
         imagePullPolicy: IfNotPresent
         command:
         - /opt/cni/bin/install
@@ -234,7 +234,7 @@ spec:
         - name: cni-net-dir
           mountPath: /host/etc/cni/net.d
       - name: ebpf-bootstrap
-        image: quay.io/calico/node:v3.32.1
+        image: quay.io/calico/node:v3.32.4
         imagePullPolicy: IfNotPresent
         command:
         - calico-node
@@ -254,7 +254,7 @@ spec:
           readOnly: true
       containers:
       - name: calico-node
-        image: quay.io/calico/node:v3.32.1
+        image: quay.io/calico/node:v3.32.4
         imagePullPolicy: IfNotPresent
         env:
         - name: KUBERNETES_SERVICE_HOST

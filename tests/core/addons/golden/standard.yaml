@@ -1112,7 +1112,7 @@ metadata:
 data:
   calico_backend: bird
   veth_mtu: "1480"
-  cni_network_config: '{"name":"k8s-pod-network","cniVersion":"0.3.1","plugins":[{"type":"calico","log_level":"info","log_file_path":"/var/log/calico/cni/cni.log","datastore_type":"kubernetes","nodename":"__KUBERNETES_NODE_NAME__","mtu":1480,"ipam":{"type":"calico-ipam","assign_ipv4":"true","assign_ipv6":"false"},"policy":{"type":"k8s"},"kubernetes":{"kubeconfig":"__KUBECONFIG_FILEPATH__"}},{"type":"portmap","snat":true,"capabilities":{"portMappings":true}}]}'
+  cni_network_config: '{"name":"k8s-pod-network","cniVersion":"1.0.0","plugins":[{"type":"calico","log_level":"info","log_file_path":"/var/log/calico/cni/cni.log","datastore_type":"kubernetes","nodename":"__KUBERNETES_NODE_NAME__","mtu":1480,"ipam":{"type":"calico-ipam","assign_ipv4":"true","assign_ipv6":"false"},"policy":{"type":"k8s"},"kubernetes":{"kubeconfig":"__KUBECONFIG_FILEPATH__"}},{"type":"portmap","snat":true,"capabilities":{"portMappings":true}}]}'
 ---
 # manifests/calico/network.yaml
 apiVersion: crd.projectcalico.org/v1
@@ -1156,7 +1156,7 @@ spec:
         k8s-app: calico-node
         app.kubernetes.io/managed-by: cluster-bootstrap
       annotations:
-        cluster-bootstrap/config: 48a2e4aa8fd73c84
+        cluster-bootstrap/config: 81f2ca2609669b14
     spec:
       serviceAccountName: calico-node
       priorityClassName: system-node-critical
@@ -1171,7 +1171,7 @@ spec:
       terminationGracePeriodSeconds: 0
       initContainers:
       - name: install-cni
-        image: quay.io/calico/cni:v3.32.1
+        image: quay.io/calico/cni:v3.32.4
         imagePullPolicy: IfNotPresent
         command:
         - /opt/cni/bin/install
@@ -1201,7 +1201,7 @@ spec:
         - name: cni-net-dir
           mountPath: /host/etc/cni/net.d
       - name: ebpf-bootstrap
-        image: quay.io/calico/node:v3.32.1
+        image: quay.io/calico/node:v3.32.4
         imagePullPolicy: IfNotPresent
         command:
         - calico-node
@@ -1221,7 +1221,7 @@ spec:
           readOnly: true
       containers:
       - name: calico-node
-        image: quay.io/calico/node:v3.32.1
+        image: quay.io/calico/node:v3.32.4
         imagePullPolicy: IfNotPresent
         env:
         - name: KUBERNETES_SERVICE_HOST
@@ -1249,10 +1249,6 @@ spec:
           value: autodetect
         - name: IP_AUTODETECTION_METHOD
           value: first-found
-        - name: FELIX_IPINIPENABLED
-          value: "true"
-        - name: FELIX_VXLANENABLED
-          value: "false"
         - name: FELIX_IPINIPMTU
           valueFrom:
             configMapKeyRef:
@@ -1404,7 +1400,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: calico-kube-controllers
-        image: quay.io/calico/kube-controllers:v3.32.1
+        image: quay.io/calico/kube-controllers:v3.32.4
         imagePullPolicy: IfNotPresent
         env:
         - name: DATASTORE_TYPE
