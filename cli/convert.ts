@@ -1,5 +1,5 @@
 import { toYaml } from "../core/manifest";
-import { InvalidInputError, type Problem } from "../core/problems";
+import { abridged, InvalidInputError, type Problem } from "../core/problems";
 import { checkArguments } from "../core/settings";
 import type { ClusterDescription } from "../core/settings/types";
 import { readInputs, writeAirship, type TracedReading } from "../formats";
@@ -48,21 +48,18 @@ function writeYaml(args: Arguments, fileOf: ProgramOptions["fileOf"]): { text: s
 function pinned({ args, explain }: TracedReading, missing: ProgramOptions["missing"]): Arguments {
     const complete = { ...args, ...Object.fromEntries(missing.map((key) => [key, standIns[key]])) };
     const { settings, errors } = checkArguments(complete);
-    if (!settings) throw new InvalidInputError(errors.map(explain));
+    if (!settings) throw new InvalidInputError(abridged(errors).map(explain));
     const { kubernetesVersion, cniVersion } = settings;
     const versions = { kubernetesVersion, ...(settings.cni !== "none" && { cniVersion }) };
-    warn(
-        checkArguments({ ...complete, ...versions })
-            .warnings.filter(({ path }) => !missing.some((key) => path.startsWith(key)))
-            .map(explain),
-    );
+    const { warnings } = checkArguments({ ...complete, ...versions });
+    warn(abridged(warnings.filter(({ path }) => !missing.some((key) => path.startsWith(key)))).map(explain));
     const { clusterName, apiServers } = args;
     return { ...(clusterName && { clusterName }), ...(apiServers && { apiServers }), ...versions, ...args };
 }
 
 export async function convert(inputs: string[], { site, to }: ConvertOptions): Promise<void> {
     const reading = await readInputs(inputs, { site });
-    warn(reading.warnings);
+    warn(abridged(reading.warnings));
     const missing = missingFrom(reading.args);
     const args = pinned(reading, missing);
     const fileOf = (argument: string) => {

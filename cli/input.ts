@@ -1,4 +1,4 @@
-import { InvalidInputError, type Findings, type Problem } from "../core/problems";
+import { abridged, InvalidInputError, type Findings, type Problem } from "../core/problems";
 import { checkArguments } from "../core/settings";
 import type { ClusterDescription, Settings } from "../core/settings/types";
 import { readInputs } from "../formats";
@@ -21,7 +21,7 @@ export async function examineInputs(paths: string[], options: InputOptions): Pro
     try {
         read = await readInputs(paths, { site: options.site });
     } catch (error) {
-        if (error instanceof InvalidInputError) return { errors: error.problems, warnings: [] };
+        if (error instanceof InvalidInputError) return { errors: abridged(error.problems), warnings: [] };
         throw error;
     }
     const { settings, errors, warnings } = checkArguments(read.args);
@@ -32,7 +32,10 @@ export async function examineInputs(paths: string[], options: InputOptions): Pro
         errors.push(...found.errors);
         warnings.push(...found.warnings);
     }
-    const findings = { errors: errors.map(read.explain), warnings: [...read.warnings, ...warnings.map(read.explain)] };
+    const findings = {
+        errors: abridged(errors).map(read.explain),
+        warnings: [...abridged(read.warnings), ...abridged(warnings).map(read.explain)],
+    };
     return errors.length > 0
         ? findings
         : { ...findings, settings, args: read.args as ClusterDescription, repeated: warnings };

@@ -23,9 +23,10 @@ const rules = [...controlPlaneRules, ...rangeRules, ...machineRules, ...pkiRules
 const parts = [checkControlPlane, checkAddons, checkNodes];
 
 function check(input: unknown, allowUnknown: boolean): Findings & { settings?: Settings } {
-    const { description, errors, doubtful } = readArguments(input, { allowUnknown });
+    const { description, errors, warnings, doubtful } = readArguments(input, { allowUnknown });
     const review = new Review();
     for (const error of errors) review.errors.push(error);
+    for (const warning of warnings) review.warnings.push(warning);
     for (const path of doubtful) review.doubt(path);
 
     const given = withSupportedReleases(description, review);

@@ -1,4 +1,5 @@
 import type { Problem } from "../problems";
+import { codePointOf } from "./slips";
 import type { ClusterDescription, Settings } from "./types";
 
 /** What a secret becomes. It is valid as the user of a URL. */
@@ -48,14 +49,27 @@ export function maskSettings<T extends Settings | Partial<ClusterDescription>>(s
 
 const bootstrapToken = /(?<![a-z0-9])[a-z0-9]{6}\.[a-z0-9]{16}(?![A-Za-z0-9-])/g;
 
-/** A refused key as an error may show it. One that could be a pasted secret is hidden. */
-export function printableKey(key: string): string {
-    const plain = /^[\w ./*-]{1,80}$/.test(key);
-    // A long run with digits amid letters, or one of a token secret's very form, is no word that a person typed.
-    const random = key
-        .split(/[\s._-]/)
+/** A long run with digits amid letters, or one of a token secret's very form, is no word that a person typed. */
+function looksRandom(text: string): boolean {
+    return text
+        .split(/[\s._:=-]/)
         .some((run) => run.length >= 12 && (/\d.*[a-z].*\d/i.test(run) || /^[a-z0-9]{16}$/.test(run)));
-    return plain && !random ? key : `(a key of ${key.length} characters)`;
+}
+
+/**
+ * A refused key as an error may show it, with the code of each character that is not ASCII. What could be a pasted
+ * secret is hidden, also where a forgotten space has joined the value to its key.
+ */
+export function printableKey(key: string): string {
+    const hidden = `(a key of ${key.length} characters)`;
+    const [, name = "", sign = "", value = ""] = /^([^:=]*)([:=]?)(.*)$/s.exec(key) ?? [];
+    const ascii = name.replace(/[^ -~]/gu, "");
+    if (name === "" || name.length > 80 || !/^[\w ./*$"'-]*$/.test(ascii) || looksRandom(ascii)) return hidden;
+    if (name.length - ascii.length > 4) return hidden;
+    const shown = name.replace(/[^ -~]/gu, (character) => `<${codePointOf(character)}>`);
+    const harmless =
+        /^[a-z0-9.:-]{0,40}$/.test(value) && !looksRandom(value) && !/secret|key|token|pass|auth|hook/i.test(name);
+    return shown + sign + (harmless || value === "" ? value : "…");
 }
 
 /** The last line of defence: takes tokens, credentials and the description's own secrets out of problems. */

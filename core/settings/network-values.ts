@@ -11,6 +11,7 @@ import {
 import { enclosingCidr, formatCidr, parseCidr, parseCidrs } from "../network/cidr";
 import { splitFamilies } from "../topology";
 import { text } from "./fields";
+import { mistypedAddress } from "./slips";
 
 // Kinds of value that name a place on the network. Stand-ins come from the names and ranges kept for documentation.
 
@@ -18,9 +19,13 @@ const unknownHost = (serial: number) => `unknown-${serial}.invalid`;
 const unknownAddress = (serial: number) => `192.0.2.${(serial % 254) + 1}`;
 const hostCharacters = /^[A-Za-z0-9.:-]+$/;
 
+/** Zone files and DNS providers end a name with a dot. Certificates and URLs must not have it. */
+const withoutRoot = (name: string) => name.replace(/\.$/, "");
+const canonicalMachine = (host: string) => canonicalHost(withoutRoot(host));
+
 function testMachine(host: string): boolean | string {
     const address = parseAddress(host);
-    if (!address) return isHostName(host);
+    if (!address) return isHostName(withoutRoot(host));
     return isUnicast(address) || "must be the address of one machine, not an unspecified, multicast or broadcast one";
 }
 
@@ -28,7 +33,8 @@ export const host = text({
     expected: 'a DNS name or an IP address, without scheme or port, such as "api.example.com"',
     pattern: hostCharacters,
     test: testMachine,
-    canonical: canonicalHost,
+    canonical: canonicalMachine,
+    slip: mistypedAddress,
     standIn: unknownHost,
 });
 
@@ -36,15 +42,17 @@ export const host = text({
 export const hostOrWildcard = text({
     expected: 'a DNS name or an IP address, without scheme or port, such as "api.example.com"',
     pattern: /^(\*\.)?[A-Za-z0-9.:-]+$/,
-    test: (name) => (name.startsWith("*.") ? isHostName(name.slice(2)) : testMachine(name)),
-    canonical: canonicalHost,
+    test: (name) => (name.startsWith("*.") ? isHostName(withoutRoot(name.slice(2))) : testMachine(name)),
+    canonical: canonicalMachine,
+    slip: mistypedAddress,
     standIn: unknownHost,
 });
 
 export const hostName = text({
     expected: 'a DNS name, such as "db.example.com"',
     pattern: /^[A-Za-z0-9.-]+$/,
-    test: (name) => isHostName(name.replace(/\.$/, "")),
+    test: (name) => isHostName(withoutRoot(name)),
+    slip: mistypedAddress,
     standIn: unknownHost,
 });
 
@@ -74,7 +82,8 @@ export const nodeAddress = text({
         if (hosts.length === 2 && !(families.has(4) && families.has(6))) return false;
         return hosts.map(testMachine).find((verdict) => verdict !== true) ?? true;
     },
-    canonical: (value) => splitFamilies(value).map(canonicalHost).join(","),
+    canonical: (value) => splitFamilies(value).map(canonicalMachine).join(","),
+    slip: mistypedAddress,
     standIn: unknownHost,
 });
 
@@ -124,6 +133,7 @@ export const noProxyEntry = text({
     expected: 'one name, domain, address or range, such as ".example.com" or "10.0.0.0/8"',
     pattern: /^[A-Za-z0-9*._:/[\]-]+$/,
     test: (value) => !value.includes("/") || enclosingCidr(value) !== undefined,
+    slip: mistypedAddress,
     standIn: unknownHost,
 });
 
@@ -152,6 +162,7 @@ function url({ example, httpsOnly, credentials, path, empty }: UrlRules) {
             if (!credentials && value.includes("@")) return "must not hold a user or a password: take them out";
             return path || pathname === "/" || `must have no path, as in "${example}"`;
         },
+        slip: (value) => (value === "" ? undefined : mistypedAddress(urlHost(value))),
         standIn: (serial) => `https://${unknownHost(serial)}`,
     });
 }
@@ -178,6 +189,7 @@ export function namesRegistry(firstComponent: string): boolean {
 export const imageRegistry = text({
     expected: 'a registry without a scheme, and an optional path, such as "registry.example.com/mirror"',
     pattern: new RegExp(`^${registry}(/${component})*/?$`),
+    slip: (value) => mistypedAddress(value.split("/")[0] ?? ""),
     test: (value) => namesRegistry(value.split("/")[0] ?? ""),
     canonical: (value) => value.replace(/\/$/, ""),
 });

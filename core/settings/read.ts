@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
-import type { Problem } from "../problems";
-import { standIns, type Schema } from "./fields";
+import { abridged, type Problem } from "../problems";
+import { slipFinders, standIns, type Schema } from "./fields";
 import { printableKey } from "./mask";
 import { argumentSchema, outputsAllowedAt } from "./schema";
+import { oddCharacter, slipInRefused, slipInStructure, withCause } from "./slips";
 import { nearest } from "./suggest";
 import type { ClusterDescription } from "./types";
 
@@ -13,6 +14,8 @@ export interface Reading {
     /** It fits the schema whatever the input was: stand-ins and defaults take the place of all that is `doubtful`. */
     description: ClusterDescription;
     errors: Problem[];
+    /** Slips of typing or pasting in values that pass. */
+    warnings: Problem[];
     /** The paths of values that are wrong or not yet known. */
     doubtful: string[];
 }
@@ -22,6 +25,9 @@ interface Place {
     path: string;
     pattern: string;
 }
+
+/** A few aliases or a loop can repeat one slip a million times. */
+const mostErrors = 1000;
 
 const join = (parent: string, key: string) => (parent === "" ? key : `${parent}.${key}`);
 const definition = (schema: Schema) => (schema as z.core.$ZodTypes)._zod.def;
@@ -56,8 +62,26 @@ function adviceForUnknown(key: string, place: Place, siblings: string[]): { advi
         nearest(join(place.pattern, key), allKeyPaths);
     if (elsewhere) return { advice: `did you mean "${elsewhere}"?` };
     return {
-        advice: place.path === "" ? "see the reference of arguments" : `the keys here are ${siblings.join(", ")}`,
+        advice:
+            place.path === ""
+                ? 'see the reference of arguments. In a file, a key of your own, as for an anchor, starts with "x-"'
+                : `the keys here are ${siblings.join(", ")}`,
     };
+}
+
+/** A string that holds a mapping or a list was meant to be one. */
+const notA = (message: string, input: unknown) =>
+    withCause(message, typeof input === "string" ? slipInStructure(input) : undefined);
+
+/** The schema's own message, and the slip behind it unless that names one. */
+function refusalOf(schema: Schema, input: unknown, { issues }: z.core.$ZodError): string {
+    const message = issues[0]?.message ?? "";
+    if (typeof input !== "string" || message.includes(". It ")) return message;
+    const asGiven = (text: string) => (definition(schema).type === "number" ? Number(text) : text);
+    return withCause(
+        message,
+        slipInRefused(input, (text) => z.safeParse(schema, asGiven(text)).success),
+    );
 }
 
 /**
@@ -66,6 +90,7 @@ function adviceForUnknown(key: string, place: Place, siblings: string[]): { advi
  */
 class Reader {
     readonly errors: Problem[] = [];
+    readonly warnings: Problem[] = [];
     readonly doubtful: string[] = [];
     private serial = 0;
     /** A program that builds thousands of nodes makes the same slip in each. */
@@ -73,7 +98,12 @@ class Reader {
 
     constructor(private readonly allowUnknown: boolean) {}
 
+    get hasGivenUp(): boolean {
+        return this.errors.length >= mostErrors;
+    }
+
     read(schema: Schema, input: unknown, place: Place): unknown {
+        if (this.hasGivenUp) return undefined;
         const def = definition(schema);
         if (def.type === "optional") {
             return input === undefined || input === null ? undefined : this.read(def.innerType, input, place);
@@ -88,32 +118,43 @@ class Reader {
                 return this.replace(
                     schema,
                     place,
-                    `${place.path ? "" : "the arguments "}must be a mapping of keys to values`,
+                    notA(`${place.path ? "" : "the arguments "}must be a mapping of keys to values`, input),
                 );
             case "record":
                 if (isMapping(input)) return this.readMap(def.keyType, def.valueType, input, place);
-                return this.replace(schema, place, "must be a mapping by name");
+                return this.replace(schema, place, notA("must be a mapping by name", input));
             case "array":
-                if (!Array.isArray(input)) return this.replace(schema, place, "must be a list, even for one item");
+                if (!Array.isArray(input))
+                    return this.replace(schema, place, notA("must be a list, even for one item", input));
                 return Array.from(input, (item: unknown, index) =>
                     this.read(def.element, item, { path: `${place.path}[${index}]`, pattern: `${place.pattern}.*` }),
                 );
-            default: {
-                const result = z.safeParse(schema, input);
-                return result.success ? result.data : this.replace(schema, place, result.error.issues[0]?.message);
-            }
+            default:
+                return this.readValue(schema, input, place);
         }
+    }
+
+    private readValue(schema: Schema, input: unknown, place: Place): unknown {
+        const result = z.safeParse(schema, input);
+        if (!result.success) return this.replace(schema, place, refusalOf(schema, input, result.error));
+        const slip = typeof result.data === "string" && slipFinders.get(schema)?.(result.data);
+        if (slip) this.warnings.push({ path: place.path, message: slip });
+        return result.data;
     }
 
     private readGroup(shape: Readonly<Record<string, Schema>>, input: Record<string, unknown>, place: Place) {
         const placeOf = (key: string) => ({ path: join(place.path, key), pattern: join(place.pattern, key) });
         const misspelt = new Set<string | undefined>();
         for (const key of Object.keys(input)) {
+            if (this.hasGivenUp) break;
             if (Object.hasOwn(shape, key) || input[key] === undefined) continue;
             const { pattern } = placeOf(key);
             const { advice, meant } = this.advice.get(pattern) ?? adviceForUnknown(key, place, Object.keys(shape));
             this.advice.set(pattern, { advice, meant });
-            this.errors.push({ path: join(place.path, printableKey(key)), message: `unknown key: ${advice}` });
+            this.errors.push({
+                path: join(place.path, printableKey(key)),
+                message: withCause(`unknown key: ${advice}`, oddCharacter(key)),
+            });
             misspelt.add(meant);
         }
 
@@ -132,10 +173,12 @@ class Reader {
     private readMap(keys: Schema, values: Schema, input: Record<string, unknown>, place: Place) {
         const result: Record<string, unknown> = {};
         for (const [key, given] of Object.entries(input)) {
+            if (this.hasGivenUp) break;
             // Every key of a pool is optional, so `general:` in YAML declares one. Elsewhere null means unset.
             const item = given === null && definition(values).type === "object" ? {} : given;
             if (item === undefined || item === null) continue;
-            const refusal = z.safeParse(keys, key).error?.issues[0]?.message;
+            const { error } = z.safeParse(keys, key);
+            const refusal = error && refusalOf(keys, key, error);
             const inner = { path: join(place.path, refusal ? printableKey(key) : key), pattern: `${place.pattern}.*` };
             const value = this.read(values, item, inner);
             if (refusal) {
@@ -182,5 +225,8 @@ class Reader {
 export function readArguments(input: unknown, { allowUnknown }: { allowUnknown: boolean }): Reading {
     const reader = new Reader(allowUnknown);
     const description = reader.read(argumentSchema, input, { path: "", pattern: "" }) as ClusterDescription;
-    return { description, errors: reader.errors, doubtful: reader.doubtful };
+    const { errors, warnings, doubtful } = reader;
+    if (!reader.hasGivenUp) return { description, errors, warnings: abridged(warnings), doubtful };
+    const stop = { path: "", message: `Checking stopped after ${mostErrors} problems.` };
+    return { ...readArguments(undefined, { allowUnknown }), errors: [...errors, stop] };
 }

@@ -109,7 +109,7 @@ const apiServer = options({
 });
 
 const runtime = options({
-    cri: oneOf(args.Cri),
+    cri: oneOf(args.Cri, { docker: 'Kubernetes cannot use Docker as its runtime: take "containerd"' }),
     default: oneOf(args.OciRuntime),
     enabled: list(withStandIn(oneOf(args.OciRuntime), "runc")),
     registryMirrors: map(net.registryHost, list(net.registryUrl)),
@@ -174,7 +174,9 @@ export const argumentSchema = group(
         encryptPodTraffic: flag,
 
         kubernetesVersion: value.release("1.36.2"),
-        cni: oneOf(args.Cni),
+        cni: oneOf(args.Cni, {
+            flannel: 'Flannel is not built in: set cni to "none", and give its manifest in extraManifests',
+        }),
         cniVersion: value.release("3.32.1"),
         calico: options({ crds: value.yamlText }),
         metadataExemptNamespaces: list(value.dnsLabel),

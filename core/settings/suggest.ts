@@ -1,24 +1,13 @@
-/** Edits between two words. Swapping two neighbours counts as one. */
-function distance(a: string, b: string): number {
-    let older: number[] = [];
-    let above = Array.from({ length: b.length + 1 }, (_, index) => index);
-    for (let i = 1; i <= a.length; i++) {
-        const row = [i];
-        for (let j = 1; j <= b.length; j++) {
-            const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
-            row[j] = Math.min(
-                (above[j] ?? Infinity) + 1,
-                (row[j - 1] ?? Infinity) + 1,
-                (above[j - 1] ?? Infinity) + (a[i - 1] === b[j - 1] ? 0 : 1),
-                swapped ? (older[j - 2] ?? Infinity) + 1 : Infinity,
-            );
-        }
-        [older, above] = [above, row];
-    }
-    return above[b.length] ?? Infinity;
-}
+import { distance } from "fastest-levenshtein";
 
 const bare = (word: string) => word.toLowerCase().replace(/[_.\s-]/g, "");
+const letters = (word: string) => [...word].sort().join("");
+
+/** Two letters that swapped places are one slip, though two edits. */
+function slipsBetween(a: string, b: string): number {
+    const edits = distance(a, b);
+    return edits === 2 && letters(a) === letters(b) ? 1 : edits;
+}
 
 /** The candidate that was probably meant. Case and separators count for nothing, so `pod_cidr` finds `podCidr`. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
@@ -27,9 +16,8 @@ export function nearest(word: string, candidates: readonly string[]): string | u
     let best: string | undefined;
     let limit = Math.max(1, Math.floor(wanted.length / 3)) + 1;
     for (const candidate of candidates) {
-        if (Math.abs(wanted.length - bare(candidate).length) >= limit) continue;
-        const edits = distance(wanted, bare(candidate));
-        if (edits < limit) [best, limit] = [candidate, edits];
+        const slips = slipsBetween(wanted, bare(candidate));
+        if (slips < limit) [best, limit] = [candidate, slips];
     }
     return best;
 }

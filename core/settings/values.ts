@@ -15,9 +15,14 @@ const whole63 = (pattern: string) => new RegExp(`^(?=.{1,63}$)${pattern}$`);
 
 export const line = text({ expected: "one line of text that is not empty", pattern: printable, standIn: "unknown" });
 export const lineOrEmpty = text({ expected: "one line of text", pattern: printableOrEmpty, standIn: "" });
-export const argument = text({ expected: "text without control characters", pattern: noBinary, standIn: "unknown" });
+export const argument = text({
+    expected: "text without control characters",
+    pattern: noBinary,
+    code: true,
+    standIn: "unknown",
+});
 
-const document = (expected: string, standIn?: string) => text({ expected, pattern: noBinary, standIn });
+const document = (expected: string, standIn?: string) => text({ expected, pattern: noBinary, code: true, standIn });
 export const yamlText = document("YAML as one string, without control characters");
 export const tomlText = document("TOML as one string, without control characters");
 export const manifestText = document("YAML as one string, without control characters", "");
