@@ -1,60 +1,7 @@
-import type { ClusterDescription } from "../core/settings/types";
+import { definitionOf, memberOf, type Schema } from "../core/settings/fields";
+import { argumentSchema } from "../core/settings/schema";
+import { labelValue } from "../core/settings/values";
 import { isMap, type Data } from "./data";
-
-/** The paths in `T` that hold a `Kind`, with `*` for any name or index. */
-type PathsOf<T, Kind> = T extends Kind
-    ? ""
-    : T extends (infer Item)[]
-      ? `.*${PathsOf<Item, Kind>}`
-      : T extends object
-        ? { [K in keyof T & string]-?: `.${string extends K ? "*" : K}${PathsOf<NonNullable<T[K]>, Kind>}` }[keyof T &
-              string]
-        : never;
-
-type Kinds = Record<PathsOf<ClusterDescription, number>, "number"> &
-    Record<PathsOf<ClusterDescription, boolean>, "boolean">;
-
-/** Every argument that is not text. The compiler keeps this complete. */
-const kinds: Record<string, "number" | "boolean"> = {
-    ".networkMtu": "number",
-    ".certsValidityPeriodHours": "number",
-    ".externalApiserverPort": "number",
-    ".failsafeInboundHostPorts.*.port": "number",
-    ".nodeCidrMaskSizeIpv4": "number",
-    ".nodeCidrMaskSizeIpv6": "number",
-    ".nodes.*.tokenGeneration": "number",
-    ".pools.*.tokenGeneration": "number",
-    ".pki.caValidityHours": "number",
-    ".pki.earlyRenewalHours": "number",
-    ".pki.rotation.clusterCa.generation": "number",
-    ".pki.rotation.etcdCa.generation": "number",
-    ".pki.rotation.frontProxyCa.generation": "number",
-    ".pki.rotation.serviceAccountKey.generation": "number",
-    ".pki.rotation.encryptionKey.generation": "number",
-    ".etcd.clientPort": "number",
-    ".etcd.localProxyPort": "number",
-    ".etcd.backup.keep": "number",
-    ".apiServer.bindPort": "number",
-    ".apiServer.localProxyPort": "number",
-    ".kubeProxy.conntrackMaxPerCore": "number",
-    ".host.startupTimeoutSeconds": "number",
-    ".joining.tokenLifetimeHours": "number",
-    ".joining.tokenGeneration": "number",
-    ".bootFiles.maxBytes": "number",
-    ".enableReporting": "boolean",
-    ".enableAggregation": "boolean",
-    ".disableSelfHostedKubelet": "boolean",
-    ".ignoreX509CnCheck": "boolean",
-    ".enableTlsBootstrap": "boolean",
-    ".encryptPodTraffic": "boolean",
-    ".pki.protect": "boolean",
-    ".kubeProxy.enabled": "boolean",
-    ".kubelet.servingCertificates": "boolean",
-    ".host.disableIpv6": "boolean",
-    ".bootFiles.gzip": "boolean",
-    ".bootFiles.addons": "boolean",
-    ".kubeadm.enabled": "boolean",
-} satisfies Kinds;
 
 /** Unset for anything but a decimal number. A leading zero is octal to some programs, so it does not count. */
 export function toNumber(value: unknown): number | undefined {
@@ -71,32 +18,40 @@ export function toBoolean(value: unknown): boolean | undefined {
     return /^(false|no|off|0)$/i.test(String(value)) ? false : undefined;
 }
 
-/** What a key with nothing after it means, where naming it says something. Elsewhere it counts as left out. */
-function emptyValue(path: string): unknown {
-    if (path === ".nodes.*" || path === ".pools.*") return {};
-    return /^\.(nodes|pools)\.\*\.labels\./.test(path) ? "" : undefined;
+export const kindOf = (schema: Schema | undefined) => schema && definitionOf(schema).type;
+
+/** Top-level keys that are the file's own: places for anchors, and the schema that an editor uses. */
+export const isOwnKey = (key: string) => key.startsWith("x-") || key === "$schema";
+
+/** What a key with nothing after it means. Unset where it counts as left out. */
+export function emptyValue(parent: Schema | undefined, key: string): unknown {
+    const schema = memberOf(parent, key);
+    // An unknown key stays, for validation to report.
+    if (!schema) return null;
+    if (schema === labelValue) return "";
+    return kindOf(parent) === "record" && kindOf(schema) === "object" ? {} : undefined;
 }
 
-function conformAt(value: unknown, path: string): unknown {
-    if (value === undefined) return emptyValue(path);
-    if (value === null) return null;
-    if (Array.isArray(value)) return value.map((item) => conformAt(item, `${path}.*`));
+function conformTo(schema: Schema | undefined, value: unknown): unknown {
+    if (value === null || value === undefined) return value;
+    if (Array.isArray(value)) return value.map((item, index) => conformTo(memberOf(schema, index), item));
     if (isMap(value)) {
-        const byName = path === ".nodes" || path === ".pools";
-        const entries = Object.entries(value).map(([key, item]) => [
-            key,
-            conformAt(item, `${path}.${byName ? "*" : key}`),
-        ]);
+        const entries = Object.entries(value)
+            .filter(([key]) => schema !== argumentSchema || !isOwnKey(key))
+            .map(([key, item]) => [
+                key,
+                item === undefined ? emptyValue(schema, key) : conformTo(memberOf(schema, key), item),
+            ]);
         return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
     }
-    if (kinds[path] === undefined) return String(value);
-    return (kinds[path] === "number" ? toNumber(value) : toBoolean(value)) ?? value;
+    if (kindOf(schema) === "number") return toNumber(value) ?? value;
+    return kindOf(schema) === "boolean" ? (toBoolean(value) ?? value) : String(value);
 }
 
 /**
  * Gives each plain value the type of its argument: `"1450"` for a number, `123456` for a token. A value that does not
- * convert stays as it is, for validation to report.
+ * convert stays as it is, for validation to report. The result shares nothing with `args`.
  */
 export function conform(args: Data): Data {
-    return conformAt(args, "") as Data;
+    return conformTo(argumentSchema, args) as Data;
 }

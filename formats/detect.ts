@@ -1,4 +1,9 @@
+import type { Problem } from "../core/problems";
+import { argumentSchema } from "../core/settings/schema";
+import { slipInStructure, withCause } from "../core/settings/slips";
+import { isOwnKey } from "./conform";
 import { isMap, refuse, within, type Data, type Located } from "./data";
+import { foreignCode, foreignDocument } from "./foreign";
 import { taskservFields } from "./taskserv/fields";
 import { terraformVariables } from "./terraform/variables";
 
@@ -6,7 +11,7 @@ export type Syntax = "yaml" | "assignments" | "nickel" | "patch" | "private key"
 
 /** The first line that is neither blank nor a comment, with all that follows it. */
 function firstStatement(text: string): string {
-    const filler = /\s+|(?:#|\/\/)[^\n]*|\/\*[^]*?\*\//y;
+    const filler = /[\s\p{Cf}]+|(?:#|\/\/)[^\n]*|\/\*[^]*?\*\//uy;
     let offset = 0;
     while (filler.test(text)) offset = filler.lastIndex;
     return text.slice(offset, offset + 1000);
@@ -18,9 +23,8 @@ export function syntaxOf(text: string, file: string): Syntax {
     const start = firstStatement(text);
     if (start.startsWith("-----BEGIN ") && /^-----BEGIN [A-Z ]*PRIVATE KEY-----/m.test(text)) return "private key";
     if (file.endsWith(".ncl") || /^(let \w+ *[=|]|\(?import "|\{\s*\w+ *[=|])/.test(start)) return "nickel";
-    if (/^(variable|module|resource|provider|terraform|locals|output|data)( +"[^"\n]*")* *\{/.test(start)) {
-        refuse(file, "This is Terraform code. Give the values instead: a .tfvars or .tfvars.json file.");
-    }
+    const foreign = foreignCode(start);
+    if (foreign) refuse(file, foreign);
     return /^(([\w.-]+|"[^"\n]*")\s*=|\[\[?[a-z_][\w."-]*\]\]?\s)/i.test(start) ? "assignments" : "yaml";
 }
 
@@ -46,7 +50,8 @@ const plainArguments = [
     "cni",
 ];
 
-const isArgumentName = (key: string) => /^[a-z]+[A-Z]\w*$/.test(key) || plainArguments.includes(key);
+const isCamelCase = (key: string) => /^[a-z]+[A-Z]\w*$/.test(key);
+const isArgumentName = (key: string) => isCamelCase(key) || plainArguments.includes(key);
 
 /** The format that knows the most of a map's keys. Arguments win a tie, as their check names unknown keys. */
 function vocabularyOf(map: Data): "arguments" | "terraform" | "taskserv" | "either" | undefined {
@@ -73,6 +78,20 @@ function recordsIn(outer: Located): Located<Data>[] {
     return isRecord ? [outer as Located<Data>] : Object.keys(value).flatMap((key) => recordsIn(within(outer, key)));
 }
 
+/** What stands beside a document's records, looks as if it was meant to count, and is not read. */
+export function besideRecords(document: Located, records: Located[]): Problem[] {
+    const read = new Set(records.map(({ value }) => value));
+    const { value } = document;
+    if (read.has(value) || typeof value !== "object" || value === null) return [];
+    return Object.entries(value).flatMap(([key, item]: [string, unknown]): Problem[] => {
+        const path = document.place([Array.isArray(value) ? Number(key) : key]);
+        if (Object.hasOwn(argumentSchema.shape, key) && isCamelCase(key))
+            return [{ path, message: `${key} has no effect beside taskserv records. Give it in another input.` }];
+        if (!isMap(item) || read.has(item) || "name" in item || !("hostname" in item)) return [];
+        return [{ path, message: "This entry has no effect. If it is a node's record, add its mode." }];
+    });
+}
+
 export function isAirshipDocument(value: unknown): value is Data {
     return isMap(value) && typeof value.schema === "string" && "metadata" in value;
 }
@@ -81,16 +100,13 @@ export function isAirshipDocument(value: unknown): value is Data {
 export function contentOf(document: Located, file: string): Content {
     const { value } = document;
     if (isAirshipDocument(value)) return { format: "airship" };
-    if (isMap(value) && "apiVersion" in value && "kind" in value) {
-        if (value.kind === "EncryptionConfiguration") return { format: "encryption" };
-        refuse(
-            document.place(),
-            "This is a Kubernetes object, not the description of a cluster. To apply it, put it in extraManifests.",
-        );
-    }
+    if (isMap(value) && "apiVersion" in value && value.kind === "EncryptionConfiguration")
+        return { format: "encryption" };
+    const foreign = isMap(value) && foreignDocument(value);
+    if (foreign) refuse(document.place(), foreign);
     const vocabulary = isMap(value) ? vocabularyOf(value) : undefined;
     // A whole workspace's export may name a taskserv `etcd`, which is one of our arguments too.
-    const mayHoldRecords = isMap(value) && !Object.keys(value).every(isArgumentName);
+    const mayHoldRecords = isMap(value) && !Object.keys(value).every((key) => isArgumentName(key) || isOwnKey(key));
     if (vocabulary === "terraform" || (vocabulary === "arguments" && !mayHoldRecords)) return { format: vocabulary };
     if (vocabulary === "either") {
         if (!("etcd_endpoints" in (value as Data)) || /\.tfvars(\.json)?$/.test(file)) return { format: "terraform" };
@@ -107,6 +123,9 @@ export function contentOf(document: Located, file: string): Content {
     if (isMap(value)) return { format: "arguments" };
     return refuse(
         document.place(),
-        "This is not a map of arguments, nor Terraform variables, an Airship document, a taskserv or a private key.",
+        withCause(
+            "This is not a map of arguments, nor Terraform variables, an Airship document, a taskserv or a private key.",
+            typeof value === "string" ? slipInStructure(value) : undefined,
+        ),
     );
 }

@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { InvalidInputError } from "../core/problems";
+import { InvalidInputError, type Problem } from "../core/problems";
 import type { AirshipInput } from "./airship";
 import { checkAssignments } from "./assignments";
 import { Errors, refuse, type Data, type Located } from "./data";
-import { contentOf, syntaxOf } from "./detect";
+import { besideRecords, contentOf, syntaxOf } from "./detect";
+import { foreignText } from "./foreign";
 import type { LooseKey } from "./keys";
 import type { KeyFolder } from "./keys/layouts";
 import { load } from "./load";
@@ -16,7 +17,7 @@ import { parseYaml, type YamlDocument } from "./yaml";
 type Part =
     | { format: "arguments" | "terraform" | "encryption"; source: Source }
     | { format: "airship"; input: AirshipInput }
-    | { format: "taskserv"; records: Located<Data>[] }
+    | { format: "taskserv"; records: Located<Data>[]; warnings: Problem[] }
     | { format: "keys"; folder: KeyFolder }
     | { format: "private key"; key: LooseKey };
 
@@ -33,12 +34,14 @@ function partsOfDocuments(documents: YamlDocument[], file: string): Part[] {
             if (content.format === "airship") return void airship.push(document);
             if (document.doubts.length > 0) throw new InvalidInputError(document.doubts);
             const args = document as Located<Data>;
-            if (content.format === "taskserv") parts.push(content);
+            const slipsAnd = (source: Source) => ({ ...source, warnings: [...document.slips, ...source.warnings] });
+            if (content.format === "taskserv")
+                parts.push({ ...content, warnings: [...document.slips, ...besideRecords(document, content.records)] });
             else if (content.format === "terraform")
-                parts.push({ format: "terraform", source: load.terraform().terraformSource(args) });
+                parts.push({ format: "terraform", source: slipsAnd(load.terraform().terraformSource(args)) });
             else if (content.format === "encryption")
-                parts.push({ format: "encryption", source: load.encryption().encryptionSource(args, file) });
-            else parts.push({ format: "arguments", source: { args, warnings: [] } });
+                parts.push({ format: "encryption", source: slipsAnd(load.encryption().encryptionSource(args, file)) });
+            else parts.push({ format: "arguments", source: { args, warnings: document.slips } });
         });
     }
     errors.throwIfAny();
@@ -46,8 +49,7 @@ function partsOfDocuments(documents: YamlDocument[], file: string): Part[] {
     return airship.length > 0 ? [{ format: "airship", input: { path: file, documents: airship } }, ...parts] : parts;
 }
 
-async function partsOfFile(file: string): Promise<Part[]> {
-    const text = readText(file);
+async function partsOfText(text: string, file: string): Promise<Part[]> {
     switch (syntaxOf(text, file)) {
         case "yaml":
             return partsOfDocuments(parseYaml(text, file), file);
@@ -60,7 +62,7 @@ async function partsOfFile(file: string): Promise<Part[]> {
         case "assignments": {
             checkAssignments(text, file);
             const records = load.toml().recordsInToml(text, file);
-            if (records) return [{ format: "taskserv", records }];
+            if (records) return [{ format: "taskserv", records, warnings: [] }];
             return [
                 {
                     format: "terraform",
@@ -68,6 +70,17 @@ async function partsOfFile(file: string): Promise<Part[]> {
                 },
             ];
         }
+    }
+}
+
+async function partsOfFile(file: string): Promise<Part[]> {
+    const text = readText(file);
+    try {
+        return await partsOfText(text, file);
+    } catch (error) {
+        // A parser's complaint about some line does not help with a file of quite another kind.
+        const foreign = error instanceof InvalidInputError && foreignText(text, file);
+        throw foreign ? new InvalidInputError([foreign]) : error;
     }
 }
 
@@ -100,7 +113,11 @@ function sourcesOf(parts: Part[], site: string | undefined): Source[] {
                 airship.map(({ input }) => input),
                 site,
             );
-        if (part === taskserv.at(-1)) return load.taskserv().taskservSource(taskserv.flatMap(({ records }) => records));
+        if (part === taskserv.at(-1))
+            return load.taskserv().taskservSource(
+                taskserv.flatMap(({ records }) => records),
+                taskserv.flatMap(({ warnings }) => warnings),
+            );
         return undefined;
     };
     const sources = parts.flatMap((part) => errors.attempt(() => sourceOf(part)) ?? []);

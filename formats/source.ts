@@ -1,7 +1,11 @@
 import type { Problem } from "../core/problems";
+import { memberOf, type Schema } from "../core/settings/fields";
+import { argumentSchema } from "../core/settings/schema";
 import type { ClusterDescription } from "../core/settings/types";
 import { conform } from "./conform";
-import { assign, Errors, isMap, merge, pathText, type Data, type Located, type Path } from "./data";
+import { assign, Errors, isMap, pathText, valueAt, type Data, type Located, type Path } from "./data";
+import { idleKeys } from "./idle";
+import { originFinder } from "./origins";
 
 /** What a reader gives. The arguments are not validated yet: `ClusterBootstrap` does that. */
 export interface Reading {
@@ -22,7 +26,11 @@ export interface Source {
     args: Located<Data>;
     warnings: Problem[];
     /** Runs when all inputs are merged, for what depends on the others. What it returns goes beneath them all. */
-    complete?(merged: Partial<ClusterDescription>, warnings: Problem[]): Located<Data> | undefined;
+    complete?(
+        merged: Partial<ClusterDescription>,
+        warnings: Problem[],
+        isRemoved: (path: Path) => boolean,
+    ): Located<Data> | undefined;
     /** What to say about a problem with an argument that no input sets. */
     advise?(argument: string): string | undefined;
 }
@@ -55,48 +63,56 @@ export class Translation implements Located<Data> {
     }
 }
 
-/** Drops what `null` took back, and a section that held nothing else. */
-function withoutNulls(value: unknown, path: Path = []): unknown {
-    if (Array.isArray(value)) return value.map((item) => withoutNulls(item, [...path, 0]) ?? null);
+/** Drops what `null` took back, and a section that held nothing else. An unknown key stays, for validation to report. */
+function withoutNulls(value: unknown, schema: Schema | undefined, depth = 0): unknown {
+    if (!schema) return value;
+    if (Array.isArray(value)) return value.map((item) => withoutNulls(item, memberOf(schema, 0), depth + 1) ?? null);
     if (!isMap(value)) return value ?? undefined;
-    const entries = Object.entries(value).map(([key, item]) => [key, withoutNulls(item, [...path, key])]);
+    const entries = Object.entries(value).map(([key, item]) => [
+        key,
+        withoutNulls(item, memberOf(schema, key), depth + 1),
+    ]);
     const kept = entries.filter(([, item]) => item !== undefined);
-    const emptied = path.length === 1 && kept.length === 0 && entries.length > 0;
+    const emptied = depth === 1 && kept.length === 0 && entries.length > 0;
     return emptied ? undefined : Object.fromEntries(kept);
 }
 
-function originsOf(layers: Located<Data>[]): Map<string, () => string> {
-    const origins = new Map<string, () => string>();
-    const visit = (layer: Located, value: unknown, path: Path) => {
-        if (path.length > 0) origins.set(pathText(path), () => layer.place(path));
-        if (Array.isArray(value)) value.forEach((item, index) => visit(layer, item, [...path, index]));
-        else if (isMap(value)) for (const [key, item] of Object.entries(value)) visit(layer, item, [...path, key]);
-    };
-    for (const layer of layers) visit(layer, layer.value, []);
-    return origins;
+/** Like `merge`, but it changes `earlier`, so that a stream of many documents takes linear time. */
+function mergeInto(earlier: unknown, later: unknown): unknown {
+    if (!isMap(earlier) || !isMap(later)) return later;
+    for (const [key, value] of Object.entries(later)) {
+        const merged = mergeInto(valueAt(earlier, [key]), value);
+        Object.defineProperty(earlier, key, { value: merged, enumerable: true, configurable: true });
+    }
+    return earlier;
 }
 
-function mergeLayers(layers: Located<Data>[]): Partial<ClusterDescription> {
-    const merged = layers.reduce<unknown>((earlier, layer) => merge(earlier, conform(layer.value)), {});
-    return withoutNulls(merged) as Partial<ClusterDescription>;
+function mergeLayers(layers: Located<Data>[]) {
+    const merged = layers.reduce<unknown>((earlier, layer) => mergeInto(earlier, conform(layer.value)), {});
+    return {
+        args: withoutNulls(merged, argumentSchema) as Partial<ClusterDescription>,
+        isRemoved: (path: Path) => valueAt(merged, path) === null,
+    };
 }
 
 /** Merges the sources, the later winning. */
 export function combine(sources: Source[]): TracedReading {
-    const warnings = sources.flatMap((source) => source.warnings);
+    const found = sources.flatMap((source) => source.warnings);
     const layers = sources.map((source) => source.args);
-    let args = mergeLayers(layers);
+    const typed = new Set(layers.filter((layer) => !(layer instanceof Translation)));
+    let merged = mergeLayers(layers);
     const errors = new Errors();
     for (const source of sources.toReversed()) {
-        const beneath = errors.attempt(() => source.complete?.(args, warnings));
-        if (!beneath) continue;
+        const beneath = errors.attempt(() => source.complete?.(merged.args, found, merged.isRemoved));
+        if (!beneath || Object.keys(beneath.value).length === 0) continue;
         layers.unshift(beneath);
-        args = mergeLayers(layers);
+        merged = mergeLayers(layers);
     }
     errors.throwIfAny();
+    const { args } = merged;
+    const warnings = [...found, ...idleKeys(layers, typed)];
 
-    let origins: Map<string, () => string> | undefined;
-    const originOf = (argument: string) => (origins ??= originsOf(layers)).get(argument)?.();
+    const originOf = originFinder(layers);
     const explain = ({ path, message }: Problem): Problem => {
         // A key that is missing from a node or a list's item has no place, but its owner has.
         const owner = path.replace(/(\.[^.[]*|\[\d+\])$/, "");

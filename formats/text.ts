@@ -1,5 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import { oddCharacter } from "../core/settings/slips";
 import { refuse } from "./data";
+import { binaryKind } from "./foreign";
 import { inMiB, limits } from "./limits";
 
 const causes: Record<string, string> = {
@@ -54,6 +56,8 @@ export function readText(file: string): string {
         .replace(/^\uFEFF+/gm, "");
     const bad = text.search(/[\0\uFFFD]/);
     if (bad >= 0) {
+        const kind = binaryKind(bytes);
+        if (kind) refuse(file, kind);
         refuse(
             `${file}:${lineAt(text, bad)}`,
             "This is not UTF-8 text, nor UTF-16 with a byte-order mark. Save it as UTF-8.",
@@ -62,12 +66,10 @@ export function readText(file: string): string {
     return text;
 }
 
-/** What copying from a web page leaves behind, and no parser's message would name. */
+/** What copying and merging leave behind on a line, and no parser's message would name. */
 export function pastingSlip(text: string, line: number): string | undefined {
     const content = text.split("\n", line).at(-1) ?? "";
     if (content.startsWith("```")) return "This line is a Markdown code fence. Remove it.";
-    if (/^\s*\/[/*]/.test(content)) return "JSON has no comments, and those of YAML and TOML start with #.";
-    return /[\u00A0\u2007\u202F\u3000]/.test(content)
-        ? "This line holds a no-break or wide space. Type a plain one."
-        : undefined;
+    const odd = oddCharacter(content.replace(/(^|\s)#.*/, ""));
+    return odd && `This line ${odd}.`;
 }

@@ -1,38 +1,44 @@
-import { Composer, isAlias, isMap as isMapNode, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
-import type { CST, ErrorCode, ParsedNode, Scalar, YAMLMap } from "yaml";
+import { COLLECTION_STYLE, EVENT_ID, getScalarValue, SCALAR_STYLE } from "js-yaml";
+import type { AliasEvent, Event, MappingEvent, ScalarEvent, SequenceEvent } from "js-yaml";
+import { LineCounter } from "yaml";
 import type { Problem } from "../core/problems";
-import { isMap, refuse, valueAt, type Data, type Located } from "./data";
+import { isMap, refuse, valueAt, type Data, type Located, type Path } from "./data";
 import { limits, tooDeep, weightOf } from "./limits";
-import { pastingSlip } from "./text";
+import { slipOfItem, slipOfLoneKey, slipOfScalar, type Slip, type Span } from "./yaml-slips";
+import { eventsOf } from "./yaml-syntax";
 
 export interface YamlDocument extends Located {
-    /** Repeated keys and unknown tags. Airship's tools take them in their stride; other formats refuse them. */
+    /** Repeated keys, unknown tags and lost values. Airship's tools take them in their stride; other formats refuse them. */
     doubts: Problem[];
+    /** What may be meant, but seldom is. */
+    slips: Problem[];
 }
 
-// The parser's own messages can quote the line, which may hold a key.
-const causes: Partial<Record<ErrorCode, string>> = {
-    BAD_INDENT: "The indentation does not match the lines above, or a bracket is left open.",
-    TAB_AS_INDENT: "YAML is indented with spaces, not tabs.",
-    BAD_DQ_ESCAPE: "A backslash in double quotes starts no known escape. Double it.",
-    BAD_SCALAR_START: "A value that starts with this character needs quotes.",
-    BLOCK_AS_IMPLICIT_KEY: "A value that holds `: ` needs quotes, or the next line is indented too far.",
-    MULTILINE_IMPLICIT_KEY: "A key needs a colon and a space after it.",
-    MISSING_CHAR: "A quote, bracket, comma, colon or dash is missing, or the indentation is off.",
-    UNEXPECTED_TOKEN: "Something stands where it cannot: check the quotes, brackets, commas and indentation.",
-};
+type Node = ScalarEvent | SequenceEvent | MappingEvent | AliasEvent;
+
+/** For each file. Beyond it, more of them tell nothing new. */
+const mostNotes = 1000;
 
 /**
  * Only what prints back as it was written becomes a number or a boolean. So `String(value)` always gives the
  * file's own text, and `012345`, `1.30` and `no` are not lost. A key with nothing after it has no value at all.
  */
-function scalarValue(node: Scalar.Parsed): unknown {
-    const text = node.source;
-    if (node.type !== "PLAIN" || node.tag?.endsWith(":str")) return text;
+function plainValue(text: string): unknown {
     if (text === "") return undefined;
     if (/^(~|null|Null|NULL)$/.test(text)) return null;
     if (text === "true" || text === "false") return text === "true";
     return /^-?\d/.test(text) && String(Number(text)) === text ? Number(text) : text;
+}
+
+/** Negative for an empty value. */
+function startOf(node: Node): number {
+    if (node.type === EVENT_ID.ALIAS) return node.anchorStart;
+    return node.type === EVENT_ID.SCALAR ? Math.max(node.valueStart, node.tagStart, node.anchorStart) : node.start;
+}
+
+function plainSpan(node: Node | undefined): Span | undefined {
+    const plain = node?.type === EVENT_ID.SCALAR && node.style === SCALAR_STYLE.PLAIN && node.valueStart >= 0;
+    return plain ? { start: node.valueStart, end: node.valueEnd } : undefined;
 }
 
 interface Anchored {
@@ -41,145 +47,220 @@ interface Anchored {
     height: number;
 }
 
-/** Turns one file's nodes into plain data. Aliases share their anchor's value, so readers must not change it. */
+/** Where the values of one file stand. It outlives the parser's events, which take far more memory. */
+class Places {
+    readonly offsets = new Map<unknown, Map<string, number> | number[]>();
+    private lines?: LineCounter;
+
+    constructor(
+        private readonly text: string,
+        private readonly file: string,
+        private readonly firstLine: number,
+    ) {}
+
+    at(offset: number): string {
+        if (!this.lines) {
+            this.lines = new LineCounter();
+            let start = 0;
+            do this.lines.addNewLine(start);
+            while ((start = this.text.indexOf("\n", start) + 1));
+        }
+        return `${this.file}:${this.lines.linePos(offset).line + this.firstLine - 1}`;
+    }
+
+    finder(root: unknown, start: number): Located["place"] {
+        return (path = []) => this.at(this.offsetOf(root, path) ?? start);
+    }
+
+    offsetOf(value: unknown, [step, ...rest]: Path): number | undefined {
+        const members = this.offsets.get(value);
+        if (step === undefined || !members) return undefined;
+        const own = Array.isArray(members) ? members[Number(step)] : members.get(String(step));
+        return this.offsetOf(valueAt(value, [step]), rest) ?? own;
+    }
+}
+
+/** Turns one file's events into plain data. Aliases share their anchor's value, so readers must not change it. */
 class Converter {
-    private readonly offsets = new WeakMap<object, Map<string | number, number>>();
+    private position = 0;
+    /** Of the last node that has one. An empty value has none. */
+    private offset = 0;
     private anchors = new Map<string, Anchored>();
     private doubts: Problem[] = [];
+    private slips: Problem[] = [];
+    private readonly noted = { doubts: 0, slips: 0 };
     private weight = 0;
     private aliased = 0;
     private deepest = 0;
 
-    constructor(private readonly at: (offset: number) => string) {}
+    constructor(
+        private readonly events: Event[],
+        private readonly text: string,
+        private readonly places: Places,
+    ) {}
 
-    document(root: ParsedNode): YamlDocument {
-        this.anchors = new Map();
-        this.doubts = [];
-        const value = this.convert(root, 0);
-        const start = root.range[0];
-        return { value, doubts: this.doubts, place: (path = []) => this.at(this.offsetOf(value, path) ?? start) };
+    documents(): YamlDocument[] {
+        const documents: YamlDocument[] = [];
+        while (this.events[this.position++]?.type === EVENT_ID.DOCUMENT) {
+            [this.anchors, this.doubts, this.slips] = [new Map(), [], []];
+            for (let root = this.next(); root; root = this.next()) {
+                const start = this.offset;
+                const value = this.convert(root, 0);
+                if ((value ?? null) === null && this.doubts.length === 0) continue;
+                if (documents.length === limits.documents)
+                    this.fail(`There are more than ${limits.documents} documents, the limit for a file.`, start);
+                documents.push({
+                    value,
+                    doubts: this.doubts,
+                    slips: this.slips,
+                    place: this.places.finder(value, start),
+                });
+            }
+        }
+        return documents;
     }
 
-    private offsetOf(value: unknown, [step, ...rest]: (string | number)[]): number | undefined {
-        if (step === undefined || typeof value !== "object" || value === null) return undefined;
-        return this.offsetOf(valueAt(value, [step]), rest) ?? this.offsets.get(value)?.get(step);
+    /** The next member of the open document or collection. Unset at its end. */
+    private next(): Node | undefined {
+        const event = this.events[this.position++];
+        if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) return undefined;
+        if (startOf(event) >= 0) this.offset = startOf(event);
+        return event;
     }
 
-    private convert(node: ParsedNode | null, depth: number): unknown {
-        if (node === null) return undefined;
-        if (isAlias(node)) return this.expand(node.source, node.range[0], depth);
-        if (depth > limits.nesting) refuse(this.at(node.range[0]), tooDeep);
-        const before = { weight: this.weight, deepest: this.deepest };
+    private fail(message: string, offset = this.offset): never {
+        return refuse(this.places.at(offset), message);
+    }
+
+    private note(offset: number, slip: Slip | undefined): void {
+        if (!slip) return;
+        const kind = slip.certain ? "doubts" : "slips";
+        // Each document keeps its first, since that decides whether it is refused.
+        if (this.noted[kind]++ < mostNotes || this[kind].length === 0)
+            this[kind].push({ path: this.places.at(offset), message: slip.message });
+    }
+
+    private convert(node: Node, depth: number): unknown {
+        const anchor = node.anchorStart < 0 ? "" : this.text.slice(node.anchorStart, node.anchorEnd);
+        if (node.type === EVENT_ID.ALIAS) return this.expand(anchor, depth);
+        if (depth > limits.nesting) this.fail(tooDeep);
+        const { weight, deepest } = this;
+        const tag = node.tagStart < 0 ? "" : this.text.slice(node.tagStart, node.tagEnd);
         this.deepest = depth;
-        let value = isScalar(node)
-            ? scalarValue(node)
-            : isSeq(node)
-              ? this.list(node.items, depth)
-              : this.map(node, depth);
-        if (node.tag && !/^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/.test(node.tag)) {
+        let value =
+            node.type === EVENT_ID.SCALAR
+                ? this.scalar(node, tag)
+                : node.type === EVENT_ID.SEQUENCE
+                  ? this.list(node, depth)
+                  : this.map(node, depth);
+        if (tag && !/^(!!|!<tag:yaml\.org,2002:)(str|int|float|bool|null|map|seq)>?$/.test(tag)) {
             const message = "A value that starts with `!` is a YAML tag, which has no meaning here. Put it in quotes.";
-            this.doubts.push({ path: this.at(node.range[0]), message });
+            this.note(node.tagStart, { message, certain: true });
             value = null;
         }
         this.weight += weightOf(value);
-        if (node.anchor) {
-            this.anchors.set(node.anchor, { value, weight: this.weight - before.weight, height: this.deepest - depth });
-        }
-        this.deepest = Math.max(this.deepest, before.deepest);
+        if (anchor) this.anchors.set(anchor, { value, weight: this.weight - weight, height: this.deepest - depth });
+        this.deepest = Math.max(this.deepest, deepest);
         return value;
     }
 
-    private expand(name: string, offset: number, depth: number): unknown {
-        const anchored = this.anchors.get(name);
-        if (!anchored) {
-            refuse(
-                this.at(offset),
-                "This alias has no complete anchor before it. If it is text with a `*`, put it in quotes.",
-            );
-        }
+    private scalar(node: ScalarEvent, tag: string): unknown {
+        const text = getScalarValue(this.text, node);
+        const span = text.includes(" ") && plainSpan(node);
+        if (span) this.note(span.start, slipOfScalar(this.text, span));
+        return node.style !== SCALAR_STYLE.PLAIN || /str>?$/.test(tag) ? text : plainValue(text);
+    }
+
+    private expand(name: string, depth: number): unknown {
+        const anchored =
+            this.anchors.get(name) ??
+            this.fail("This alias has no complete anchor before it. If it is text with a `*`, put it in quotes.");
         this.weight += anchored.weight;
         this.aliased += anchored.weight;
         this.deepest = Math.max(this.deepest, depth + anchored.height);
-        if (this.deepest > limits.nesting) refuse(this.at(offset), tooDeep);
-        if (this.aliased > limits.aliasedValues) {
-            refuse(
-                this.at(offset),
-                `The aliases expand to more than ${limits.aliasedValues} values, which is the limit.`,
-            );
-        }
+        if (this.deepest > limits.nesting) this.fail(tooDeep);
+        if (this.aliased > limits.aliasedValues)
+            this.fail(`The aliases expand to more than ${limits.aliasedValues} values, which is the limit.`);
         return anchored.value;
     }
 
-    private list(items: ParsedNode[], depth: number): unknown[] {
-        const list = items.map((item) => this.convert(item, depth + 1) ?? null);
-        this.offsets.set(list, new Map(items.map((item, index) => [index, item.range[0]])));
-        return list;
+    private list({ style }: SequenceEvent, depth: number): unknown[] {
+        const list: unknown[] = [];
+        const offsets: number[] = [];
+        let before: Span | undefined;
+        for (let item = this.next(); item; item = this.next()) {
+            const span = plainSpan(item);
+            if (span && before) this.note(span.start, slipOfItem(this.text, span, before));
+            before = span;
+            if (startOf(item) < 0 && style === COLLECTION_STYLE.BLOCK) this.moveToLoneDash();
+            offsets.push(this.offset);
+            list.push(this.convert(item, depth + 1) ?? null);
+        }
+        // Copies hold no spare room, which would be most of a short list's memory.
+        const exact = list.slice();
+        if (list.length > 0) this.places.offsets.set(exact, offsets.slice());
+        return exact;
     }
 
-    private map(node: YAMLMap.Parsed, depth: number): Data {
+    private moveToLoneDash(): void {
+        const dash = /-(?=[ \t]*(#|$))/gm;
+        dash.lastIndex = this.offset;
+        if (dash.test(this.text)) this.offset = dash.lastIndex;
+    }
+
+    private key(node: Node, depth: number): string {
+        const { offset } = this;
+        const key =
+            this.convert(node, depth + 1) ?? (node.type === EVENT_ID.SCALAR ? getScalarValue(this.text, node) : "");
+        if (typeof key === "object")
+            this.fail("A key must be text. If this is a template's placeholder, fill it in first.", offset);
+        if (key === "__proto__") this.fail("`__proto__` cannot be a key. Rename it.");
+        return String(key);
+    }
+
+    private map({ style }: MappingEvent, depth: number): Data {
         const map: Data = {};
         const offsets = new Map<string, number>();
-        for (const pair of node.items) {
-            const offset = pair.key.range[0];
-            if (isMapNode(pair.key) || isSeq(pair.key)) {
-                refuse(this.at(offset), "A key must be text. If this is a template's placeholder, fill it in first.");
-            }
-            const key = String(this.convert(pair.key, depth + 1) ?? (isScalar(pair.key) ? pair.key.source : ""));
-            const plain = isScalar(pair.key) && pair.key.type === "PLAIN";
-            if (key === "__proto__") refuse(this.at(offset), "`__proto__` cannot be a key. Rename it.");
-            if (plain && node.flow && /^\/[/*]/.test(key))
-                refuse(this.at(offset), "JSON has no comments. Remove this one.");
-            const value = this.convert(pair.value, depth + 1);
+        const bases: Data[] = [];
+        let before: Span | undefined;
+        for (let keyNode = this.next(); keyNode; keyNode = this.next()) {
+            const { offset } = this;
+            const key = this.key(keyNode, depth);
+            const plain = plainSpan(keyNode);
+            const inBraces = style === COLLECTION_STYLE.FLOW && plain;
+            if (inBraces && /^\/[/*]/.test(key)) this.fail("JSON has no comments. Remove this one.");
+            const valueNode = this.next();
+            const value = valueNode && this.convert(valueNode, depth + 1);
+            if (inBraces && value === undefined) this.note(offset, slipOfLoneKey(this.text, inBraces, before));
+            before = plainSpan(valueNode);
             if (plain && key === "<<") {
                 for (const base of [value].flat()) {
-                    if (!isMap(base)) refuse(this.at(offset), "`<<` takes a map, or a list of maps.");
+                    if (!isMap(base)) this.fail("`<<` takes a map, or a list of maps.", offset);
                     for (const name of Object.keys(base)) if (!Object.hasOwn(map, name)) map[name] = base[name];
+                    bases.push(base);
                 }
                 continue;
             }
             const first = offsets.get(key);
-            if (first !== undefined) {
-                this.doubts.push({
-                    path: this.at(offset),
-                    message: `This key is also set at ${this.at(first)}. Keep one.`,
+            if (first !== undefined)
+                this.note(offset, {
+                    message: `This key is also set at ${this.places.at(first)}. Keep one.`,
+                    certain: true,
                 });
-            }
             offsets.set(key, offset);
             map[key] = value;
         }
-        this.offsets.set(map, offsets);
+        for (const base of bases) {
+            for (const name of Object.keys(base))
+                if (!offsets.has(name)) offsets.set(name, this.places.offsetOf(base, [name]) ?? this.offset);
+        }
+        if (offsets.size > 0) this.places.offsets.set(map, offsets);
         return map;
     }
 }
 
 /** The documents of a YAML or JSON text, without the empty ones. `firstLine` is where the text starts in its file. */
-export function parseYaml(text: string, file: string, firstLine = 1): YamlDocument[] {
-    const lines = new LineCounter();
-    lines.addNewLine(0);
-    const at = (offset: number) => `${file}:${lines.linePos(offset).line + firstLine - 1}`;
-
-    // Feeding the parser by hand lets us stop at the first level too many, not at the end of the file.
-    function* tokens(): Generator<CST.Token> {
-        const parser = new Parser(lines.addNewLine);
-        for (const lexeme of new Lexer().lex(text)) {
-            yield* parser.next(lexeme);
-            if (parser.stack.length > limits.nesting + 2) refuse(at(parser.offset), tooDeep);
-        }
-        yield* parser.end();
-    }
-
-    const converter = new Converter(at);
-    const documents: YamlDocument[] = [];
-    // The library's own check for repeated keys takes quadratic time.
-    const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false });
-    for (const { errors, contents } of composer.compose(tokens(), true, text.length)) {
-        const [error] = errors;
-        if (error) {
-            const cause = pastingSlip(text, lines.linePos(error.pos[0]).line) ?? causes[error.code] ?? "";
-            refuse(at(error.pos[0]), `This is not valid YAML or JSON. ${cause}`.trim());
-        }
-        const document = contents && converter.document(contents);
-        if (document && (document.doubts.length > 0 || (document.value ?? null) !== null)) documents.push(document);
-    }
-    return documents;
+export function parseYaml(given: string, file: string, firstLine = 1): YamlDocument[] {
+    const { events, text } = eventsOf(given, file, firstLine);
+    return new Converter(events, text, new Places(text, file, firstLine)).documents();
 }

@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Problem } from "../../core/problems";
-import { Errors, refuse } from "../data";
+import { Errors, isMap, refuse } from "../data";
 import { isAirshipDocument } from "../detect";
 import { inMiB, limits } from "../limits";
 import { onDisk, readText } from "../text";
 import { parseYaml, type YamlDocument } from "../yaml";
+import { countMarks, tooManyMarks } from "../yaml-syntax";
 import { keyOf, schemas, textAt, titleOf, toDocument, type AirshipDocument } from "./document";
 
 /** A file that has been parsed, or a folder, which has no `documents` yet. */
@@ -31,6 +32,8 @@ function sitesIn(folder: string): [string, string][] {
 interface Site {
     name: string;
     type?: string;
+    /** Where the type is named. */
+    place: string;
 }
 
 function chooseSite(folders: string[], wanted: string | undefined): Site | undefined {
@@ -44,7 +47,20 @@ function chooseSite(folders: string[], wanted: string | undefined): Site | undef
         sites.get(name) ?? refuse("--site", `There is no site ${name}. Choose from: ${names.join(", ")}.`),
     );
     const [definition] = parseYaml(readText(file), file);
-    return { name, type: definition && textAt(definition, "data", "site_type") };
+    return {
+        name,
+        type: definition && textAt(definition, "data", "site_type"),
+        place: definition?.place(["data", "site_type"]) ?? file,
+    };
+}
+
+function warnOfMissingType({ type, place }: Site, folders: string[], warnings: Problem[]): void {
+    const types = folders.flatMap((folder) =>
+        namesIn(join(existsSync(definitionIn(folder)) ? join(folder, "..", "..") : folder, "type")),
+    );
+    if (types.length === 0 || (type !== undefined && types.includes(type))) return;
+    const message = `site_type names no folder under type/, so none of those is read. There are: ${types.join(", ")}.`;
+    warnings.push({ path: place, message });
 }
 
 /** The folders to read. In a repository they are Pegleg's three: the other sites' documents would clash. */
@@ -68,6 +84,13 @@ class Walker {
     private readonly seen = new Set<string>();
     private entries = 0;
     private bytes = 0;
+    private marksLeft: number = limits.folderMarks;
+
+    /** Counts a text that is to be parsed. */
+    admit(text: string, folder: string): void {
+        this.marksLeft -= countMarks(text, this.marksLeft);
+        if (this.marksLeft < 0) refuse(folder, tooManyMarks(limits.folderMarks, "folders"));
+    }
 
     /** Whether this is the first time that the file or folder comes up, under any name. */
     isNew(path: string): boolean {
@@ -93,10 +116,22 @@ class Walker {
     }
 }
 
+/** Pegleg passes over what is no document. One that only just fails to be one was meant to count. */
+function isDocumentOrWarn({ value, place }: YamlDocument, warnings: Problem[]): boolean {
+    if (isAirshipDocument(value)) return true;
+    if (isMap(value) && "data" in value && ("schema" in value || textAt({ value, place }, "metadata", "schema"))) {
+        const message =
+            "This document has no effect, as it lacks a top-level `schema` or `metadata`. Check those keys.";
+        warnings.push({ path: place(), message });
+    }
+    return false;
+}
+
 function documentsIn(folder: string, site: Site | undefined, walker: Walker, warnings: Problem[]): YamlDocument[] {
     const errors = new Errors();
     const files = rootsOf(folder, site).flatMap((root) => [...walker.yamlFiles(root)]);
-    const documents = files.flatMap((file) => {
+    // All texts are counted before any is parsed, so that too many are refused quickly.
+    const texts = files.flatMap((file) => {
         const text = errors.attempt(() => readText(file));
         // Folders also hold templates and settings of other tools, which need not even be YAML.
         if (!text?.includes("schema")) return [];
@@ -107,8 +142,12 @@ function documentsIn(folder: string, site: Site | undefined, walker: Walker, war
             });
             return [];
         }
-        return errors.attempt(() => parseYaml(text, file).filter(({ value }) => isAirshipDocument(value))) ?? [];
+        walker.admit(text, folder);
+        return [{ file, text }];
     });
+    const documents = texts
+        .flatMap(({ file, text }) => errors.attempt(() => parseYaml(text, file)) ?? [])
+        .filter((document) => isDocumentOrWarn(document, warnings));
     errors.throwIfAny();
     return documents;
 }
@@ -134,10 +173,9 @@ export function collectDocuments(
     wanted: string | undefined,
     warnings: Problem[],
 ): AirshipDocument[] {
-    const site = chooseSite(
-        inputs.filter(({ documents }) => !documents).map(({ path }) => path),
-        wanted,
-    );
+    const folders = inputs.filter(({ documents }) => !documents).map(({ path }) => path);
+    const site = chooseSite(folders, wanted);
+    if (site) warnOfMissingType(site, folders, warnings);
     const errors = new Errors();
     const walker = new Walker();
     for (const { path, documents } of inputs) if (documents) walker.isNew(path);

@@ -58,7 +58,9 @@ function mapAt(from: Located, ...path: string[]): Data {
 /** Reads what identifies a document. Its actions and substitutions are looked at only if it is rendered. */
 export function toDocument(outer: YamlDocument, input: number): AirshipDocument {
     const wrapped = textAt(outer, "schema") === schemas.managed;
-    const source = wrapped ? { ...within(outer, "data", "managedDocument"), doubts: outer.doubts } : outer;
+    const source = wrapped
+        ? { ...within(outer, "data", "managedDocument"), doubts: outer.doubts, slips: outer.slips }
+        : outer;
     const flag = (...path: string[]) => toBoolean(valueAt(source.value, ["metadata", ...path])) ?? false;
     return {
         schema: textAt(source, "schema") ?? refuse(source.place(), "An Airship document needs a schema."),

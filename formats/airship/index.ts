@@ -64,5 +64,5 @@ export function airshipSource(inputs: AirshipInput[], siteName: string | undefin
             paths,
             `There is no concrete ${schemas.network} document. Give its file or repository as another input.`,
         );
-    return { args, warnings, advise: adviseOnSite, complete: (merged, later) => siteArguments(site, merged, later) };
+    return { args, warnings, advise: adviseOnSite, complete: (...context) => siteArguments(site, ...context) };
 }

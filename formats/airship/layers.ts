@@ -1,16 +1,22 @@
 import { Errors, refuse, textOf, valueAt } from "../data";
-import { itemsAt, keyOf, schemas, titleOf, type AirshipDocument } from "./document";
+import { itemsAt, keyOf, schemas, textAt, titleOf, type AirshipDocument } from "./document";
 
 /** How the documents of a site stand to each other. */
 export interface Layers {
     /** The document whose rendered data this one starts from. */
     parentOf(document: AirshipDocument): AirshipDocument | undefined;
+    /** The replacement in a higher layer that this one follows, where several replace one document. */
+    earlierReplacementOf(document: AirshipDocument): AirshipDocument | undefined;
     /** The documents that are neither abstract nor replaced, by `keyOf`. */
     concrete: Map<string, AirshipDocument>;
 }
 
 const pairsOf = (labels: object) => Object.entries(labels).map((pair) => JSON.stringify(pair));
 const where = (document: AirshipDocument) => `${titleOf(document)} at ${document.source.place()}`;
+
+/** Deckhand lets these repeat. */
+const isControl = ({ schema, source }: AirshipDocument) =>
+    schema === schemas.policy || textAt(source, "metadata", "schema")?.startsWith("metadata/Control");
 
 function pushTo<K, V>(map: Map<K, V[]>, key: K, value: V): void {
     const list = map.get(key);
@@ -80,28 +86,38 @@ export function arrangeLayers(documents: AirshipDocument[]): Layers {
     errors.throwIfAny();
 
     const replacements = new Map<AirshipDocument, AirshipDocument>();
+    const earlier = new Map<AirshipDocument, AirshipDocument>();
     const originals = new Map<string, AirshipDocument>();
-    for (const document of documents) {
+    const rank = ({ layer = "" }: AirshipDocument) => order?.indexOf(layer) ?? 0;
+    // Several layers may replace one document. Each then starts from the one above, and the lowest stands.
+    const replacing = documents.filter(({ replacement }) => replacement).sort((a, b) => rank(a) - rank(b));
+    for (const document of [...documents.filter(({ replacement }) => !replacement), ...replacing]) {
         const fail = (cause: string) => errors.add(document.source.place(), `${titleOf(document)} ${cause}`);
         const parent = parents.get(document);
         const twin = document.replacement ? parent && replacements.get(parent) : originals.get(keyOf(document));
-        if (twin) {
-            if (document.schema !== schemas.policy)
+        if (twin && (!document.replacement || twin.layer === document.layer)) {
+            if (!isControl(document))
                 fail(`is also at ${twin.source.place()}. Keep one, or make one a replacement of the other.`);
         } else if (!document.replacement) originals.set(keyOf(document), document);
         else if (parent?.name !== document.name)
             fail("is a replacement, but selects no parent of the same schema and name. Give that as another input.");
         else if (parent.replacement) fail(`replaces ${where(parent)}, which is a replacement itself.`);
-        else replacements.set(parent, document);
+        else {
+            replacements.set(parent, document);
+            if (twin) earlier.set(document, twin);
+        }
     }
     errors.throwIfAny();
 
     const standing = [...originals.values()].map((document) => replacements.get(document) ?? document);
     return {
         concrete: new Map(standing.filter(({ abstract }) => !abstract).map((document) => [keyOf(document), document])),
+        earlierReplacementOf: (document) => earlier.get(document),
         parentOf(document) {
             const parent = parents.get(document);
-            return parent && !document.replacement ? (replacements.get(parent) ?? parent) : parent;
+            return parent && !document.replacement
+                ? (replacements.get(parent) ?? parent)
+                : (earlier.get(document) ?? parent);
         },
     };
 }

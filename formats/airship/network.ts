@@ -1,5 +1,6 @@
 import type { Problem } from "../../core/problems";
 import { printableKey } from "../../core/settings/mask";
+import { oddCharacter, withCause } from "../../core/settings/slips";
 import { nearest } from "../../core/settings/suggest";
 import { Errors, isAbsent, isMap, textOf, within, type Located } from "../data";
 import { Translation } from "../source";
@@ -54,7 +55,8 @@ function checkKeys(data: Located, warnings: Problem[]): void {
     const errors = new Errors();
     const unknown = (key: string, candidates: string[]) => {
         const meant = nearest(key, candidates);
-        return `A KubernetesNetwork has no field ${printableKey(key)}. ${meant ? `Did you mean ${meant}?` : "Remove it."}`;
+        const remedy = meant ? `Did you mean ${meant}?` : "Remove it.";
+        return withCause(`A KubernetesNetwork has no field ${printableKey(key)}. ${remedy}`, oddCharacter(key));
     };
     if (!isMap(data.value)) errors.add(data.place(), "A KubernetesNetwork's data must be a map.");
     for (const [section, content] of Object.entries(isMap(data.value) ? data.value : {})) {

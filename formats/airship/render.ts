@@ -4,6 +4,7 @@ import { Errors, isAbsent, isMap, refuse, valueAt, within, type Located } from "
 import { itemsAt, keyOf, textAt, titleOf, type AirshipDocument } from "./document";
 import { Budget, Draft } from "./draft";
 import type { Layers } from "./layers";
+import { slipsOf } from "./slips";
 import { parsePath, readPath, RenderFailure } from "./paths";
 import { Patterns } from "./patterns";
 
@@ -95,12 +96,7 @@ export class Renderer {
                 document.source.place(),
                 `${titleOf(document)} is encrypted. Run \`pegleg site secrets decrypt\` first.`,
             );
-        for (const doubt of document.source.doubts) {
-            this.warnings.push({
-                ...doubt,
-                message: `${doubt.message} Like Airship, we take the last of a repeated key, and null for a tag.`,
-            });
-        }
+        for (const slip of slipsOf(document, this.layers)) this.warnings.push(slip);
         const errors = new Errors();
         const step = <T>(entry: Located, what: string, action: () => T) =>
             errors.attempt(() => {

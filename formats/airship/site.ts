@@ -1,8 +1,9 @@
 import { BlockList, isIPv4 } from "node:net";
 import type { Problem } from "../../core/problems";
 import type { ClusterDescription } from "../../core/settings/types";
-import { textOf, valueAt, within, type Located } from "../data";
+import { isAbsent, isMap, textOf, valueAt, within, type Located, type Path } from "../data";
 import { Translation } from "../source";
+import { strayKeys } from "../stray";
 import { itemsAt, schemas, textAt, type AirshipDocument } from "./document";
 
 /** What a site says about its cluster beyond the network. */
@@ -35,16 +36,31 @@ function machineAddress(site: SiteFacts, hostname: string, genesisIp: string): L
         .find(({ value }) => holds(cidr, textOf(value)));
 }
 
-function controllersIn(site: SiteFacts): Map<string, { entry: Located; address?: Located }> {
-    const masters =
-        site.addresses && Array.isArray(valueAt(site.addresses.value, ["masters"]))
-            ? itemsAt(site.addresses, "masters")
-            : [];
+function controllersIn(site: SiteFacts, warnings: Problem[]): Map<string, { entry: Located; address?: Located }> {
+    const list = site.addresses && within(site.addresses, "masters");
+    const masters = list && Array.isArray(list.value) ? itemsAt(list) : [];
+    if (list && !isAbsent(list.value) && !Array.isArray(list.value))
+        warnings.push({
+            path: list.place(),
+            message: "masters has no effect, as it is not a list. Start each with a dash.",
+        });
     const genesisIp = (site.genesis && textAt(site.genesis, "ip")) ?? "";
     const controllers = new Map<string, { entry: Located; address?: Located }>();
     for (const entry of site.genesis ? [site.genesis, ...masters] : masters) {
         const name = textAt(entry, "hostname");
-        if (!name || controllers.has(name)) continue;
+        if (!name) {
+            const message = "This entry has no hostname, so it adds no controller. Write `hostname: NAME`.";
+            warnings.push({ path: entry.place(), message });
+        } else if (entry !== site.genesis && !textAt(entry, "ip") && isMap(entry.value)) {
+            warnings.push(...strayKeys(entry, "an entry of masters", ["hostname", "ip"]));
+        }
+        const twin = name && controllers.get(name);
+        if (twin && twin.entry !== site.genesis)
+            warnings.push({
+                path: entry.place(),
+                message: `${name} is also at ${twin.entry.place()}, and counts once.`,
+            });
+        if (!name || twin) continue;
         controllers.set(name, {
             entry,
             address: textAt(entry, "ip") ? within(entry, "ip") : machineAddress(site, name, genesisIp),
@@ -59,8 +75,24 @@ function hasOtherControlPlane({ nodes, etcdServers }: Partial<ClusterDescription
     return etcdServers !== undefined || Object.values(nodes ?? {}).some((node) => node?.role === "controller");
 }
 
+function withoutAddress(site: SiteFacts, name: string): string {
+    const cause = site.documentsOf(schemas.machine).some((machine) => machine.name === name)
+        ? "The site has its machine on another network than genesis"
+        : "The site has no machine for it";
+    return (
+        `${name} is a controller, and etcd counts it towards its quorum. ${cause}, and gives ${name} no address. ` +
+        `If it exists, its name must resolve on every node, or set nodes.${name}.address in a later input. ` +
+        `If not, leave it out there with \`nodes: {${name}: null}\`, or the cluster may never start.`
+    );
+}
+
 /** The name, controllers and API address that a site implies, for whatever the other inputs leave open. */
-export function siteArguments(site: SiteFacts, merged: Partial<ClusterDescription>, warnings: Problem[]): Translation {
+export function siteArguments(
+    site: SiteFacts,
+    merged: Partial<ClusterDescription>,
+    warnings: Problem[],
+    isRemoved: (path: Path) => boolean,
+): Translation {
     const args = new Translation(site.addresses?.place() ?? "");
     if (site.definition) args.set("clusterName", within(site.definition.source, "metadata", "name"));
     if (
@@ -71,8 +103,8 @@ export function siteArguments(site: SiteFacts, merged: Partial<ClusterDescriptio
         args.set("networkIpAutodetectionMethod", within(site.addresses, "calico", "ip_autodetection_method"));
     }
 
-    const controllers = controllersIn(site);
-    const [first] = controllers;
+    const controllers = controllersIn(site, warnings);
+    const first = [...controllers].find(([name]) => !isRemoved(["nodes", name])) ?? [...controllers][0];
     if (!first) return args;
     if (hasOtherControlPlane(merged, [...controllers.keys()])) {
         const message = `Another input describes the control plane, so the site's controllers are left out: ${[...controllers.keys()].join(", ")}.`;
@@ -81,10 +113,8 @@ export function siteArguments(site: SiteFacts, merged: Partial<ClusterDescriptio
     }
     for (const [name, { entry, address }] of controllers) {
         args.setMember("nodes", name, address ?? entry, { role: "controller", address: address?.value ?? name });
-        if (!address && valueAt(merged.nodes, [name, "address"]) === undefined) {
-            const message = `The site gives ${name} no address, so its name must resolve on every node. Otherwise set nodes.${name}.address in a later input.`;
-            warnings.push({ path: entry.place(), message });
-        }
+        if (!address && valueAt(merged.nodes, [name, "address"]) === undefined && !isRemoved(["nodes", name]))
+            warnings.push({ path: entry.place(), message: withoutAddress(site, name) });
     }
     if (merged.apiServers === undefined) {
         const [name, { entry, address }] = first;

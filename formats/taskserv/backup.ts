@@ -102,5 +102,12 @@ export function backupIn(concerns: Located, warnings: Problem[]): Backup | undef
     const message =
         "Of concerns, only a backup's schedule and retention.keep_last have an effect. Send backups on with etcd.backup.hook.";
     warnings.push({ path: concerns.place(), message });
-    return { schedule, keep: toNumber(valueAt(policy.value, ["retention", "keep_last"])) };
+    const keep = toNumber(valueAt(policy.value, ["retention", "keep_last"]));
+    if (keep === undefined && text("retention", "keep_last") !== "") {
+        warnings.push({
+            path: policy.place(["retention", "keep_last"]),
+            message: "keep_last has no effect, as it is not a plain number. Write it without a unit or a leading zero.",
+        });
+    }
+    return { schedule, keep };
 }

@@ -201,7 +201,7 @@ function mapEtcd(cluster: Cluster): void {
 }
 
 /** The arguments that the records of a cluster's nodes give. */
-export function taskservSource(located: Located<Data>[]): Source {
+export function taskservSource(located: Located<Data>[], slips: Problem[]): Source {
     const warnings: Problem[] = [];
     const cluster = new Cluster(
         located.map((record) => new TaskservRecord(record, warnings)),
@@ -223,7 +223,7 @@ export function taskservSource(located: Located<Data>[]): Source {
     const distinct = new Map(warnings.toReversed().map((warning) => [warning.message, warning]));
     return {
         args: cluster.args,
-        warnings: warnings.filter((warning) => distinct.get(warning.message) === warning),
+        warnings: [...slips, ...warnings.filter((warning) => distinct.get(warning.message) === warning)],
         complete(merged, later) {
             if (!backup) return undefined;
             if (merged.etcd?.backup?.recipient !== undefined)

@@ -42,5 +42,5 @@ export async function exportNickel(file: string): Promise<YamlDocument> {
     }
     const [document] = parseYaml(stdout, file);
     // Lines of the export are not lines of the file.
-    return { value: document?.value, doubts: [], place: () => file };
+    return { value: document?.value, doubts: [], slips: [], place: () => file };
 }

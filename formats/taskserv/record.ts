@@ -1,8 +1,10 @@
 import type { Problem } from "../../core/problems";
 import { printableKey } from "../../core/settings/mask";
+import { oddCharacter, withCause } from "../../core/settings/slips";
 import { nearest } from "../../core/settings/suggest";
 import { toBoolean } from "../conform";
-import { isAbsent, isMap, refuse, valueAt, within, type Data, type Located } from "../data";
+import { isAbsent, isMap, refuse, textOf, valueAt, within, type Data, type Located } from "../data";
+import { strayKeys } from "../stray";
 import { mappedFields, unmappedFields } from "./fields";
 
 /** Contracts demand every field, so people leave the ones that do not apply empty. */
@@ -29,7 +31,8 @@ export class TaskservRecord {
     }
 
     fail(field: string, message: string): never {
-        return refuse(this.at(field).place(), `${field} ${message}`);
+        const { place, value } = this.at(field);
+        return refuse(place(), withCause(`${field} ${message}`, oddCharacter(textOf(value))));
     }
 
     /** `value` is one item of the field, or all of it. */
@@ -78,6 +81,7 @@ export class TaskservRecord {
         if (!Array.isArray(value) || value.length === 0) return this.list(field);
         return value.map((endpoint: unknown, index) => {
             if (!isMap(endpoint)) return this.text(field, endpoint) ?? "";
+            this.warnings.push(...strayKeys(within(this.at(field), index), field, ["prot", "name", "addr", "port"]));
             const part = (key: string) => this.text(field, endpoint[key] ?? null);
             const host =
                 part("addr") ??
@@ -96,7 +100,7 @@ export class TaskservRecord {
                 valueAt(unmappedFields, [field]) ?? (meant ? `Did you mean ${meant}?` : "It is not in the contract.");
             this.warnings.push({
                 path: this.record.place([field]),
-                message: `${printableKey(field)} has no effect. ${remedy}`,
+                message: withCause(`${printableKey(field)} has no effect. ${remedy}`, oddCharacter(field)),
             });
         }
         const { value: sysctl } = this.at("sysctl");

@@ -28,7 +28,9 @@ export function recordsInToml(text: string, file: string): Located<Data>[] | und
     } catch (error) {
         if (!surelyToml || file.endsWith(".tfvars")) return undefined;
         const line = tomlErrorLine(error);
-        const cause = pastingSlip(text, line) ?? "Check the quotes and brackets, and that no key is set twice.";
+        const cause =
+            pastingSlip(text, line) ??
+            "Check the quotes and brackets, that no key is set twice, that comments start with #, and that a number has no unit or leading zero.";
         refuse(`${file}:${line}`, `This is not valid TOML. ${cause}`);
     }
     const content = contentOf({ value, place: placesIn(text, file) }, file);

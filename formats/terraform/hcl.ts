@@ -47,7 +47,7 @@ class Parser {
     }
 
     private note(cause: string, line = this.input.line): typeof failed {
-        this.errors.attempt(() => this.input.fail(cause, line));
+        this.errors.add(this.input.place(line), cause);
         return failed;
     }
 
@@ -119,6 +119,9 @@ class Parser {
         const { input } = this;
         const { line } = input;
         const digits = input.take(/\d+(\.\d+)?(e[-+]?\d+)?/iy)?.[0];
+        if (digits && input.peek(/\.\w/y)) input.fail("An address or a version is text, and needs double quotes.");
+        if (digits && input.peek(/[a-z_]/iy))
+            input.fail("A number takes no unit or letter after it, and text needs double quotes.");
         if (digits) return new Numeral(digits);
         if (input.take(/"/y)) return this.quoted();
         const heredoc = input.take(/<<(-?)([\w-]+)[^\S\n]*\n/y);

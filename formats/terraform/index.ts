@@ -1,12 +1,14 @@
 import type { Problem } from "../../core/problems";
 import { kubernetesImages, taggedRelease } from "../../core/settings/images";
 import { printableKey } from "../../core/settings/mask";
+import { oddCharacter, withCause } from "../../core/settings/slips";
 import { nearest } from "../../core/settings/suggest";
 import type { ClusterDescription } from "../../core/settings/types";
 import { kubernetesRelease, supportedKubernetes } from "../../core/versions";
 import { toBoolean } from "../conform";
 import { Errors, isAbsent, isMap, refuse, valueAt, within, type Data, type Located } from "../data";
 import { Translation, type Source } from "../source";
+import { strayKeys } from "../stray";
 import { moduleVariables, terraformVariables, unusedVariables } from "./variables";
 
 const tokenKeys = new Map([
@@ -38,6 +40,9 @@ function images(from: Located, warnings: Problem[]): unknown {
 
 /** Typhoon's switches. Only kube-proxy's has an argument. */
 function components(from: Located, args: Translation, warnings: Problem[]): void {
+    const switches = ["coredns", "kube_proxy", "flannel", "cilium"];
+    warnings.push(...strayKeys(from, "components", ["enable", ...switches]));
+    for (const name of switches) warnings.push(...strayKeys(within(from, name), `components.${name}`, ["enable"]));
     const proxy = within(from, "kube_proxy", "enable");
     if (!isAbsent(proxy.value)) args.set("kubeProxy.enabled", proxy);
     for (const path of [["enable"], ["coredns", "enable"], ["flannel", "enable"], ["cilium", "enable"]]) {
@@ -69,10 +74,12 @@ function translate(name: string, from: Located, args: Translation, warnings: Pro
         // One file often serves a whole root module, so only what looks like a slip is an error.
         const meant = nearest(name, terraformVariables);
         const unknown = `${printableKey(name)} is not a variable of the module`;
-        if (meant && looksMistyped(name, meant)) refuse(from.place(), `${unknown}. Did you mean ${meant}?`);
+        const odd = oddCharacter(name);
+        if (meant && looksMistyped(name, meant))
+            refuse(from.place(), withCause(`${unknown}. Did you mean ${meant}?`, odd));
         warnings.push({
             path: from.place(),
-            message: `${unknown}, so it has no effect.${meant ? ` The nearest is ${meant}.` : ""}`,
+            message: withCause(`${unknown}, so it has no effect.${meant ? ` The nearest is ${meant}.` : ""}`, odd),
         });
     }
 }

@@ -1,4 +1,5 @@
 import { refuse } from "../data";
+import { pastingSlip } from "../text";
 
 /** A place in a .tfvars file's text, which moves forward. */
 export class Scanner {
@@ -16,7 +17,12 @@ export class Scanner {
 
     /** Never quotes the text, which may be a token. */
     fail(cause: string, line = this.line): never {
-        return refuse(`${this.file}:${line}`, cause);
+        const slip = pastingSlip(this.text, line);
+        return refuse(this.place(line), slip ? `${cause} ${slip}` : cause);
+    }
+
+    place(line: number): string {
+        return `${this.file}:${line}`;
     }
 
     /** `pattern` must be sticky. */
