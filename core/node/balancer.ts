@@ -1,7 +1,8 @@
 import type { NodeRole } from "../arguments";
+import { when } from "../data";
 import { nodePaths } from "../layout";
 import type { KubernetesObject } from "../manifest";
-import { isIP, urlHost } from "../network/addresses";
+import { familyOf, isIP, urlHost } from "../network/addresses";
 import type { Settings } from "../settings/types";
 import { controllersOf, etcdClientUrls, hostPort } from "../topology";
 
@@ -26,8 +27,14 @@ function listeners(settings: Settings, role: NodeRole): Listener[] {
             name: "api",
             port: settings.apiServer.localProxyPort,
             backends: hosts.map((host) => ({ host, port: settings.apiServer.bindPort })),
-            // Only the health check skips verification. Clients' TLS passes through untouched.
-            check: ["option httpchk GET /readyz", "default-server check-ssl verify none"],
+            check: [
+                "option httpchk GET /readyz",
+                // A server that is shutting down says so. It gets no new connections, and keeps those that it has.
+                'http-check expect error-status L7OKC ! string "[-]shutdown"',
+                "http-check expect status 200",
+                // Only the health check skips verification. Clients' TLS passes through untouched.
+                "default-server check-ssl verify none",
+            ],
         });
     }
     if (role === "controller" && settings.etcd.localProxyPort !== undefined) {
@@ -44,38 +51,43 @@ function listeners(settings: Settings, role: NodeRole): Listener[] {
 export function balancerConfig(settings: Settings, role: NodeRole): string | undefined {
     const all = listeners(settings, role);
     if (all.length === 0) return undefined;
-    // HAProxy's own resolver does not read /etc/hosts, and would take a name from there out of service.
     const inHosts = new Set(settings.host.hostsEntries.flatMap((entry) => entry.names));
     const inDns = (host: string) => !isIP(host) && !inHosts.has(host);
     const resolves = all.some((listener) => listener.backends.some(({ host }) => inDns(host)));
+    // HAProxy's own resolver follows changes, but knows neither /etc/hosts nor search domains, and takes a name that it
+    // cannot find out of service. So the address that the system's resolver gave at the start stands by.
+    const servers = ({ host, port }: Listener["backends"][number], index: number) => {
+        const server = (name: string) => `server ${name}${index + 1} ${hostPort(host, port)}`;
+        if (!inDns(host)) return [server("s")];
+        return [
+            `${server("s")} resolvers host resolve-prefer ipv${familyOf(settings.serviceCidr)}`,
+            `${server("b")} backup`,
+        ];
+    };
     const section = (heading: string, ...lines: string[]) => [heading, ...lines.map((line) => ` ${line}`)];
     return [
-        ...section("global", "maxconn 4000"),
+        // After a reload the old process checks no server, so its connections must not last.
+        ...section("global", "maxconn 4000", "hard-stop-after 2m"),
         ...(resolves ? section("resolvers host", "parse-resolv-conf") : []),
         ...section(
             "defaults",
             "mode tcp",
             "timeout connect 2s",
+            // An API server gives its etcd two seconds.
+            "timeout check 3s",
             "timeout client 24h",
             "timeout server 24h",
             "option redispatch 1",
-            // Keep-alives and tcp-ut end connections to a dead machine, while a server that is shutting down
-            // may finish its requests.
+            ...when(resolves, "option allbackups"),
+            // Keep-alives and tcp-ut end connections to a machine that dies while it shuts down.
             "option srvtcpka",
             "srvtcpka-idle 5s",
             "srvtcpka-intvl 2s",
-            "default-server check inter 1s fall 2 rise 1 tcp-ut 8s init-addr libc,none",
+            // A kubelet stays on its one connection for as long as that lasts, however its requests fail.
+            "default-server check inter 1s fall 3 rise 1 on-marked-down shutdown-sessions tcp-ut 8s init-addr libc,none",
         ),
         ...all.flatMap(({ name, port, backends, check }) =>
-            section(
-                `listen ${name}`,
-                `bind 127.0.0.1:${port}`,
-                ...check,
-                ...backends.map(
-                    (to, index) =>
-                        `server s${index + 1} ${hostPort(to.host, to.port)}${inDns(to.host) ? " resolvers host" : ""}`,
-                ),
-            ),
+            section(`listen ${name}`, `bind 127.0.0.1:${port}`, ...check, ...backends.flatMap(servers)),
         ),
         "",
     ].join("\n");
