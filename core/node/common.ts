@@ -1,16 +1,18 @@
 import { X509Certificate } from "node:crypto";
 import { when } from "../data";
 import type { NodeRole } from "../arguments";
+import { localHost } from "../control-plane/pod";
 import { nodePaths, pkiPath } from "../layout";
 import { toYaml } from "../manifest";
 import { familyOf } from "../network/addresses";
 import { leafNames } from "../pki/names";
 import type { Settings } from "../settings/types";
+import { hostPort, splitFamilies } from "../topology";
 import { balancerConfig, balancerConfigPath, balancerPod } from "./balancer";
 import { type NodeFile, optional, privateFile, publicFile } from "./files";
 import { hostPart } from "./host";
 import { installPart } from "./install";
-import { addressToResolve, nodeServerUrl, ownKubeletFiles, sharedKubeletFiles } from "./kubelet";
+import { addressToResolve, kubeletConfiguration, nodeServerUrl, ownKubeletFiles, sharedKubeletFiles } from "./kubelet";
 import type { Machine } from "./machine";
 import { later, type NodeDescription, type Step } from "./part";
 import type { Variables } from "./program";
@@ -39,11 +41,12 @@ export function roleBase(settings: Settings, role: NodeRole): Base {
             SEARCH_PATH: searchPath(settings),
             TIMEOUT: settings.host.startupTimeoutSeconds,
             API: nodeServerUrl(settings, role),
+            KUBELET_HEALTH: kubeletHealth(settings),
             SELF_HOSTED: settings.disableSelfHostedKubelet ? "no" : "yes",
             ...Object.fromEntries(parts.flatMap(({ variables }) => Object.entries(variables))),
         },
         steps: [
-            ...later("deliver_files", "remove_old_files"),
+            ...later("report_start", "deliver_files", "remove_old_files"),
             ...parts.flatMap(({ steps }) => steps),
             ...when<Step>(config, "reload_balancer"),
         ],
@@ -64,6 +67,18 @@ export function leafFiles(settings: Settings, pki: Record<string, string>, leaf:
 export function latestStart(files: NodeFile[]): number {
     const certificates = files.filter(({ path }) => path.endsWith(".crt"));
     return Math.max(...certificates.map(({ content }) => Date.parse(new X509Certificate(content).validFrom) / 1000));
+}
+
+/** Those of the cluster's ranges, the Services' first. */
+function addressFamilies({ serviceCidr, podCidr }: Settings): string[] {
+    return [...new Set([serviceCidr, podCidr].flatMap(splitFamilies).map((range) => `${familyOf(range)}`))];
+}
+
+/** Empty where `kubelet.extraConfig` turns the endpoint off. */
+function kubeletHealth(settings: Settings): string {
+    const { healthzBindAddress, healthzPort } = kubeletConfiguration(settings);
+    const port = Number(healthzPort ?? 10248);
+    return port > 0 ? hostPort(localHost(`${healthzBindAddress ?? ""}`), port) : "";
 }
 
 /** A machine's own kubelet: its unit, and its token or else its certificate. */
@@ -88,7 +103,7 @@ export function kubeletIdentity(settings: Settings, pki: Record<string, string>,
               }),
         ...(address && {
             ADDRESS: address,
-            ADDRESS_DATABASE: `ahostsv${familyOf(settings.serviceCidr)}`,
+            FAMILIES: addressFamilies(settings),
         }),
     };
     const certificate = token === undefined ? leafFiles(settings, pki, leafNames.node(machine.name)) : [];

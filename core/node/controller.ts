@@ -15,8 +15,9 @@ import type { Machine } from "./machine";
 import { later, type NodeDescription, type Step } from "./part";
 import type { ShellFunction, Variables } from "./program";
 import { controllerRecord, recordText } from "./record";
+import { restorePod } from "./restore-pod";
 import { backupFiles, reconcilerFiles, serviceUnits } from "./services";
-import { deliveredPods, podFile, restorePod } from "./static-pods";
+import { deliveredPods, podFile } from "./static-pods";
 
 /** Of the CAs' keys only the cluster's is among them, since the controller manager signs kubelets' certificates. */
 function keyFiles(settings: Settings, pki: Record<string, string>, controller: Controller): NodeFile[] {
@@ -73,7 +74,7 @@ function controllerSteps(settings: Settings, prepare: Step[]): Step[] {
         ...later("prepare_cluster"),
         ...prepare,
         ...when<Step>(backup, "install_age"),
-        ...when(stacked, ...later("restore_etcd")),
+        ...when(stacked, ...later("build_restored_data", "restore_etcd")),
         ...later("deliver_pods"),
         ...when<Step>(stacked, ...later("await_old_api"), "start_etcd"),
         "start_kubelet",
@@ -90,11 +91,13 @@ function controllerSteps(settings: Settings, prepare: Step[]): Step[] {
         ...when(stacked, ...later("finish_restore", "remove_departed_members")),
         ...when<Step>(backup, "start_backups"),
         ...when<Step>(settings.host.adminUser, "give_admin_kubeconfig"),
-        "report_files",
+        "report_record",
         ...later("update_addons"),
         withAddons("remove_departed"),
         ...later("uncordon_node"),
         "write_record",
+        ...later("await_updated_addons"),
+        "report_files",
         ...when<Step>(settings.dns.validationChecks.length, withAddons("check_dns")),
     ];
 }
@@ -122,7 +125,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
             HEALTH: pods.map(({ health }) => health).join("\n"),
             DOMAIN: settings.clusterDomainSuffix,
             DNS_IP: settings.dns.serviceIp,
-            DNS_TYPE: settings.apiServer.serviceIp.includes(":") ? "1c" : "01",
+            DNS_TYPE: settings.apiServer.serviceIp.includes(":") ? "AAAA" : "A",
             DNS_CHECKS: settings.dns.validationChecks.join(" "),
             ADMIN_USER: settings.host.adminUser ?? "",
             RESTORE: "",

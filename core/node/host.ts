@@ -3,19 +3,45 @@ import { nodePaths } from "../layout";
 import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
 import { splitFamilies } from "../topology";
-import { optional, privateFile, publicFile } from "./files";
+import { type NodeFile, optional, privateFile, publicFile } from "./files";
+import { kubeletConfiguration } from "./kubelet";
 import { later, type Part } from "./part";
 
 /** Read by the runtime's unit and by the node script, whose downloads and package manager inherit it. */
 export const proxyFile = `${nodePaths.config}/proxy.env`;
 
-function sysctls({ podCidr, host }: Settings): Record<string, string> {
+/** With `protectKernelDefaults`, the kubelet refuses to start on other values instead of setting these itself. */
+const kubeletKernelValues = {
+    "vm.overcommit_memory": "1",
+    "vm.panic_on_oom": "0",
+    "kernel.panic": "10",
+    "kernel.panic_on_oops": "1",
+    "kernel.keys.root_maxkeys": "1000000",
+    "kernel.keys.root_maxbytes": "25000000",
+};
+
+const ipv6Forwarding = "net.ipv6.conf.all.forwarding";
+
+/** The interfaces that each CNI makes. NetworkManager would take their addresses and routes away. */
+const cniInterfaces: Partial<Record<Settings["cni"], string[]>> = {
+    calico: ["cali*", "tunl*", "vxlan*.calico", "wireguard.cali", "wg-v6.cali"],
+    cilium: ["cilium_*", "lxc*"],
+};
+
+function networkManagerFile(interfaces: string[]): NodeFile {
+    const devices = interfaces.map((name) => `interface-name:${name}`).join(";");
+    return publicFile("/etc/NetworkManager/conf.d/kubernetes.conf", `[keyfile]\nunmanaged-devices+=${devices}`);
+}
+
+function sysctls(settings: Settings): Record<string, string> {
+    const { podCidr, host } = settings;
     const ipv6 = splitFamilies(podCidr).some((range) => range.includes(":"));
     return {
         "net.ipv4.ip_forward": "1",
         "net.bridge.bridge-nf-call-iptables": "1",
-        ...(ipv6 && { "net.ipv6.conf.all.forwarding": "1", "net.bridge.bridge-nf-call-ip6tables": "1" }),
+        ...(ipv6 && { [ipv6Forwarding]: "1", "net.bridge.bridge-nf-call-ip6tables": "1" }),
         ...(host.disableIpv6 && { "net.ipv6.conf.all.disable_ipv6": "1", "net.ipv6.conf.default.disable_ipv6": "1" }),
+        ...(kubeletConfiguration(settings).protectKernelDefaults === true && kubeletKernelValues),
         ...host.sysctls,
     };
 }
@@ -30,12 +56,19 @@ function environmentFile(variables: Record<string, string>): string {
 export function hostPart(settings: Settings): Part {
     const { hostsEntries, kernelModules, ntpServers, resolvConf } = settings.host;
     const modules = ["overlay", "br_netfilter", ...when(settings.encryptPodTraffic, "wireguard"), ...kernelModules];
-    const kernelSettings = Object.entries(sysctls(settings)).map(([key, value]) => `${key} = ${value}`);
+    const kernel = sysctls(settings);
+    const forwardsIpv6 = kernel[ipv6Forwarding] === "1";
+    const kernelSettings = [
+        ...when(forwardsIpv6, "# 89-kubernetes.conf sets accept_ra where an interface needs it."),
+        ...Object.entries(kernel).map(([key, value]) => `${key} = ${value}`),
+    ];
+    const unmanaged = cniInterfaces[settings.cni];
     const timesyncd = `[Time]\nNTP=${ntpServers.join(" ")}`;
     return {
         files: [
             publicFile("/etc/modules-load.d/kubernetes.conf", [...new Set(modules)].join("\n")),
             publicFile("/etc/sysctl.d/90-kubernetes.conf", kernelSettings.join("\n")),
+            ...(unmanaged ? [optional(networkManagerFile(unmanaged))] : []),
             ...when(
                 ntpServers.length,
                 optional(publicFile("/etc/systemd/timesyncd.conf.d/kubernetes.conf", timesyncd)),
@@ -45,7 +78,7 @@ export function hostPart(settings: Settings): Part {
         variables: {
             HOSTS: hostsEntries.map(({ ip, names }) => [ip, ...names].join(" ")).join("\n"),
             UNUSED_BLOCKS: [
-                ...when(hostsEntries.length === 0, "/etc/hosts"),
+                ...when(hostsEntries.length === 0, "/etc/hosts", "/etc/cloud/templates/hosts.*.tmpl"),
                 ...when(ntpServers.length === 0, "/etc/chrony/chrony.conf", "/etc/chrony.conf"),
             ].join(" "),
             CHRONY: ntpServers.map((server) => `server ${server} iburst`).join("\n"),
@@ -53,6 +86,9 @@ export function hostPart(settings: Settings): Part {
         steps: [
             ...later("clear_blocks"),
             ...when(hostsEntries.length, "set_hosts" as const),
+            "warn_of_services",
+            ...when(unmanaged, "reload_network_manager" as const),
+            ...when(forwardsIpv6, "keep_router_advertisements" as const),
             "set_kernel",
             ...when(resolvConf === undefined, "link_resolver" as const),
             ...when(ntpServers.length, "set_time_servers" as const),

@@ -4,7 +4,7 @@ import type { Settings } from "../settings/types";
 import { nodeDescriber } from "./describe";
 import { type Machine, machinesOf, nodeMachine, poolMachine } from "./machine";
 import { cloudInit } from "./render/cloud-init";
-import { firstBootFiles } from "./render/first-boot";
+import { firstBootFiles, withProgramPacked } from "./render/first-boot";
 import { ignition } from "./render/ignition";
 import { compressedScript, installScript } from "./render/install-script";
 import { firstBootOnly } from "./render/shared";
@@ -23,6 +23,9 @@ export interface BootFileRenderer {
     digest(name: string): string;
 }
 
+/** EC2's limit. A worker's file that would pass it has our shell compressed. */
+const smallestUserData = 16384;
+
 export function bootFileRenderer(settings: Settings, secrets: Secrets): BootFileRenderer {
     const { gzip } = settings.bootFiles;
     const describe = nodeDescriber(settings, secrets);
@@ -31,9 +34,13 @@ export function bootFileRenderer(settings: Settings, secrets: Secrets): BootFile
         const node = describe(machine);
         const script = installScript(node);
         const files = firstBoot(firstBootOnly(node));
+        const fitted = (plain: string, packed: () => string) =>
+            machine.role === "worker" && Buffer.byteLength(plain) > smallestUserData ? packed() : plain;
         return {
-            installScript: gzip ? compressedScript(script, `${node.variables.DIGEST}`) : script,
-            cloudInit: cloudInit(files),
+            installScript: gzip
+                ? compressedScript(script, `${node.variables.DIGEST}`)
+                : fitted(script, () => installScript(node, true)),
+            cloudInit: fitted(cloudInit(files), () => cloudInit(files.map(withProgramPacked))),
             ignition: ignition(files),
         };
     }

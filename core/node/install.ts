@@ -41,12 +41,17 @@ function aptFiles({ url, keyUrl, signingKey, suite = "/", components }: Reposito
     ];
 }
 
+/** dnf fills these in, and most repositories' addresses have them. Any other `$` stays text. */
+function withDnfVariables(url: string): string {
+    return url.replace(/%24(?=(releasever(_major|_minor)?|basearch|arch)\b[^@]*$)/g, "$$");
+}
+
 function dnfFiles({ url, keyUrl, signingKey }: Repository): NodeFile[] {
     const key = signingKey ? `file://${rpmKey}` : keyUrl;
     const lines = [
         "[cluster-bootstrap]",
         "name=cluster-bootstrap",
-        `baseurl=${url}`,
+        `baseurl=${withDnfVariables(url)}`,
         "gpgcheck=1",
         ...when(key, `gpgkey=${key}`),
     ];

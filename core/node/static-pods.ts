@@ -1,14 +1,12 @@
 import { staticPods } from "../control-plane";
 import type { Probe, StaticPod } from "../control-plane/pod";
-import { peerUrl } from "../etcd/member";
 import { nodePaths } from "../layout";
-import { type KubernetesObject, toYaml } from "../manifest";
+import { toYaml } from "../manifest";
 import type { Settings } from "../settings/types";
-import { type Controller, controllersOf, hostPort } from "../topology";
-import { etcdHasEtcdutl, etcdRestoreBumpsRevision } from "../versions";
+import { type Controller, hostPort } from "../topology";
 import { type NodeFile, privateFile, shortDigest } from "./files";
 
-const markVariable = "CLUSTER_BOOTSTRAP_POD";
+export const markVariable = "CLUSTER_BOOTSTRAP_POD";
 
 interface Container {
     command: string[];
@@ -48,47 +46,4 @@ export function deliveredPods(settings: Settings, controller: Controller, files:
 
 export function podFile(name: string, text: string): NodeFile {
     return privateFile(`${nodePaths.staticPods}/${name}.yaml`, text);
-}
-
-/** Unpacks a snapshot into a member of a new cluster of all controllers. See `restore_etcd`. */
-export function restorePod(settings: Settings, controller: Controller): KubernetesObject {
-    const folder = `${nodePaths.etcdData}-restore`;
-    const { version } = settings.etcd;
-    const members = controllersOf(settings).map((member) => `${member.name}=${peerUrl(member)}`);
-    const imagePullPolicy = settings.runtime.pullPolicy;
-    const restore = {
-        name: "restore",
-        image: settings.containerImages.etcd,
-        imagePullPolicy,
-        command: [
-            etcdHasEtcdutl(version) ? "etcdutl" : "etcdctl",
-            ...["snapshot", "restore", `${folder}/snapshot.db`, `--data-dir=${folder}/data`],
-            `--name=${controller.name}`,
-            `--initial-cluster=${members.join(",")}`,
-            "--initial-cluster-token=restored-@TOKEN@",
-            `--initial-advertise-peer-urls=${peerUrl(controller)}`,
-            // Clients that have seen later revisions must not take the restored ones for old news.
-            ...(etcdRestoreBumpsRevision(version) ? ["--bump-revision=1000000000", "--mark-compacted"] : []),
-        ],
-        volumeMounts: [{ name: "restore", mountPath: folder }],
-    };
-    const done = {
-        name: "done",
-        image: settings.containerImages.pause,
-        imagePullPolicy,
-        env: [{ name: markVariable, value: "etcd-restore" }],
-    };
-    return {
-        apiVersion: "v1",
-        kind: "Pod",
-        metadata: { name: "etcd-restore", namespace: "kube-system" },
-        spec: {
-            hostNetwork: true,
-            terminationGracePeriodSeconds: 1,
-            securityContext: { runAsUser: 0, seLinuxOptions: { type: "spc_t" } },
-            initContainers: [restore],
-            containers: [done],
-            volumes: [{ name: "restore", hostPath: { path: folder } }],
-        },
-    };
 }

@@ -41,9 +41,10 @@ export function workerDescriber(settings: Settings, secrets: Secrets, pki: Recor
                 ...when<Step>(hasBalancer, "start_kubelet"),
                 ...when<Step>(byToken, hasBalancer ? "join_by_token" : "await_token"),
                 "update_kubelet",
-                "report_files",
+                "report_record",
                 ...later("uncordon_node"),
                 "write_record",
+                "report_files",
             ],
             options: "no_options",
         };

@@ -181,6 +181,7 @@ export const bundles: Bundle[] = [
     installed("procps", "pgrep"),
     installed("systemd", "systemd-analyze"),
     installed("util-linux", "unshare", "nsenter"),
+    unpacked("bind9-dnsutils", "dig"),
     unpacked("busybox-static", "busybox"),
     unpacked("cloud-init", "cloud-init"),
     unpacked("containerd", "containerd", "ctr"),

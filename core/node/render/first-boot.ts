@@ -8,6 +8,10 @@ import { byKey, firstBootSteps, libraryOf } from "./shared";
 
 export const bootUnit = "cluster-bootstrap.service";
 
+export function withProgramPacked(file: NodeFile): NodeFile {
+    return file.path.endsWith("/boot.sh") ? { ...file, packed: true } : file;
+}
+
 /**
  * The files of user data: the node's own, and a unit that takes the steps of a first boot. It tries again after a
  * failure or a reboot, until the node has its record.

@@ -1,7 +1,8 @@
+import { when } from "../../data";
 import type { NodeFile } from "../files";
 import type { Delivery, NodeDescription } from "../part";
 import { assignments, shebang, shellQuote } from "../program";
-import { firstBootSteps, gzipBase64, libraryOf, perFile } from "./shared";
+import { byKey, firstBootSteps, gzipBase64, libraryOf, perFile } from "./shared";
 
 const delivery = perFile(({ path, mode, content }) => {
     let end = "EOF";
@@ -13,13 +14,21 @@ function deliveryFunction(name: Delivery, files: NodeFile[]): string {
     return [`${name}() {`, ...(files.length > 0 ? files.map(delivery) : [":"]), "}"].join("\n");
 }
 
+function unpackAndRun(text: string): string {
+    const lines = gzipBase64(text).replace(/.{1,1000}/g, "$&\n");
+    return `script=$(base64 -d <<'EOF' | gzip -d\n${lines}EOF\n) || exit 1\neval "$script"`;
+}
+
+const packedFunctions = byKey(unpackAndRun);
+
 /** Nothing runs before the last line, so a script that arrives cut short does nothing. */
-function script(node: NodeDescription, steps: string[]): string {
+function script(node: NodeDescription, steps: string[], packed = false): string {
     const functions = libraryOf(`${node.options} begin run_steps put_file ${steps.join(" ")}`);
     return [
         shebang,
+        ...when(packed, "# shellcheck disable=SC2034"),
         assignments(node.variables, functions),
-        functions.text,
+        packed ? packedFunctions(functions.text) : functions.text,
         deliveryFunction("deliver_files", node.files),
         deliveryFunction("deliver_pods", node.pods),
         `{ ${node.options} "$@"; begin; run_steps ${steps.join(" ")}; }`,
@@ -27,11 +36,10 @@ function script(node: NodeDescription, steps: string[]): string {
     ].join("\n");
 }
 
-export function installScript(node: NodeDescription): string {
-    return script(
-        node,
-        node.steps.map((step) => (typeof step === "string" ? step : step.later)),
-    );
+/** With `packed`, its functions are compressed. Its variables and files stay readable. */
+export function installScript(node: NodeDescription, packed = false): string {
+    const steps = node.steps.map((step) => (typeof step === "string" ? step : step.later));
+    return script(node, steps, packed);
 }
 
 /** A first boot in one script, which compresses far better than its files one by one. */
@@ -42,6 +50,5 @@ export function firstBootScript(node: NodeDescription): string {
 
 /** The digest stays readable, for `status`. */
 export function compressedScript(text: string, digest: string): string {
-    const lines = gzipBase64(text).replace(/.{1,1000}/g, "$&\n");
-    return `${shebang}\n# shellcheck disable=SC2034\nDIGEST=${digest}\nscript=$(base64 -d <<'EOF' | gzip -d\n${lines}EOF\n) || exit 1\neval "$script"\n`;
+    return `${shebang}\n# shellcheck disable=SC2034\nDIGEST=${digest}\n${unpackAndRun(text)}\n`;
 }

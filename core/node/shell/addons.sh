@@ -77,7 +77,7 @@ update_addons() {
 }
 
 # Prints what this controller's last run listed and this one does not. Only that is ever removed, so a script never
-# removes what another tool, or a newer script, added.
+# removes what another tool added.
 departed() {
     [ ! -f "$WORK/applied" ] || grep -vxFf "$WORK/addons/list" "$WORK/applied" || true
 }
@@ -89,10 +89,26 @@ delete_object() {
         { echo "$out" && return 1; }
 }
 
+# OBJECT [NAMESPACE]
+uid_of() {
+    kube get "$1" ${2:+-n "$2"} --ignore-not-found -o 'jsonpath={.metadata.uid}'
+}
+
+# OBJECT [NAMESPACE]: whether a line that differs means the same object. A namespace on a kind that has none means
+# nothing, and none on another kind means "default".
+is_still_listed() {
+    local object namespace
+    while read -r object namespace; do
+        [[ $object != "$1" || $(uid_of "$object" "$namespace") != "$(uid_of "$@")" ]] || return 0
+    done <"$WORK/addons/list"
+    return 1
+}
+
 remove_departed() {
     local object namespace
     while read -r object namespace; do
         [[ $object != member/* ]] || continue
+        ! is_still_listed "$object" "$namespace" || continue
         say "Removing $object."
         await "$object to be removed" delete_object "$object" "$namespace"
     done < <(departed)

@@ -1,29 +1,50 @@
 # shellcheck shell=bash
-# Machines need not have dig, so the question is put together here.
+# A question is a NAME and a TYPE, A or AAAA. Asking gives 0 for an answer, 1 for none, and 2 for silence.
 
-# NAME TYPE: whether cluster DNS has an answer.
-dns_answers() {
-    local label reply
+# Flatcar has dig, and a bash without /dev/udp.
+ask_with_dig() {
+    local reply
+    reply=$(dig +noall +answer +nosearch +notcp +time=1 +tries=1 "@$DNS_IP" -q "$1" -t "$2") || return 2
+    grep -q '^[^;]' <<<"$reply"
+}
+
+# Other machines need not have dig, so the question is put together here.
+ask_with_bash() {
+    local label reply type=01
+    [ "$2" = A ] || type=1c
     reply=$(
         exec 3<>"/dev/udp/$DNS_IP/53"
         # dd sends it as one datagram.
         {
             printf '\x63\x62\x01\x00\x00\x01\x00\x00\x00\x00\x00\x00'
             for label in ${1//./ }; do printf '%b%s' "\\x$(printf %02x ${#label})" "$label"; done
-            printf '\x00\x00%b\x00\x01' "\\x$2"
+            printf '\x00\x00%b\x00\x01' "\\x$type"
         } | dd bs=512 iflag=fullblock status=none >&3
         timeout 1 dd bs=512 count=1 status=none <&3 | od -An -tu1 -N8
-    ) || return
+    ) || return 2
     read -ra reply <<<"$reply"
+    ((${#reply[@]} == 8)) || return 2
     # The low half of the fourth byte is the error code; the seventh and eighth count the answers.
-    ((${#reply[@]} == 8 && reply[3] % 16 == 0 && reply[6] + reply[7] > 0))
+    ((reply[3] % 16 == 0 && reply[6] + reply[7] > 0))
+}
+
+# NAME TYPE: whether cluster DNS has an answer. A pod on a dead machine counts as ready for most of a minute and swallows
+# its share of the questions, so silence is no verdict.
+dns_answers() {
+    local ask=ask_with_bash
+    ! command -v dig >/dev/null || ask=ask_with_dig
+    for _ in {1..8}; do
+        "$ask" "$@" && return
+        (($? == 2)) || return 1
+    done
+    return 1
 }
 
 # NAME, with the search path of a pod
 dns_resolves() {
     local name
     for name in "$1" "$1.svc.$DOMAIN" "$1.$DOMAIN"; do
-        if dns_answers "$name" 01 || dns_answers "$name" 1c; then return 0; fi
+        if dns_answers "$name" A || dns_answers "$name" AAAA; then return 0; fi
     done 2>/dev/null
     return 1
 }
@@ -32,7 +53,7 @@ dns_resolves() {
 report_dns() {
     local name failed=
     for name in $DNS_CHECKS; do dns_resolves "$name" || failed+=${failed:+,}$name; done
-    own_node '{"metadata":{"annotations":{"cluster-bootstrap/dns":"'"${failed:-ok}"'"}}}' >/dev/null || true
+    annotate_node dns "\"${failed:-ok}\"" >/dev/null || true
     echo "$failed"
 }
 

@@ -96,11 +96,31 @@ find_member() {
     grep -F " $1 " <<<"$list" || true
 }
 
-# A new member knows that it is a learner only once it has started. etcd refuses to promote one that is not in sync.
+# JSON FIELD: etcd writes its 64-bit numbers as strings.
+number_in() {
+    [[ $1 =~ \"$2\":\ *\"([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
+}
+
+# Prints this member's line as the leader has it. A member that still replays the log lists its earlier self, a voter at
+# the same URL, so only the leader's word counts, and only by ID.
+own_line_at_leader() {
+    local status id leader url list
+    status=$(etcd_post "$OWN_ETCD/v3/maintenance/status" '{}' -m3) || return
+    id=$(number_in "$status" member_id) || return
+    leader=$(number_in "$status" leader) || { echo "etcd has no leader." >&2 && return 1; }
+    list=$(members_at "$PEER") || return
+    read -r _ _ url _ < <(grep "^$leader " <<<"$list") || return
+    list=$(members_at "$url") || return
+    grep "^$id " <<<"$list"
+}
+
+# etcd refuses to promote a learner that is not in sync. A founder never was one.
 try_promotion() {
-    local id started learner
-    read -r id _ _ started learner <<<"$(find_member "$PEER")"
-    [ "$started" = yes ] && { [ "$learner" = no ] || change_members promote "{\"ID\":\"$id\"}"; }
+    local line id started learner
+    if grep -qs '^new ' "$WORK/etcd-initial"; then line=$(find_member "$PEER"); else line=$(own_line_at_leader); fi
+    read -r id _ _ started learner <<<"$line"
+    [ "$started" = yes ] || return
+    [ "$learner" = no ] || change_members promote "{\"ID\":\"$id\"}"
 }
 
 # A learner that never catches up would keep every other controller from joining.

@@ -13,8 +13,40 @@ put_block() {
     if mountpoint -q "$1"; then echo "$rest" >"$1"; else put_file 644 "$(readlink -f "$1")" <<<"$rest"; fi
 }
 
+# With manage_etc_hosts, cloud-init writes the file anew from its template at every boot.
 set_hosts() {
-    put_block /etc/hosts "$HOSTS"
+    local file
+    for file in /etc/hosts /etc/cloud/templates/hosts.*.tmpl; do
+        [ ! -e "$file" ] || put_block "$file" "$HOSTS"
+    done
+}
+
+# A kernel that forwards ignores router advertisements and drops their routes, unless accept_ra is 2. Only an interface
+# that depends on them gets that, since a pod could send them too. Where it is 0, a network manager reads them.
+keep_router_advertisements() {
+    local name lines=
+    for name in $(ip -6 route show default proto ra | grep -o ' dev [^ ]*' | cut -c6-); do
+        [ "$(sysctl -n "net/ipv6/conf/$name/accept_ra")" != 1 ] || lines+="-net/ipv6/conf/$name/accept_ra = 2"$'\n'
+    done
+    [ -n "$lines" ] || return 0
+    printf %s "$lines" >>/etc/sysctl.d/89-kubernetes.conf
+    sysctl -qp /etc/sysctl.d/89-kubernetes.conf
+}
+
+reload_network_manager() {
+    if systemctl -q is-active NetworkManager && is_stale network /etc/NetworkManager/conf.d/kubernetes.conf; then
+        systemctl reload NetworkManager
+        mark_fresh network
+    fi
+}
+
+# These guard the machine, so it is for its owner to turn them off.
+warn_of_services() {
+    local unit
+    ! systemctl -q is-active firewalld || say "Warning: firewalld blocks the cluster's ports and pods. Disable it, or allow them."
+    for unit in locksmithd zincati; do
+        ! systemctl -q is-active $unit || say "Warning: $unit reboots this node undrained. Mask it, and use a reboot operator."
+    done
 }
 
 set_kernel() {
@@ -59,12 +91,20 @@ await_clock() {
 
 resolve_address() {
     await "$ADDRESS to resolve" write_node_ip
+    ((${#FAMILIES[@]} == 1)) || grep -q , /etc/kubernetes/node-ip.env ||
+        say "Warning: $ADDRESS has no IPv${FAMILIES[1]} address, which the CNI of a dual-stack cluster needs."
+}
+
+# FAMILY. A name without an IPv6 address is given its IPv4 one, mapped.
+address_in() {
+    getent "ahostsv$1" "$ADDRESS" | cut -d' ' -f1 | grep -vE '^(127\.|::1$|::ffff:)' | sort | sed -n 1p
 }
 
 write_node_ip() {
-    local ip
-    ip=$(getent "$ADDRESS_DATABASE" "$ADDRESS" | cut -d' ' -f1 | grep -vE '^(127\.|::1$)' | sort | sed -n 1p) &&
-        put_file 644 /etc/kubernetes/node-ip.env <<<"NODE_IP=$ip"
+    local first second=
+    first=$(address_in "${FAMILIES[0]}") || return
+    ((${#FAMILIES[@]} == 1)) || second=$(address_in "${FAMILIES[1]}")
+    put_file 644 /etc/kubernetes/node-ip.env <<<"NODE_IP=$first${second:+,$second}"
 }
 
 use_proxy() {
@@ -97,7 +137,7 @@ remove_old_files() {
     done <"$WORK/optional-files"
 }
 
-# Written last: a node without it has not finished its first boot.
+# A node without it has not finished its first boot.
 write_record() {
     put_file 644 "$WORK/optional-files" <<<"$OPTIONAL"
     put_file 644 "$WORK/record" <<<"$RECORD"

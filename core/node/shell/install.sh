@@ -35,6 +35,8 @@ download_programs() {
         mark_fresh "get-$name"
     done <<<"$DOWNLOADS"
     rm -rf "$tmp"
+    # Without its label a runtime cannot start containers where SELinux is enforced.
+    ! selinuxenabled 2>/dev/null || restorecon -iR "$BIN/" /opt/cni/bin
 }
 
 # The package manager may be busy with the distribution's own first boot.
@@ -49,10 +51,14 @@ apt_packages() {
     mark_fresh packages
 }
 
+# The runtime comes first: Docker's containerd.io, the usual one on RHEL, brings runc and conflicts with that package.
 dnf_packages() {
+    local name
     is_stale packages <(echo "$PACKAGES") /etc/yum.repos.d/cluster-bootstrap.repo || return 0
-    # shellcheck disable=SC2086
-    dnf -qy install $PACKAGES
+    dnf -qy install "${PACKAGES%% *}" || die "dnf cannot install ${PACKAGES%% *}. On RHEL, name a source in install.repository."
+    for name in ${PACKAGES#* }; do
+        rpm --quiet -q --whatprovides "$name" || dnf -qy install "$name"
+    done
     mark_fresh packages
 }
 
@@ -76,5 +82,5 @@ check_programs() {
 
 install_age() {
     command -v age >/dev/null || { apt-get -qq update && apt-get -qqy install age; } || dnf -qy install age ||
-        die "etcd.backup needs age. Add it to the machine's image."
+        die "etcd.backup needs age. Add it to the machine's image; on RHEL, enabling EPEL is enough."
 }

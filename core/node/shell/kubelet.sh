@@ -34,7 +34,7 @@ update_kubelet() {
         mark_fresh kubelet
     fi
     start_kubelet
-    await "the kubelet" curl -sSf -m5 --noproxy '*' localhost:10248/healthz
+    [ -z "$KUBELET_HEALTH" ] || await "the kubelet" curl -gsSf -m5 --noproxy '*' "$KUBELET_HEALTH/healthz"
 }
 
 token_works() {
@@ -61,9 +61,23 @@ own_node() {
         ${1:+-XPATCH -HContent-Type:application/merge-patch+json "-d$1"}
 }
 
+# NAME JSON-VALUE [NAME JSON-VALUE]
+annotate_node() {
+    own_node "{\"metadata\":{\"annotations\":{\"cluster-bootstrap/$1\":$2${3:+,\"cluster-bootstrap/$3\":$4}}}}"
+}
+
+# A run that ends half-way leaves this for `status`. The API may be down, and this run its repair.
+report_start() {
+    [ -z "$before" ] || annotate_node applying "\"$DIGEST\"" &>/dev/null || true
+}
+
+# The keys and versions that this node runs on, which controllers check before their next step.
+report_record() {
+    await "node $NAME to register; see journalctl -u kubelet" annotate_node record "\"$RECORD\""
+}
+
 report_files() {
-    await "node $NAME to register; see journalctl -u kubelet" own_node \
-        '{"metadata":{"annotations":{"cluster-bootstrap/files":"'"$DIGEST"'","cluster-bootstrap/record":"'"$RECORD"'"}}}'
+    await "the API" annotate_node files "\"$DIGEST\"" applying null
 }
 
 # A new master process takes over the listener, and the old one finishes its connections.

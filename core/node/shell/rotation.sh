@@ -39,13 +39,15 @@ rewrite_secrets() {
 # Pods read the CA and get a token when they start. The annotation is the same on every controller, so only the first
 # restarts anything.
 restart_addons() {
-    local workload mark
+    local workloads kind name mark
     mark=$(record_field "$RECORD" clusterCa)-$(record_field "$RECORD" serviceAccountKey)
-    for workload in $(kube -n kube-system get daemonsets,deployments -o name -l app.kubernetes.io/managed-by=cluster-bootstrap); do
-        kube -n kube-system patch "$workload" --field-manager=cluster-bootstrap-rotation \
+    workloads=$(list_addons ".kind .metadata.name")
+    while read -r kind name; do
+        [ -n "$name" ] || continue
+        kube -n kube-system patch "$kind/$name" --field-manager=cluster-bootstrap-rotation \
             -p '{"spec":{"template":{"metadata":{"annotations":{"cluster-bootstrap/keys":"'"$mark"'"}}}}}'
-        kube -n kube-system rollout status "$workload" --timeout="${TIMEOUT}s" --request-timeout=0 >/dev/null
-    done
+    done <<<"$workloads"
+    await_addons
 }
 
 # It runs on the old files, so a run that was interrupted after it must not do it again.

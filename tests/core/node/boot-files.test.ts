@@ -4,9 +4,11 @@ import { gunzipSync } from "node:zlib";
 import { bootFileRenderer, checkBootFileSizes } from "../../../core/node";
 import { appliedManifests } from "../../../core/node/applied";
 import { nodeManifests } from "../../../core/node/manifests";
+import { restorePod } from "../../../core/node/restore-pod";
 import { nodeToken, poolToken, sharedToken, tokenHolders, tokenId } from "../../../core/node/tokens";
 import { checkArguments } from "../../../core/settings";
 import { parseToml } from "../../../core/toml";
+import { controllersOf } from "../../../core/topology";
 import { cilium, everything, samples, settingsOf, standard, withWorkers } from "../../support/clusters";
 import { cluster, filesOf } from "./support";
 
@@ -18,6 +20,17 @@ describe("a worker's boot files", () => {
                 assert.ok(Buffer.byteLength(text) <= 16384, `${name}: ${Buffer.byteLength(text)} bytes`);
             }
         }
+    });
+
+    it("stay plain text while they fit", async () => {
+        const { installScript, cloudInit } = (await cluster()).node("worker-1");
+        assert.doesNotMatch(installScript + cloudInit, /gzip -d|gz\+b64/);
+    });
+
+    it("are reported only after every step that changes the node or the cluster", async () => {
+        const { node } = await cluster();
+        assert.match(node("worker-1").installScript, / report_start deliver_files .* write_record report_files; }\n$/);
+        assert.match(node("cp-1").installScript, / write_record await_updated_addons report_files check_dns; }\n$/);
     });
 
     it("hold its own token, and no other secret", async () => {
@@ -117,6 +130,19 @@ describe("a controller's boot files", () => {
     it("ask the API server for its health even without anonymous access", async () => {
         const { node } = await cluster({ kubeApiserverExtraFlags: ["--anonymous-auth=false"] });
         assert.match(node("cp-1").installScript, /^kube-apiserver-\w+ https:\/\/127.0.0.1:6443\/readyz$/m);
+    });
+
+    it("restore with a program that etcd's image has", async () => {
+        const restorer = (version, changes = {}) => {
+            const settings = settingsOf({ etcd: { version }, ...changes });
+            const [{ image, command }] = restorePod(settings, controllersOf(settings)[0]).spec.initContainers;
+            return `${image} ${command[0]}`;
+        };
+        assert.equal(restorer("3.5.16"), "registry.k8s.io/etcd:3.5.16-0 etcdctl");
+        assert.equal(restorer("3.6.4"), "registry.k8s.io/etcd:3.6.5-0 etcdutl");
+        assert.equal(restorer("3.6.8"), "registry.k8s.io/etcd:3.6.8-0 etcdutl");
+        const containerImages = { etcd: "quay.io/coreos/etcd:v3.6.4" };
+        assert.equal(restorer("3.6.4", { containerImages }), "quay.io/coreos/etcd:v3.6.4 etcdutl");
     });
 
     it("leave stock auto-approval out, since the reconciler approves", () => {

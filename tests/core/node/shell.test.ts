@@ -90,6 +90,14 @@ describe("the add-ons", () => {
         assert.equal(run("yield_to_first; apply_first_addons", { booted: false, PATIENCE: 1 }), applied);
     });
 
+    it("leave the cluster only when no line of the list means them any more", () => {
+        const lists = `mkdir $WORK/addons; printf '%s\\n' 'clusterrole/a x' configmap/b 'configmap/c x' secret/d >$WORK/applied
+            printf '%s\\n' clusterrole/a 'configmap/b default' 'configmap/c y' >$WORK/addons/list`;
+        const api = `uid_of() { [[ $1 == clusterrole/* ]] && echo "$1" || echo "$1 \${2:-default}"; }
+            say() { :; }; delete_object() { echo "$1" >>$WORK/done; }`;
+        assert.equal(run(`${lists}; ${api}; remove_departed`), "configmap/c\nsecret/d\n");
+    });
+
     it("wait in an upgrade for the last controller, and not for workers", () => {
         const others = (role, version) =>
             `a role=controller kubernetes=1.34.3\\nb role=${role} kubernetes=${version}\\n`;
@@ -231,6 +239,28 @@ describe("an etcd member without data", () => {
         assert.equal(move([started(1), started(3)]), 'remove {"ID":"3"}');
         assert.equal(move([started(1), started(9)]), 'remove {"ID":"9"}');
         assert.equal(move([started(1), member(3, { isLearner: true })]), `existing cp-1=${peer(1)},cp-3=${peer(3)}`);
+    });
+
+    /** What cp-3 does as member 33, while its own list still shows its earlier self and the leader's shows `joined`. */
+    function promotion(joined) {
+        const WORK = scratch();
+        writeFileSync(path.join(WORK, "etcd-initial"), "existing members\n");
+        const lists = { 2: [started(1), started(2), joined], 3: [started(1), started(2), started(3)] };
+        const network = `tls_curl() { case $4 in
+                *status) echo '{"header":{"cluster_id":"7", "member_id":"33"}, "leader":"2"}' ;;
+                ${peer(2)}/*) echo '[${lists[2]}]' ;;
+                *) echo '[${lists[3]}]' ;;
+            esac; }
+            change_members() { echo "$*"; }`;
+        return runShell(`${network}; try_promotion; echo $?`, { WORK, NAME: "cp-3", PEER: peer(3) }).output;
+    }
+
+    it("is promoted on the leader's word, not taken for its earlier self", () => {
+        const fields = { id: 33, peerURLs: [peer(3)], name: "cp-3", clientURLs: ["https://client"] };
+        assert.equal(promotion(JSON.stringify({ ...fields, isLearner: true })), 'promote {"ID":"33"}\n0\n');
+        assert.equal(promotion(JSON.stringify(fields)), "0\n");
+        assert.equal(promotion(JSON.stringify({ id: 33, peerURLs: [peer(3)], isLearner: true })), "1\n");
+        assert.equal(promotion(started(3)), "1\n");
     });
 
     it("leaves again if it never catches up", () => {

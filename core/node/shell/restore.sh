@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+
+read_options() {
+    if [[ $# == 2 && $1 == --restore && $2 ]]; then
+        RESTORE=$2
+    elif (($#)); then
+        echo "Usage: install.sh [--restore DECRYPTED-BACKUP]" >&2 && exit 2
+    fi
+}
+
+# The folder holds the snapshot and the encryption keys in the clear.
+clear_restore() {
+    rm -rf "$ETCD_DATA-restore" /etc/kubernetes/manifests/etcd-restore.yaml
+}
+
+# Every run clears what a killed restore has left. The backup is checked before anything is changed.
+unpack_backup() {
+    local saved
+    clear_restore
+    [ -n "$RESTORE" ] || return 0
+    trap 'ended=$?; clear_restore; ((ended)) && name_failure' EXIT
+    mkdir -m700 "$ETCD_DATA-restore"
+    if ! tar -C "$ETCD_DATA-restore" -xf "$RESTORE" record snapshot.db tls/encryption-config.yaml ||
+        ! snapshot_is_whole "$ETCD_DATA-restore/snapshot.db"; then
+        die "Refused, and nothing was changed. $RESTORE is not a whole, decrypted backup." 2
+    fi
+    saved=$(<"$ETCD_DATA-restore/record")
+    if [[ $(record_field "$RECORD" serviceCidr), != "$(record_field "$saved" serviceCidr)",* ]] ||
+        [ "$(record_field "$saved" etcdStore)" != "$(record_field "$RECORD" etcdStore)" ] ||
+        (($(minor_of "$saved" kubernetes) > $(minor_of "$RECORD" kubernetes))); then
+        die "Refused, and nothing was changed. The backup has another service range or etcd prefix, or a newer Kubernetes." 2
+    fi
+}
+
+is_stopped() {
+    ! is_running "$1"
+}
+
+# The pod's second container starts only when the first has succeeded. A second log means that it has failed.
+restore_has_ended() {
+    is_running etcd-restore || compgen -G '/var/log/pods/kube-system_etcd-restore-*/restore/[1-9]*.log'
+}
+
+# Every controller builds the same new cluster from the snapshot, beside the one that runs. A pod of etcd's image does it.
+build_restored_data() {
+    local pod token
+    [ -n "$RESTORE" ] || return 0
+    systemctl start kubelet
+    await "an earlier restore to stop" is_stopped etcd-restore
+    rm -rf /var/log/pods/kube-system_etcd-restore-*
+    token=$(tail -c 8 "$ETCD_DATA-restore/snapshot.db" | od -An -tx1 | tr -d ' \n')
+    pod=$(<"$WORK/etcd-restore.yaml")
+    pod=${pod/@TOKEN@/$token}
+    put_file 600 /etc/kubernetes/manifests/etcd-restore.yaml <<<"${pod/@RUN@/$EPOCHSECONDS}"
+    if ! (await "the snapshot to be restored" restore_has_ended) || ! is_running etcd-restore; then
+        tail -qn3 /var/log/pods/kube-system_etcd-restore-*/restore/*.log || true
+        journalctl -u kubelet -o cat -n300 | grep 'Error syncing pod.*etcd-restore' | tail -n3 || true
+        die "The snapshot could not be restored, and nothing was stopped. etcd's image needs etcdutl, or before 3.6 etcdctl."
+    fi
+    rm /etc/kubernetes/manifests/etcd-restore.yaml
+}
+
+# The data that it replaces is kept.
+restore_etcd() {
+    local name
+    [ -n "$RESTORE" ] || return 0
+    rm -f /etc/kubernetes/manifests/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml
+    for name in etcd- kube-; do await "the control plane to stop" is_stopped $name; done
+    mkdir -p "$ETCD_DATA"
+    [ ! -d "$ETCD_DATA/member" ] || mv "$ETCD_DATA/member" "$ETCD_DATA-before-restore-$(date +%s)"
+    mv "$ETCD_DATA-restore/data/member" "$ETCD_DATA/"
+    # The snapshot's Secrets may be under a key that has been dropped since.
+    sed '1,/providers:/d' "$ETCD_DATA-restore/tls/encryption-config.yaml" >>"$PKI/encryption-config.yaml"
+}
+
+finish_restore() {
+    [ -n "$RESTORE" ] || return 0
+    await "Secrets to be rewritten" rewrite_secrets
+    deliver_files
+    clear_restore
+    rm -f "$WORK/stamps/kubelet"
+    update_kubelet
+}
