@@ -5,7 +5,7 @@ import { after, before, describe, it } from "node:test";
 import { controllerChecks, failures, nodeChecks } from "./cis/checks";
 import { gatherFacts } from "./cis/facts";
 import { asKubelet, requestNodeCertificate } from "./credentials";
-import { checkWorkload, Lab, skipWithoutLab, until, webPod } from "./harness";
+import { busyboxImage, checkWorkload, Lab, skipWithoutLab, until, webPod } from "./harness";
 import { bootStandardCluster, controllers, workers } from "./standard";
 
 describe("three controllers and two workers", { skip: skipWithoutLab() }, () => {
@@ -147,6 +147,65 @@ describe("three controllers and two workers", { skip: skipWithoutLab() }, () => 
         assert.deepEqual(await snapshot(), earlier);
     });
 
+    step("a script fails on an add-on that does not come up, and reports its files only once it does", async () => {
+        const patch = (initContainers) => {
+            const change = JSON.stringify({ spec: { template: { spec: { initContainers } } } });
+            return lab.kubectl(["-n", "kube-system", "patch", "daemonset/kube-proxy", "--type=merge", "-p", change]);
+        };
+        const applying = () =>
+            lab.kubectl(["get", "node/c1", "-o=jsonpath={.metadata.annotations.cluster-bootstrap/applying}"]);
+        await patch([{ name: "broken", image: busyboxImage, command: ["false"] }]);
+        const impatient = lab.asset("nodes/c1/install.sh").replace(/^TIMEOUT=\d+/m, "TIMEOUT=10");
+        const { status, stdout } = await lab.node("c1").install(impatient);
+        assert.equal(status, 1, stdout);
+        assert.match(stdout, /the add-ons to roll out.*\nunready DaemonSet\/kube-proxy kube-proxy-/);
+        assert.notEqual(await applying(), "");
+
+        await patch(null);
+        await lab.install(["c1"]);
+        assert.equal(await applying(), "");
+    });
+
+    step("other nodes leave an API server whose etcd is down", async () => {
+        const connections = (node, to) =>
+            node.run(`ss -Htnp state established dst ${to.address}:6443 | grep -c haproxy || true`);
+        const worker = lab.node("w1");
+        const api = (node) => node.run("pgrep -x kube-apiserver");
+        const sick = lab.node("c2");
+        const server = await api(sick);
+        // As a kubelet's do, these connections last. The balancer spreads them over the controllers.
+        await worker.write("/root/admin.conf", lab.asset("auth/kubeconfig"));
+        await worker.run(`for _ in 1 2 3 4 5 6; do
+            systemd-run -q --slice=watchers kubectl --kubeconfig=/root/admin.conf -s https://127.0.0.1:7443 get --raw '/api/v1/namespaces?watch=1'
+        done`);
+        const watchers = async () => Number(await worker.run("pgrep -cx kubectl || true"));
+        await until(
+            "connections to it",
+            async () => (await connections(worker, sick)) >= 2 && (await watchers()) === 6,
+        );
+
+        await sick.run("mv /etc/kubernetes/manifests/etcd.yaml /root/");
+        try {
+            await until("its etcd to stop", async () => (await sick.attempt("pgrep -x etcd")).status === 1);
+            await until("its connections to end", async () => (await watchers()) < 6, { seconds: 20 });
+            assert.equal(await api(sick), server);
+            const renewals = async () => {
+                const names = everyNode.map((name) => `lease/${name}`);
+                const times = "-o=jsonpath={.items[*].spec.renewTime}";
+                return (await lab.kubectl(["-n", "kube-node-lease", "get", ...names, times])).split(" ");
+            };
+            const earlier = await renewals();
+            const allRenewed = async () => (await renewals()).every((time, index) => time !== earlier[index]);
+            await until("every kubelet to renew its lease", allRenewed, { seconds: 30 });
+        } finally {
+            await worker.run("systemctl stop watchers.slice");
+            await sick.run("mv /root/etcd.yaml /etc/kubernetes/manifests/");
+        }
+        await until("its API server", () =>
+            lab.kubectl([`--server=https://${sick.address}:6443`, "get", "--raw=/readyz"]),
+        );
+    });
+
     step("the API outlives a controller's power cut, and the controller rejoins", async () => {
         const lease = [
             "-n",
@@ -164,8 +223,12 @@ describe("three controllers and two workers", { skip: skipWithoutLab() }, () => 
         await leader.powerOff();
         let tries = 0;
         await until("a write through the balancer", () => write(`first-${tries++}`), { seconds: 60 });
-        // More than one round of the balancer's backends.
-        for (let count = 0; count < 6; count++) await write(`while-off-${count}`);
+        // More than one round of the balancer's backends. Giving the dead one up ends the connection that waits for it.
+        const failed = [];
+        for (let count = 0; count < 6; count++) {
+            await write(`while-off-${count}`).catch((error) => (failed.push(error), write(`while-off-${count}`)));
+        }
+        assert.ok(failed.length <= 1, failed.join("\n"));
         await checkWorkload(lab, "w1", "spot-a");
 
         await leader.powerOn();

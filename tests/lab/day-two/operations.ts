@@ -1,17 +1,12 @@
 // Each operation follows its runbook under traffic, and then checks what it was for.
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { checkWorkload, merge, until, webPod } from "../harness";
 import type { Site } from "./site";
 
 const kubeletCertificate = "/var/lib/kubelet/pki/kubelet-client-current.pem";
 const token = (script) => / token: (\S+)/.exec(script)[1];
-
-async function servedSerial({ lab }: Site, name) {
-    const chain = await lab.node(name).run("openssl s_client -connect 127.0.0.1:6443 </dev/null 2>/dev/null || true");
-    return new X509Certificate(chain).serialNumber;
-}
 
 /** The status of a request from the hub with only these credentials. */
 function statusWith({ lab }: Site, ...credentials) {
@@ -58,18 +53,66 @@ async function expireToken({ lab }: Site, name) {
     return value;
 }
 
+/** The serial numbers of the leaves in the asset folder, on the controllers' disks, and in their TLS handshakes. */
+async function leafSerials({ lab }: Site) {
+    const serials = {};
+    const add = (place, pem) => {
+        const { ca, serialNumber } = new X509Certificate(pem);
+        if (!ca) serials[place] = serialNumber;
+    };
+    const files = readdirSync(`${lab.assetDir}/tls`).filter((file) => file.endsWith(".crt"));
+    for (const file of files) add(`assets ${file}`, lab.asset(`tls/${file}`));
+    for (const name of ["cp-1", "cp-2", "cp-3"]) {
+        const node = lab.node(name);
+        const onDisk = await node.run("cd /etc/kubernetes/pki && tail -vn+1 *.crt");
+        for (const [, file, pem] of onDisk.matchAll(/==> (\S+) <==\n([^]*?END CERTIFICATE-----)/g)) {
+            add(`${name} ${file}`, pem);
+        }
+        for (const [port, leaf] of Object.entries({ 6443: "apiserver", 2379: "etcd-server", 2380: "etcd-peer" })) {
+            const handshake = `openssl s_client -connect ${node.address}:${port} </dev/null 2>/dev/null || true`;
+            add(`${name}:${port} ${leaf}-${name}.crt`, await node.run(handshake));
+        }
+    }
+    return serials;
+}
+
 export async function renew(site: Site, roll = () => site.measure("Renewal", () => site.follow("Renew certificates"))) {
     const { lab } = site;
-    const [ca, serial] = [lab.asset("tls/ca.crt"), await servedSerial(site, "cp-2")];
-    site.interrupt("cp-1", "deliver_files", "deliver_pods", "update_kubelet");
+    const [ca, before] = [lab.asset("tls/ca.crt"), await leafSerials(site)];
+    // Between two files, between two pods, and after a restart that is not yet noted.
+    site.interrupt("cp-1", "deliver_files mv 2", "deliver_pods mv 2", "update_kubelet mark_fresh 1");
     await roll();
     assert.equal(lab.asset("tls/ca.crt"), ca);
-    assert.notEqual(await servedSerial(site, "cp-2"), serial);
-    assert.equal(
-        await servedSerial(site, "cp-2"),
-        new X509Certificate(lab.asset("tls/apiserver-cp-2.crt")).serialNumber,
-    );
+    const after = await leafSerials(site);
+    assert.deepEqual(Object.keys(after), Object.keys(before));
+    for (const [place, serial] of Object.entries(after)) {
+        assert.notEqual(serial, before[place], place);
+        assert.equal(serial, after[`assets ${place.split(" ")[1]}`], place);
+    }
     await site.assertSettled("cp-1");
+}
+
+/** Runs `work` beside a Node whose machine is dead, and checks that it replaced kube-proxy's pods on all others. */
+async function besideDeadNode({ lab }: Site, work) {
+    const conditions = [{ type: "Ready", status: "Unknown", reason: "NodeStatusUnknown" }];
+    const metadata = { name: "dead", labels: { "kubernetes.io/os": "linux" } };
+    const status = { conditions, capacity: { cpu: "2", memory: "2Gi", pods: "10" } };
+    await lab.kubectl(["create", "-f", "-"], {
+        input: JSON.stringify({ apiVersion: "v1", kind: "Node", metadata, status }),
+    });
+    const proxies = async (on) => {
+        const { items } = JSON.parse(
+            await lab.kubectl(["-n", "kube-system", "get", "pods", `--field-selector=${on}`, "-o=json"]),
+        );
+        return items.map((pod) => pod.metadata.name).filter((name) => name.startsWith("kube-proxy-"));
+    };
+    await until("kube-proxy's pod on the dead node", async () => (await proxies("spec.nodeName=dead")).length === 1);
+    const before = await proxies("spec.nodeName!=dead");
+    await work();
+    const after = await proxies("spec.nodeName!=dead");
+    assert.equal((await proxies("spec.nodeName=dead")).length, 1);
+    assert.deepEqual([after.length, after.filter((name) => before.includes(name))], [before.length, []]);
+    await lab.kubectl(["delete", "node/dead"]);
 }
 
 /** With `renewing`, one run of the scripts serves a renewal and the first phase. */
@@ -92,8 +135,11 @@ export async function rotateAuthorities(site: Site, { renewing = false } = {}) {
     const trusting = await workerState();
 
     const expired = await expireToken(site, "worker-1");
-    site.interrupt("worker-1", "move_to_new_ca");
-    await site.measure("CAs: sign with the new", () => site.follow("Sign with the new CAs"));
+    // With its old certificate removed, and no new one yet.
+    site.interrupt("worker-1", "move_to_new_ca restart_kubelet 1");
+    await besideDeadNode(site, () =>
+        site.measure("CAs: sign with the new, beside a dead node", () => site.follow("Sign with the new CAs")),
+    );
     const ca = new X509Certificate(lab.asset("tls/ca.crt"));
     assert.ok(new X509Certificate(await lab.node("worker-1").read(kubeletCertificate)).verify(ca.publicKey));
     assert.equal(await statusWith(site, "--cert", oldAdmin), "200");

@@ -86,9 +86,9 @@ export class Site {
         return this.lab.node(name).startSsh(readFileSync(this.file("hub/id.pub"), "utf8"));
     }
 
-    /** The next script that goes to this node over SSH is killed in each of these steps before it may finish. */
-    interrupt(name, ...steps) {
-        writeFileSync(this.file(`interrupt-${name}`), steps.join(" "));
+    /** The next script that goes to this node over SSH is first killed at each of these points: see ssh.sh. */
+    interrupt(name, ...points) {
+        writeFileSync(this.file(`interrupt-${name}`), `${points.join("\n")}\n`);
     }
 
     /** Makes a runbook's change and runs its commands. The changes of `others`, which have the same commands, go along. */

@@ -39,6 +39,9 @@ export interface Image {
 const libraries = "usr/lib/x86_64-linux-gnu";
 const system = (file: string) => machinePath("root", file);
 
+/** As in upstream's images: etcd's own have it from 3.5, and Kubernetes's from 3.5.22 and 3.6.5. */
+const hasEtcdutl = (image = "") => !/:(v?3\.4\.|3\.5\.(1?\d|2[01])-|3\.6\.[0-4]-)/.test(image);
+
 function recipes(settings: Settings): [name: string | undefined, Recipe][] {
     const names = settings.containerImages;
     const local = (version: string, ...programs: string[]) =>
@@ -55,7 +58,7 @@ function recipes(settings: Settings): [name: string | undefined, Recipe][] {
             settings.disableSelfHostedKubelet ? undefined : names.kubelet_image,
             { programs: { ...kubernetes("kubelet"), ...mounting }, shell: true, firewall: true },
         ],
-        [names.etcd, { programs: local(etcd, "etcd", "etcdctl", ...(etcd.startsWith("3.4.") ? [] : ["etcdutl"])) }],
+        [names.etcd, { programs: local(etcd, "etcd", "etcdctl", ...(hasEtcdutl(names.etcd) ? ["etcdutl"] : [])) }],
         [
             names.coredns,
             { programs: { coredns: tool("coredns") }, config: { User: "65532:65532", Entrypoint: ["/coredns"] } },

@@ -9,13 +9,15 @@ network: { config: disabled }
 growpart: { mode: "off" }
 resize_rootfs: false
 locale: false
+manage_etc_hosts: true
 `;
+const hostsEntries = [{ ip: "192.0.2.7", names: ["registry.lab.invalid"] }];
 
 it("the real cloud-init boots machines from their user data", { skip: skipWithoutLab("gpg") }, () =>
     withLab(async (lab) => {
         const nodes = await lab.addNodes(pair);
         const packages = await servePackages(lab);
-        await lab.up(describePair(lab, { bootFiles: { gzip: true } }));
+        await lab.up(describePair(lab, { bootFiles: { gzip: true }, host: { hostsEntries } }));
         await Promise.all(
             nodes.map(async (node) => {
                 await node.write("/etc/cloud/cloud.cfg.d/99-lab.cfg", localOnly, "644");
@@ -39,5 +41,15 @@ it("the real cloud-init boots machines from their user data", { skip: skipWithou
         const earlier = await kubelets();
         await lab.install(pair);
         assert.deepEqual(await kubelets(), earlier);
+
+        // cloud-init writes /etc/hosts anew at each boot.
+        const [, worker] = nodes;
+        await worker.run("echo '192.0.2.8 by-hand' >>/etc/hosts");
+        await worker.powerOff();
+        await worker.powerOn();
+        await worker.run("cloud-init status --wait");
+        assert.deepEqual((await worker.run("cat /etc/hosts")).match(/^192\.0\.2\..*/gm), [
+            "192.0.2.7 registry.lab.invalid",
+        ]);
     }),
 );
