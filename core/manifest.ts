@@ -1,5 +1,6 @@
 import { serialize } from "node:v8";
 import { stringify } from "yaml";
+import { isMap } from "./data";
 import { kubernetesScalars } from "./kubernetes-yaml";
 
 export interface ObjectMeta {
@@ -31,6 +32,12 @@ const writtenLimit = 1000;
 
 /** The one YAML serialiser. Its output means the same in YAML 1.1, 1.2 and Go, and has no anchors or folded lines. */
 export function toYaml(value: unknown): string {
+    // A schema is deep, so indentation would double its size in user data. JSON in plain ASCII is YAML too.
+    if (isMap(value) && value.kind === "CustomResourceDefinition" && value.spec !== undefined) {
+        const { spec, ...rest } = value;
+        const json = JSON.stringify(spec);
+        if (/^[ -~]*$/.test(json)) return `${toYaml(rest)}spec: ${json}\n`;
+    }
     const key = serialize(value).toString("latin1");
     const text =
         written.get(key) ??

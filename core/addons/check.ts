@@ -4,50 +4,8 @@ import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
 import { checkCalico } from "./calico/check";
 import { podMtu } from "./calico/network";
-import { extraFileName } from "./extra";
-import { identityOf } from "./identity";
-import { addonManifests } from "./index";
+import { checkExtraManifests } from "./extra-check";
 import { byFamily } from "./objects";
-import { parseObjects } from "./parse";
-
-function checkExtraManifests(settings: Settings, { errors, warnings }: Findings): void {
-    const entries = Object.entries(settings.extraManifests);
-    if (entries.length === 0) return;
-    const owners = new Map<string, string>();
-    for (const { path, objects } of addonManifests({ ...settings, extraManifests: {} })) {
-        for (const object of objects) owners.set(identityOf(object), path);
-    }
-    const files = new Map<string, string>();
-    for (const [key, text] of entries) {
-        const path = `extraManifests.${key}`;
-        const refuse = (message: string) => errors.push({ path, message });
-
-        const file = extraFileName(key).toLowerCase();
-        if (files.has(file)) refuse(`would share its file with ${files.get(file)}; rename one of them`);
-        files.set(file, path);
-
-        const { objects, faults } = parseObjects(text);
-        faults.forEach(refuse);
-        // Empty text is how a program turns a manifest off, and also stands in for an Output.
-        if (text !== "" && objects.length + faults.length === 0) {
-            warnings.push({ path, message: "holds no objects; remove it" });
-        }
-        for (const object of objects) {
-            const identity = identityOf(object);
-            const owner = owners.get(identity);
-            if (owner) refuse(`defines ${identity}, which ${owner} already does; remove or rename it`);
-            else owners.set(identity, path);
-            if (object.apiVersion === "v1" && object.kind === "Secret") {
-                warnings.push({
-                    path,
-                    message:
-                        `holds ${identity}, but extra manifests are public: previews, state and the manifests ` +
-                        "output show them. Create it with a Kubernetes provider instead",
-                });
-            }
-        }
-    }
-}
 
 function isWithin(host: string, ranges: string[]): boolean {
     const address = parseAddress(host);
@@ -98,12 +56,12 @@ function checkIpv6Mtu(settings: Settings, { errors }: Findings): void {
 }
 
 /** What only the add-ons know about the settings. */
-export function checkAddons(settings: Settings): Findings {
+export function checkAddons(settings: Settings, knows: (...paths: string[]) => boolean): Findings {
     const findings: Findings = { errors: [], warnings: [] };
     checkUpstreams(settings, findings);
     checkEtcdEndpoints(settings, findings);
     checkIpv6Mtu(settings, findings);
     if (settings.cni === "calico") checkCalico(settings, findings);
-    checkExtraManifests(settings, findings);
+    checkExtraManifests(settings, findings, knows("extraManifests", "cni"));
     return findings;
 }

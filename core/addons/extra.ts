@@ -1,6 +1,7 @@
 import type { Manifest } from "../manifest";
 import type { Settings } from "../settings/types";
 import { compareNames } from "../topology";
+import { withoutCalicoNulls } from "./calico/objects";
 import { folder } from "./objects";
 import { parseObjects } from "./parse";
 
@@ -12,5 +13,7 @@ export function extraFileName(key: string): string {
 export function extraManifests(settings: Settings): Manifest[] {
     return Object.entries(settings.extraManifests)
         .sort(([a], [b]) => compareNames(a, b))
-        .flatMap(([key, text]) => folder("extra", { [extraFileName(key)]: parseObjects(text).objects }));
+        .flatMap(([key, text]) =>
+            folder("extra", { [extraFileName(key)]: parseObjects(text).objects.map(withoutCalicoNulls) }),
+        );
 }

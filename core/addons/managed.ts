@@ -3,7 +3,7 @@ import type { KubernetesObject } from "../manifest";
 import { appliedManifests } from "../node/applied";
 import { maskSettings } from "../settings/mask";
 import type { Settings } from "../settings/types";
-import { groupOf, identityOf } from "./identity";
+import { groupKindOf, identityOf } from "./identity";
 
 /** An object that `ClusterAddons` keeps current. */
 export interface ManagedObject {
@@ -57,7 +57,7 @@ export function managedObjects(settings: Settings): ManagedObject[] {
             secret: !isDeepStrictEqual(object, shown.get(identity)),
             isDefinition: kind === "CustomResourceDefinition" || kind === "Namespace",
             namespace: identities.has(namespace) ? namespace : undefined,
-            crd: crds.get(`${kind}.${groupOf(object)}`),
+            crd: crds.get(groupKindOf(object)),
         };
     });
     return managed.sort((a, b) => Number(b.isDefinition) - Number(a.isDefinition));

@@ -1,5 +1,5 @@
-import { LineCounter, parseAllDocuments, type ScalarTag } from "yaml";
 import { isMap } from "../data";
+import { readKubernetesYaml } from "../kubernetes-yaml";
 import type { KubernetesObject } from "../manifest";
 
 export interface ParsedObjects {
@@ -8,28 +8,8 @@ export interface ParsedObjects {
     faults: string[];
 }
 
-function scalar(tag: string, test: RegExp, resolve: (text: string) => unknown): ScalarTag {
-    return { tag: `tag:yaml.org,2002:${tag}`, default: true, test, resolve };
-}
-
-/** Where kubectl's reader differs from YAML 1.2: `yes` is true, `0644` is octal and `1_000` is a number. */
-const kubectlScalars = [
-    scalar("bool", /^(?:[Yy]|[Yy]es|YES|[Oo]n|ON)$/, () => true),
-    scalar("bool", /^(?:[Nn]|[Nn]o|NO|[Oo]ff|OFF)$/, () => false),
-    scalar("int", /^[-+]?0[0-7]+$/, (text) => parseInt(text, 8)),
-    scalar("int", /^[-+]?[1-9]\d*_[\d_]*$/, (text) => Number(text.replaceAll("_", ""))),
-];
-
 function isText(value: unknown): value is string {
     return typeof value === "string" && value !== "";
-}
-
-function isJson(value: unknown, depth = 0): boolean {
-    if (typeof value === "number") return Number.isFinite(value);
-    if (typeof value !== "object" || value === null) return true;
-    // The depth also ends the walk of an alias that holds itself.
-    const plain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
-    return plain && depth < 200 && Object.values(value).every((item) => isJson(item, depth + 1));
 }
 
 function faultOf(value: unknown): string | undefined {
@@ -62,35 +42,9 @@ function collect(value: unknown, place: string, into: ParsedObjects): void {
 }
 
 function parse(text: string): ParsedObjects {
-    const parsed: ParsedObjects = { objects: [], faults: [] };
-    const lineCounter = new LineCounter();
-    const line = (offset: number) => `line ${lineCounter.linePos(offset).line}`;
-    const documents = parseAllDocuments(text, {
-        schema: "core",
-        customTags: (tags) => [...kubectlScalars, ...tags],
-        merge: true,
-        prettyErrors: false,
-        logLevel: "error",
-        lineCounter,
-    });
-    for (const document of documents) {
-        const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
-        if (error) {
-            const cause = error.code.toLowerCase().replaceAll("_", " ");
-            parsed.faults.push(`${line(error.pos[0])} is not valid YAML (${cause}); correct it`);
-            continue;
-        }
-        const place = `the document at ${line(document.contents?.range[0] ?? 0)}`;
-        let value: unknown;
-        try {
-            value = document.toJS({ maxAliasCount: 10_000 });
-        } catch {
-            parsed.faults.push(`${place} has an alias that is undefined or expands too far; write the value out`);
-            continue;
-        }
-        if (!isJson(value)) parsed.faults.push(`${place} holds a value that JSON cannot, such as .inf; quote it`);
-        else if (value !== null) collect(value, place, parsed);
-    }
+    const { documents, faults } = readKubernetesYaml(text);
+    const parsed: ParsedObjects = { objects: [], faults };
+    for (const { value, line } of documents) collect(value, `the document at line ${line}`, parsed);
     return parsed;
 }
 

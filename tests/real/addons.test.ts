@@ -6,7 +6,9 @@ import fs from "node:fs";
 import { after, before, describe, it } from "node:test";
 import { parse } from "yaml";
 import { parseObjects } from "../../core/addons/parse";
+import { servedKinds } from "../../core/addons/served";
 import { type KubernetesObject, toYamlStream } from "../../core/manifest";
+import type { Settings } from "../../core/settings";
 import { addonsOf } from "../support/addons";
 import { cilium, dualStack, everything, ipv6, standard } from "../support/clusters";
 import {
@@ -18,32 +20,56 @@ import {
     startControlPlane,
     writeFiles,
 } from "../support/control-plane";
+import { calicoObject, refusedManifests, soundManifests } from "../support/extra-manifests";
 import { scratchFolder } from "../support/folders";
 import { kubernetesVersions, skipWithout, tool } from "../support/tools";
 
 const blocked = { blockedMetadataCidrs: ["169.254.169.254/32"], metadataExemptNamespaces: ["kube-system"] };
 const withCilium = { cni: "cilium", cniVersion: "1.20.0", encryptPodTraffic: true } as const;
 
+const storedObjects = [
+    ["felixconfigurations", "FelixConfiguration", "{later: {a: [1]}, routeTableRanges: [{min: 1, max: 9, later: x}]}"],
+    ["bgppeers", "BGPPeer", "{asNumber: '1.10', keepaliveTime: 1m30.5s}"],
+    ["bgpconfigurations", "BGPConfiguration", "{asNumber: 4200000000, nodeMeshMaxRestartTime: 500µs}"],
+    ["ipamblocks", "IPAMBlock", "{allocations: [0, null], attributes: [{handle_id: a, secondary: {node: a}}]}"],
+    ["globalnetworkpolicies", "GlobalNetworkPolicy", "{ingress: [{action: allow, source: {ports: [1, a], later: 1}}]}"],
+    ["ippools", "IPPool", "{cidr: 10.9.0.0/16}\nstatus: {conditions: [{type: Allocatable}]}"],
+    ["globalnetworksets", "GlobalNetworkSet", "{nets: 10.0.0.0/8}"],
+].map(([path, kind, spec]) => ({ path: path!, text: calicoObject(kind!, spec!, "stored") }));
+
 describe(
     "the add-ons on a real API server",
     { skip: skipWithout("etcd", "kube-apiserver", "kubectl", "coredns") },
     () => {
         let plane: ControlPlane;
+        let settings: Settings;
         const apply = (objects: KubernetesObject[], ...flags: string[]) =>
             plane.kubectl(["apply", "--server-side", "--validate=strict", "--warnings-as-errors", ...flags, "-f-"], {
                 input: toYamlStream(objects),
             });
         const calico = (path: string, body?: object) => plane.api(`/apis/crd.projectcalico.org/v1/${path}`, body);
+        const objectOf = (text: string) => parseObjects(text).objects[0]!;
+        /** By collection, what was stored under definitions without types. */
+        const stored = new Map();
 
         before(async () => {
             const { podCidr, serviceCidr } = dualStack;
             const nodes = { "cp-1": { role: "controller" as const, address: "192.0.2.11,2001:db8::11" } };
-            const { assets } = await clusterOf({ podCidr, serviceCidr, nodes });
-            plane = await startControlPlane(assets, ["etcd", "kube-apiserver"]);
+            const cluster = await clusterOf({ podCidr, serviceCidr, nodes });
+            settings = cluster.settings;
+            plane = await startControlPlane(cluster.assets, ["etcd", "kube-apiserver"]);
             await eventually("kube-system", () => plane.api("/api/v1/namespaces/kube-system"));
+            await apply(
+                parseObjects(fs.readFileSync(`${__dirname}/fixtures/untyped-calico-crds.yaml`, "utf8")).objects,
+            );
+            await plane.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
+            for (const { path, text } of storedObjects) stored.set(path, await calico(path, objectOf(text)));
+
             const all = [...addonsOf().objects, ...addonsOf({}, cilium).objects];
             await apply(all.filter(({ kind }) => kind === "CustomResourceDefinition" || kind === "Namespace"));
             await plane.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
+            const mistyped = objectOf(calicoObject("Tier", "{order: first}"));
+            await eventually("the types", () => calico("tiers?dryRun=All", mistyped).then(() => false, Boolean));
         });
         after(() => plane?.stop());
 
@@ -114,9 +140,65 @@ describe(
             );
         });
 
+        it("keeps whole what was stored under definitions without types, and lets it be changed", async () => {
+            const headers = { "content-type": "application/merge-patch+json" };
+            const patch = (path: string, body: object) =>
+                plane.api(`/apis/crd.projectcalico.org/v1/${path}/stored`, body, { method: "PATCH", headers });
+            assert.equal(stored.size, storedObjects.length);
+            for (const [path, before] of stored) {
+                assert.deepEqual(await calico(`${path}/stored`), before);
+                const { spec, status } = await patch(path, { metadata: { labels: { written: "again" } } });
+                assert.deepEqual([spec, status], [before.spec, before.status]);
+            }
+            await apply([objectOf(calicoObject("FelixConfiguration", "{bpfEnabled: false}", "stored"))]);
+            assert.deepEqual((await calico("felixconfigurations/stored")).spec, {
+                ...stored.get("felixconfigurations").spec,
+                bpfEnabled: false,
+            });
+            // A value that was stored with the wrong type stands in the way of an apply, but a patch mends it.
+            const set = objectOf(calicoObject("GlobalNetworkSet", "{}", "stored"));
+            await assert.rejects(apply([set]), /\.spec\.nets/);
+            const mended = { nets: ["10.0.0.0/8"] };
+            assert.deepEqual((await patch("globalnetworksets", { spec: mended })).spec, mended);
+        });
+
+        it("keeps a field of Calico's that we do not know", async () => {
+            await apply([objectOf(calicoObject("GlobalNetworkPolicy", "{egress: [{source: {later: [1]}}]}", "later"))]);
+            assert.deepEqual((await calico("globalnetworkpolicies/later")).spec.egress, [{ source: { later: [1] } }]);
+        });
+
+        it("refuses each extra manifest that we refuse", async () => {
+            // As controllers apply.
+            const flags = ["apply", "--server-side", "--validate=false", "--dry-run=server", "-f-"];
+            for (const [input] of refusedManifests) {
+                const cause = /no matches for kind|is invalid|failed to create typed patch/;
+                await assert.rejects(plane.kubectl(flags, { input }), cause, input);
+            }
+        });
+
+        it("takes each extra manifest that we pass without a word", async () => {
+            const { manifests } = addonsOf({ extraManifests: { own: soundManifests.join("---\n") } });
+            const { objects } = manifests.find(({ path }) => path.includes("/extra/"))!;
+            assert.equal((await apply(objects, "--dry-run=server")).trim().split("\n").length, soundManifests.length);
+        });
+
+        it("serves the very kinds that we expect of it", async () => {
+            const table = await plane.kubectl(["api-resources", "--verbs=patch", "--no-headers"]);
+            const served = table
+                .trim()
+                .split("\n")
+                .map((line) => line.split(/\s+/).slice(-3));
+            const expected = servedKinds(settings, addonsOf().objects).filter(({ awaits }) => !awaits);
+            assert.deepEqual(
+                served.map(([apiVersion, , kind]) => `${kind} ${apiVersion}`).sort(),
+                expected.map(({ kind, group, versions }) => `${kind} ${group}${group && "/"}${versions[0]}`).sort(),
+            );
+        });
+
         it("reads an extra manifest as we do", async () => {
             const input = `apiVersion: crd.projectcalico.org/v1\nkind: NetworkSet\nmetadata: {name: own}
-spec: {a: 0644, b: yes, c: Off, d: 1_000, e: 12:30, f: e2, g: 2026-01-02, h: 0x1F, i: 1e3, j: ~, k: "y", l: 0o17}`;
+spec: {a: 0644, b: yes, c: Off, d: 1_000, e: 12:30, f: e2, g: 2026-01-02, h: 0x1F, i: 1e3, j: ~, k: "y", l: 0o17,
+  m: &m {a: 1, on: 2}, o: {a: 0, <<: *m}, p: {<<: [{a: 3}, *m], b: 4}}`;
             const theirs = await plane.kubectl(["create", "--dry-run=client", "-ojson", "-f-"], { input });
             assert.deepEqual(parseObjects(input).objects[0]?.spec, JSON.parse(theirs).spec);
         });

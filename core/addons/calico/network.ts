@@ -4,7 +4,7 @@ import { familyOf } from "../../network/addresses";
 import type { Settings } from "../../settings/types";
 import { splitFamilies } from "../../topology";
 import { byFamily } from "../objects";
-import { calicoGroup } from "./crds";
+import { calicoGroup } from "./kinds";
 
 /** The shortest prefixes that Calico takes for a block, which is what it hands a node at a time. */
 export const largestBlock = { ipv4: 20, ipv6: 116 };

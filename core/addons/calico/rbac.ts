@@ -1,6 +1,6 @@
 import type { KubernetesObject } from "../../manifest";
 import { account, allow, read } from "../rbac";
-import { calicoGroup as calico } from "./crds";
+import { calicoGroup as calico } from "./kinds";
 
 // These are upstream's rights for the `crd.projectcalico.org` datastore. Those for the `projectcalico.org` group, and
 // for migrating to it, are left out: we install neither, and they include deleting any CRD.

@@ -53,6 +53,20 @@ describe("Calico", () => {
         assert.deepEqual(["3.32.1", "3.32.2", "3.32.10"].map(configured), ["0.3.1", "1.0.0", "1.0.0"]);
     });
 
+    it("has definitions that prune at no level, and that are written as they are", () => {
+        const written = addonsOf().objects.filter(({ kind }) => kind === "CustomResourceDefinition");
+        assert.deepEqual(written, compactCrds());
+        let levels = 0;
+        JSON.stringify(written, (_, schema) => {
+            if (schema?.type === "object" && !schema.additionalProperties) {
+                assert.equal(schema["x-kubernetes-preserve-unknown-fields"], true);
+                levels++;
+            }
+            return schema;
+        });
+        assert.ok(levels > 200, `${levels}`);
+    });
+
     it("has a pool, addresses and WireGuard for each family", () => {
         const changes = { encryptPodTraffic: true, nodeCidrMaskSizeIpv4: 26 };
         const seen = (sample: typeof standard) => {

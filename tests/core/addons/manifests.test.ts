@@ -18,7 +18,8 @@ describe("golden files", () => {
     const fixed = /\/(crds|rbac|admins|kubelet-client|controllers)\.yaml$/;
     const calico = { cniVersion: "3.32.4" };
     const cases = {
-        standard: addonsOf(calico).manifests,
+        // Each definition is one long line, which no one could review here.
+        standard: addonsOf(calico).manifests.filter(({ path }) => !path.endsWith("/crds.yaml")),
         everything: addonsOf(calico, everything).manifests.filter(({ path }) => !fixed.test(path)),
         ipv6: addonsOf(calico, ipv6).manifests.filter(({ path }) => !fixed.test(path)),
         "dual-stack": addonsOf(calico, dualStack).manifests.filter(({ path }) => /config|network|service/.test(path)),
