@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterBootstrapArgs } from "../core/arguments";
 import { adminKubeconfig, kubeletKubeconfig } from "../core/assets";
-import { etcdCredentials, trustChain } from "../core/pki/files";
+import { etcdClient, etcdTrust, trustChain } from "../core/pki/files";
 import { leafNames } from "../core/pki/names";
 import { type CertificateInfo, certificateInfos } from "../core/pki/report";
 import { maskText } from "../core/settings/mask";
@@ -99,16 +99,14 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
         this.caCert = pulumi.unsecret(fromSecrets((_, secrets) => trustChain(secrets.clusterCa), only()));
         this.certificates = pulumi.unsecret(fromSecrets(certificateInfos, { workers: [] }));
 
-        const credential = (key: keyof ReturnType<typeof etcdCredentials>) =>
-            fromSecrets(
-                (settings, secrets) => etcdCredentials(settings, secrets)[key] ?? "",
-                only(leafNames.etcdClient),
-            );
+        const client = (part: "cert" | "key") =>
+            fromSecrets((settings, secrets) => etcdClient(settings, secrets)[part] ?? "", only(leafNames.etcdClient));
+        const etcdCaCert = fromSecrets((settings, secrets) => etcdTrust(settings, secrets) ?? "", only());
         this.etcd = {
             endpoints: fromSettings((settings) => etcdClientUrls(settings).map(maskText), only()),
-            caCert: pulumi.unsecret(credential("caCert").apply(maskText)),
-            clientCert: pulumi.unsecret(credential("clientCert").apply(maskText)),
-            clientKey: credential("clientKey"),
+            caCert: pulumi.unsecret(etcdCaCert.apply(maskText)),
+            clientCert: pulumi.unsecret(client("cert").apply(maskText)),
+            clientKey: client("key"),
         };
 
         const nodes = Object.entries(shape.nodes).map(([node, { role }]) => {

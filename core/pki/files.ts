@@ -39,21 +39,19 @@ function encryptionConfig(keys: Generations<SecretsKey>): string {
     });
 }
 
-/** What the API server reaches etcd with. Whatever the controllers hold as files of their own is unset. */
-export function etcdCredentials(settings: Settings, secrets: Secrets) {
-    const own = ownEtcdCredentials(settings);
-    const given = settings.etcd.credentials ?? {};
-    const client = own.client
-        ? { cert: given.clientCert, key: given.clientKey }
-        : leafOf(secrets, leafNames.etcdClient);
-    return {
-        caCert: own.ca ? given.caCert && withNewline(given.caCert) : secrets.etcdCa && trustBundle(secrets.etcdCa),
-        clientCert: client.cert,
-        clientKey: client.key,
-    };
+/** What the API server verifies etcd with. Unset where the controllers hold it as a file of their own. */
+export function etcdTrust(settings: Settings, { etcdCa }: Secrets): string | undefined {
+    const given = settings.etcd.credentials?.caCert;
+    return ownEtcdCredentials(settings).ca ? given && withNewline(given) : etcdCa && trustBundle(etcdCa);
 }
 
-/** The files under `tls/`, by name. */
+/** What the API server logs in to etcd with. Unset where the controllers hold it as files of their own. */
+export function etcdClient(settings: Settings, secrets: Secrets): Partial<KeyPair> {
+    const { clientCert: cert, clientKey: key } = settings.etcd.credentials ?? {};
+    return ownEtcdCredentials(settings).client ? { cert, key } : leafOf(secrets, leafNames.etcdClient);
+}
+
+/** The files under `tls/`, by name. A preview lacks the leaves that are yet to be issued, and so lacks their files. */
 export function pkiFiles(settings: Settings, secrets: Secrets): Record<string, string> {
     const files: Record<string, string> = {
         [pkiFileNames.clusterBundle]: trustBundle(secrets.clusterCa),
@@ -73,9 +71,12 @@ export function pkiFiles(settings: Settings, secrets: Secrets): Record<string, s
         files[pkiFileNames.frontProxyBundle] = trustBundle(secrets.frontProxyCa);
     }
     if (secrets.etcdCa) add(authorityNames.etcdCa, secrets.etcdCa.active);
-    const { caCert, clientCert, clientKey } = etcdCredentials(settings, secrets);
-    if (caCert) files[pkiFileNames.etcdBundle] = caCert;
-    if (clientCert && clientKey) add(leafNames.etcdClient, { cert: clientCert, key: clientKey });
+    const etcdBundle = etcdTrust(settings, secrets);
+    if (etcdBundle) files[pkiFileNames.etcdBundle] = etcdBundle;
+    if (ownEtcdCredentials(settings).client) {
+        const { cert, key } = etcdClient(settings, secrets);
+        if (cert && key) add(leafNames.etcdClient, { cert, key });
+    }
 
     for (const [name, leaf] of Object.entries(secrets.leaves)) add(name, leaf);
     return files;

@@ -162,7 +162,10 @@ function contract(issuer, other) {
         } finally {
             delete stack.env.CLOCK_AHEAD_HOURS;
         }
-        assert.ok(expiryOf(files()["admin.crt"]) > expiryOf(earlier["admin.crt"]));
+        const later = files();
+        for (const leaf of Object.keys(earlier).filter(isLeaf)) {
+            assert.ok(expiryOf(later[leaf]) > expiryOf(earlier[leaf]), leaf);
+        }
     });
 
     test("renewTrigger renews every leaf with a new key, and no root", async () => {
