@@ -34,7 +34,6 @@ async function runExample(name, { prepare = "", mocks = false, stack = true }) {
         HOME: cwd,
         // One test below checks the types of all.
         PULUMI_NODEJS_TRANSPILE_ONLY: "true",
-        NODE_OPTIONS: `--require "${path.join(repository, "tests/support/lean-program.js")}"`,
         // A preview would run each program a second time.
         PULUMI_SKIP_PREVIEW: "true",
     };

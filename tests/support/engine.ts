@@ -23,7 +23,9 @@ export function officialPlugin(name: string): string | undefined {
 export function engineEnvironment(folder: string): NodeJS.ProcessEnv {
     const bin = path.dirname(fs.realpathSync(tool("pulumi")));
     const official = fs.existsSync(path.join(bin, "pulumi-language-nodejs"));
-    const inherited = Object.entries(process.env).filter(([name]) => !/^(PULUMI_|NODE_TEST_CONTEXT)/.test(name));
+    const inherited = Object.entries(process.env).filter(
+        ([name]) => !/^(PULUMI_|NODE_TEST_CONTEXT|SSH_AUTH_SOCK)/.test(name),
+    );
     return {
         ...Object.fromEntries(inherited),
         PATH: [official ? bin : path.join(standIns, "language"), process.env.PATH].join(path.delimiter),
@@ -113,10 +115,9 @@ export class TestStack {
             ${program}`,
         );
         fs.symlinkSync(path.join(repository, "node_modules"), path.join(this.folder, "node_modules"));
-        const preload = ["lean-program.js", "clock-ahead.js"].map((file) => `-r "${path.join(__dirname, file)}"`);
         this.env = {
             ...engineEnvironment(this.folder),
-            NODE_OPTIONS: preload.join(" "),
+            NODE_OPTIONS: `-r "${path.join(__dirname, "clock-ahead.js")}"`,
             ...noExtraAuthorities,
             ...(tls && {
                 STAND_IN_TOFU: tool("tofu"),

@@ -35,6 +35,7 @@ export async function startSshMachines(names: string[]) {
     const text = (name: string) => (fs.existsSync(file(name)) ? fs.readFileSync(file(name), "utf8") : "");
     for (const key of ["host", "first", "second"])
         await run(tool("ssh-keygen"), ["-qted25519", "-N", "", "-f", file(key)]);
+    await run(tool("ssh-keygen"), ["-qtrsa", "-b2048", "-N", "", "-f", file("host-rsa")]);
     const ports: Record<string, number> = {};
     for (const name of names) {
         ports[name] = await freePort();
@@ -48,6 +49,9 @@ export async function startSshMachines(names: string[]) {
         config: [
             ...Object.values(ports).map((port) => `ListenAddress 127.0.0.1:${port}`),
             `HostKey ${file("host")}`,
+            `HostKey ${file("host-rsa")}`,
+            // The default since OpenSSH 8.8.
+            "HostKeyAlgorithms -ssh-rsa",
             `AuthorizedKeysFile ${file("authorized")}`,
             `ForceCommand bash ${file("forced.sh")} ${folder}`,
             ...["PidFile none", "StrictModes no", "AuthenticationMethods publickey", "DisableForwarding yes"],
@@ -68,6 +72,7 @@ export async function startSshMachines(names: string[]) {
         user: os.userInfo().username,
         keys: [text("first"), text("second")] as const,
         hostKey: text("host.pub").trim(),
+        rsaHostKey: text("host-rsa.pub").trim(),
         ports,
         text,
         set: (name: string, content = "") => writeFiles(folder, { [name]: content }),

@@ -5,7 +5,6 @@ const https = require("node:https");
 const net = require("node:net");
 const path = require("node:path");
 const { PassThrough } = require("node:stream");
-require("../../support/lean-program");
 const pulumi = require("@pulumi/pulumi");
 const { MockMonitor } = require("@pulumi/pulumi/runtime/mocks");
 const { applyKeys } = require("../../../dist/provider/keys");
