@@ -5,6 +5,7 @@ import { type ClusterHandle, deploymentBehind } from "../cluster-handle";
 import { refusal } from "../outputs";
 import { types } from "../types";
 import { objectInputs } from "./inputs";
+import { objectNamer } from "./naming";
 import { kubernetesSdk, typedClassOf } from "./sdk";
 import { type Condition, waitFor } from "./wait";
 
@@ -67,23 +68,26 @@ async function createObjects(
         { parent },
     );
 
+    const all = managedObjects(reading.settings);
+    const namingOf = objectNamer(all);
     const inputsOf = objectInputs(deployment, reading);
     const created = new Map<string | undefined, pulumi.Resource>();
     function create(managed: ManagedObject, dependsOn?: pulumi.Input<pulumi.Resource[]>) {
         const Resource = typedClassOf(managed.object) ?? sdk.apiextensions.CustomResource;
-        const resource = new Resource(`${name}-${managed.identity}`, inputsOf(managed), {
+        const naming = namingOf(managed);
+        const resource = new Resource(`${name}-${naming.name}`, inputsOf(managed), {
             parent,
             provider,
+            aliases: naming.earlier.map((alias) => ({ ...alias, name: `${name}-${alias.name}` })),
             dependsOn: dependsOn ?? [managed.namespace, managed.crd].flatMap((identity) => created.get(identity) ?? []),
             // An object that leaves the cluster's description is deleted. When the provider goes too, as in a destroy,
             // Pulumi only forgets it, and so needs no API.
             deletedWith: provider,
-            retainOnDelete: managed.isDefinition,
+            retainOnDelete: managed.isDefinition || naming.unrecognisable,
         });
         created.set(managed.identity, resource);
     }
 
-    const all = managedObjects(reading.settings);
     const isDefinedLater = (managed: ManagedObject) => !managed.crd && !typedClassOf(managed.object);
     all.filter((managed) => !isDefinedLater(managed)).forEach((managed) => create(managed));
 

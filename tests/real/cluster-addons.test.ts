@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { parse } from "yaml";
-import { compactCrds } from "../../core/addons/calico/crds";
 import { toYamlStream } from "../../core/manifest";
 import { ControlPlane, eventually, freePort, loopbackCluster } from "../support/control-plane";
 import { officialPlugin, repository, type Run, TestStack } from "../support/engine";
@@ -14,24 +13,42 @@ const program = `
     module.exports = { assets: cluster.assets };`;
 
 const [widgetCrd, policyCrd] = [
-    ["example.com", "v1", "Widget", "widgets"],
-    ["cilium.io", "v2", "CiliumClusterwideNetworkPolicy", "ciliumclusterwidenetworkpolicies"],
-].map(([group, name, kind, plural]) => {
-    const crd = JSON.parse(JSON.stringify(compactCrds()[1]));
-    const versions = [{ ...crd.spec.versions[0], name }];
+    ["example.com", ["v1", "v1api2020"], "Widget", "widgets"],
+    ["cilium.io", ["v2", "v2alpha1"], "CiliumClusterwideNetworkPolicy", "ciliumclusterwidenetworkpolicies"],
+].map(([group, names, kind, plural]) => {
+    const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+    const versions = names.map((name, at) => ({ name, served: true, storage: at === 0, schema }));
     return {
-        ...crd,
+        apiVersion: "apiextensions.k8s.io/v1",
+        kind: "CustomResourceDefinition",
         metadata: { name: `${plural}.${group}` },
-        spec: { ...crd.spec, group, names: { kind, plural }, versions },
+        spec: { scope: "Cluster", group, names: { kind, plural }, versions },
     };
 });
 
-const own = toYamlStream([
-    { apiVersion: "example.com/v1", kind: "Widget", metadata: { name: "own" }, spec: { size: 1 } },
-    { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "own", namespace: "own" } },
-    { apiVersion: "v1", kind: "Namespace", metadata: { name: "own" } },
-    widgetCrd,
-]);
+/** `later` spells the same objects in other ways. */
+const ownManifests = (later = false) =>
+    toYamlStream([
+        { apiVersion: `example.com/${later ? "v1" : "v1api2020"}`, kind: "Widget", metadata: { name: "own" } },
+        {
+            apiVersion: `cilium.io/${later ? "v2" : "v2alpha1"}`,
+            kind: "CiliumClusterwideNetworkPolicy",
+            metadata: { name: "own" },
+        },
+        {
+            apiVersion: "rbac.authorization.k8s.io/v1",
+            kind: "ClusterRole",
+            metadata: { name: "own", namespace: later ? "kube-system" : "own" },
+        },
+        { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "own", namespace: "own" } },
+        { apiVersion: "v1", kind: "Namespace", metadata: { name: "own" } },
+        widgetCrd,
+    ]);
+const respelt = [
+    "/apis/example.com/v1/widgets/own",
+    "/apis/cilium.io/v2/ciliumclusterwidenetworkpolicies/own",
+    "/apis/rbac.authorization.k8s.io/v1/clusterroles/own",
+];
 
 const ofKubernetes = ({ changes }: Run) => changes.filter(({ type }) => type.includes("kubernetes"));
 const summary = (run: Run) =>
@@ -76,7 +93,7 @@ describe(
                 cni: "cilium",
                 encryptPodTraffic: true,
                 blockedMetadataCidrs: ["169.254.169.254/32"],
-                extraManifests: { own },
+                extraManifests: { own: ownManifests() },
             };
         });
         after(async () => {
@@ -128,6 +145,17 @@ describe(
             await assertNoSecrets(text + stack.stateText());
         });
 
+        it("keeps an object whose apiVersion changes, or whose needless namespace does", async () => {
+            const uids = () => Promise.all(respelt.map(async (path) => (await plane.api(path)).metadata.uid));
+            const earlier = await uids();
+            const run = await stack.up(input({ extraManifests: { own: ownManifests(true) } }));
+            assert.deepEqual(await uids(), earlier);
+            assert.deepEqual(
+                ofKubernetes(run).map(({ op }) => op),
+                ["update", "update", "update"],
+            );
+        });
+
         it("previews a change line by line, and deletes what has left, but no namespace or CRD", async () => {
             const [before, tokensBefore] = [await coredns(), await tokens()];
             const changed = input({
@@ -150,8 +178,8 @@ describe(
             const { data } = await plane.api("/api/v1/namespaces/kube-system/configmaps/cilium-config");
             assert.equal(data["enable-wireguard"], undefined);
             assert.equal((await tokens()).length, tokensBefore.length - 1);
-            const paths = ["/api/v1/namespaces/own/configmaps/own", "/apis/example.com/v1/widgets/own"];
-            assert.deepEqual(await Promise.all(paths.map(exists)), [false, false]);
+            const paths = ["/api/v1/namespaces/own/configmaps/own", ...respelt];
+            assert.deepEqual(await Promise.all(paths.map(exists)), [false, false, false, false]);
             assert.equal((await plane.api("/api/v1/namespaces/own")).status.phase, "Active");
             assert.ok(await exists("/apis/example.com/v1/widgets"));
         });

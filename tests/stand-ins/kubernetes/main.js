@@ -33,18 +33,21 @@ async function collectionOf({ apiVersion, kind, metadata }, attempts = 5) {
     const found = resources.find((resource) => resource.kind === kind && !resource.name.includes("/"));
     if (found)
         return `${root}${found.namespaced ? `/namespaces/${metadata.namespace ?? "default"}` : ""}/${found.name}`;
-    if (attempts === 0) throw new Error(`no matches for kind ${kind}`);
+    if (attempts === 0) throw Object.assign(new Error(`no matches for kind ${kind}`), { status: 404 });
     await new Promise((resolve) => setTimeout(resolve, 500));
     return collectionOf({ apiVersion, kind, metadata }, attempts - 1);
 }
 
+const pathOf = async (object) => `${await collectionOf(object)}/${object.metadata.name}`;
+const fieldManagerOf = ({ metadata }) =>
+    metadata.annotations?.["pulumi.com/patchFieldManager"] ?? "pulumi-kubernetes-0";
+
 async function apply(object) {
-    const { name, annotations } = object.metadata;
     const query = new URLSearchParams({
-        fieldManager: annotations?.["pulumi.com/patchFieldManager"] ?? "pulumi-kubernetes-0",
+        fieldManager: fieldManagerOf(object),
         force: String(isOn("enablePatchForce")),
     });
-    return request("PATCH", `${await collectionOf(object)}/${name}?${query}`, object, "application/apply-patch+yaml");
+    return request("PATCH", `${await pathOf(object)}?${query}`, object, "application/apply-patch+yaml");
 }
 
 function changedKeys(olds, news) {
@@ -90,10 +93,20 @@ serveProvider({
     async create(object) {
         return isOn("upsertExistingObjects") ? apply(object) : request("POST", await collectionOf(object), object);
     },
-    update: apply,
+    // An update never makes an object that has gone, and replaces a CRD whole.
+    async update(object) {
+        const path = await pathOf(object);
+        const { resourceVersion } = (await request("GET", path)).metadata;
+        if (object.kind !== "CustomResourceDefinition") return apply(object);
+        const whole = { ...object, metadata: { ...object.metadata, resourceVersion } };
+        return request("PUT", `${path}?fieldManager=${fieldManagerOf(object)}`, whole);
+    },
+    // It deletes by the stored version and name, whichever resource applied the object last.
     async delete(object) {
-        await request("DELETE", `${await collectionOf(object)}/${object.metadata.name}`).catch((error) => {
+        try {
+            await request("DELETE", await pathOf(object));
+        } catch (error) {
             if (error.status !== 404) throw error;
-        });
+        }
     },
 });
