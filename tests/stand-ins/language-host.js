@@ -2,7 +2,8 @@
 const { spawn } = require("node:child_process");
 const { LanguageRuntimeService } = require("@pulumi/pulumi/proto/language_grpc_pb");
 const messages = require("@pulumi/pulumi/proto/language_pb");
-const { PluginInfo } = require("@pulumi/pulumi/proto/plugin_pb");
+const { PluginDependency, PluginInfo } = require("@pulumi/pulumi/proto/plugin_pb");
+const { installedPlugins } = require("./installed-plugins");
 const { serve, unary } = require("./plugin");
 
 const engineAddress = process.argv.at(-1);
@@ -64,9 +65,16 @@ function runPlugin(call) {
     call.on("cancelled", () => child.kill());
 }
 
+function requiredPlugins(request) {
+    const plugins = installedPlugins(request.getInfo().getProgramDirectory()).map(({ name, version, server = "" }) =>
+        new PluginDependency().setKind("resource").setName(name).setVersion(`v${version}`).setServer(server),
+    );
+    return new messages.GetRequiredPluginsResponse().setPluginsList(plugins);
+}
+
 serve(LanguageRuntimeService, {
     getPluginInfo: unary(() => new PluginInfo().setVersion("0.0.0")),
-    getRequiredPlugins: unary(() => new messages.GetRequiredPluginsResponse()),
+    getRequiredPlugins: unary(requiredPlugins),
     run: unary(run),
     runPlugin,
 });
