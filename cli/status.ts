@@ -1,10 +1,14 @@
 import path from "node:path";
 import { messageOf, say } from "./terminal";
-import { certificateExpiries, type Thresholds } from "./status/certificates";
-import { getWithin, readKubeconfig } from "./status/client";
-import { exitCodes, verdict, worst, type Check } from "./status/levels";
-import { checkNodes, checkStaticPods, nodeChecks } from "./status/nodes";
-import { checkApi, checkEtcd } from "./status/servers";
+import { certificateExpiries } from "./status/certificates";
+import { clientWithin } from "./status/client";
+import { readFolder } from "./status/folder";
+import { judge } from "./status/judge";
+import type { Thresholds } from "./status/judge/expiry";
+import { exitCodes, verdict, worst, type Check } from "./status/judge/levels";
+import { readKubeconfig } from "./status/kubeconfig";
+import { observe } from "./status/observe";
+import { describe, type Report } from "./status/text";
 
 export interface StatusOptions {
     assetDir: string;
@@ -24,22 +28,14 @@ function amount(flag: string, text: string | undefined, least: number, most: num
 
 async function clusterChecks(options: StatusOptions, seconds: number, thresholds: Thresholds): Promise<Check[]> {
     const { assetDir, kubeconfig = path.join(assetDir, "auth", "kubeconfig") } = options;
-    const get = getWithin(seconds);
     const api = readKubeconfig(kubeconfig);
-    async function throughApi(): Promise<Check[]> {
-        const { answers, ...check } = await checkApi(get, api, thresholds);
-        const others = answers
-            ? await Promise.all([checkStaticPods(get, api), checkNodes(get, api, assetDir)])
-            : ["control-plane", ...nodeChecks].map((name) => verdict(name, "unknown", "needs the API"));
-        return [check, ...others.flat()];
-    }
-    const [checks, etcd] = await Promise.all([throughApi(), checkEtcd(get, api, assetDir, thresholds)]);
-    return checks.toSpliced(1, 0, etcd);
+    const { wanted, credentials } = readFolder(assetDir);
+    return judge(wanted, await observe(clientWithin(seconds), api, wanted, credentials), thresholds);
 }
 
 /** Never throws: what stops it from looking is a check with the status `unknown`. */
-export async function statusReport(options: StatusOptions, now: Date) {
-    let certificates: ReturnType<typeof certificateExpiries> = [];
+export async function statusReport(options: StatusOptions, now: Date): Promise<Report> {
+    let certificates: Report["certificates"] = [];
     let checks: Check[] = [];
     try {
         const seconds = amount("--timeout", options.timeout, 0.1, 3600) ?? 0;
@@ -52,42 +48,6 @@ export async function statusReport(options: StatusOptions, now: Date) {
         checks = [verdict("input", "unknown", messageOf(error))];
     }
     return { status: worst([...certificates, ...checks].map(({ status }) => status)), certificates, checks };
-}
-
-const shown = 10;
-
-/** Kubelets write the annotations that are quoted here, so nothing that a terminal would obey gets through. */
-const printable = (text: string) => text.replace(/\p{Cc}/gu, " ");
-
-function describe({ status, certificates, checks }: Awaited<ReturnType<typeof statusReport>>): string {
-    const isBad = (entry: { status: string }) => entry.status !== "ok" && entry.status !== "skipped";
-    const bad = [
-        ...(certificates.some(isBad) ? ["certificates"] : []),
-        ...checks.filter(isBad).map(({ name }) => name),
-    ];
-    const width = [...certificates, ...checks].reduce((widest, { name }) => Math.max(widest, name.length), 0);
-    const row = (level: string, name: string, text: string) => `  ${level.padEnd(8)}  ${name.padEnd(width)}  ${text}`;
-    const section = (heading: string, rows: string[]) => (rows.length > 0 ? ["", heading, ...rows] : []);
-    return [
-        // Monitoring shows the first line.
-        `${status.toUpperCase()}${bad.length > 0 ? `: ${bad.join(", ")}` : ""}`,
-        ...section(
-            "Certificates",
-            certificates.map(({ status, name, notAfter, message }) =>
-                row(status, name, notAfter ? `${notAfter.slice(0, 10)}  ${message}` : message),
-            ),
-        ),
-        ...section(
-            "Cluster",
-            checks.flatMap(({ status, name, message, failing }) => [
-                row(status, name, message),
-                ...failing.slice(0, shown).map((item) => row("", "", `- ${item}`)),
-                ...(failing.length > shown ? [row("", "", `- and ${failing.length - shown} more: see --json`)] : []),
-            ]),
-        ),
-    ]
-        .map(printable)
-        .join("\n");
 }
 
 export async function status(options: StatusOptions): Promise<void> {

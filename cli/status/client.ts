@@ -1,116 +1,111 @@
-import type { X509Certificate } from "node:crypto";
-import fs from "node:fs";
+import { once } from "node:events";
 import http from "node:http";
-import https from "node:https";
-import path from "node:path";
-import { TLSSocket } from "node:tls";
-import { parseDocument } from "yaml";
+import net from "node:net";
+import tls from "node:tls";
+import { isMap } from "../../core/data";
+import { urlHost } from "../../core/network/addresses";
+import type { Contact, Served } from "./types";
 
-/** A server, and what to trust and show there. */
-export interface Target {
-    server: string;
-    servername?: string;
+/** What to trust, and what to show. */
+export interface Credentials {
     ca?: string;
     cert?: string;
     key?: string;
     token?: string;
 }
 
-export interface Answer {
-    status: number;
-    text: string;
-    /** The one that the server presented. */
-    certificate?: X509Certificate;
+export interface Target extends Credentials {
+    server: string;
+    /** The name that the server has to prove, if not its host. */
+    servername?: string;
 }
 
-export type Get = (target: Target, resource: string) => Promise<Answer>;
+export interface Reply {
+    contact: Contact;
+    text: string;
+    /** The server's clock. */
+    date?: string;
+}
+
+/** A GET, or with a body a POST. It never rejects. */
+export type Client = (target: Target, resource: string, body?: object) => Promise<Reply>;
+
+function connect(url: URL, { servername, ca, cert, key }: Target): net.Socket {
+    const host = urlHost(url.href);
+    if (url.protocol === "http:") return net.connect(Number(url.port || 80), host);
+    const name = servername ?? host;
+    return tls.connect({
+        ...{ host, port: Number(url.port || 443), ca, cert, key },
+        servername: net.isIP(name) ? undefined : name,
+        checkServerIdentity: (_, certificate) => tls.checkServerIdentity(name, certificate),
+        // As in Go, a CA may be an intermediate: etcd's bundle holds nothing above it.
+        allowPartialTrustChain: true,
+        // Node would drop a bad certificate unseen. `clientWithin` looks at it, and then sends nothing.
+        rejectUnauthorized: false,
+    });
+}
+
+function servedOn(socket: net.Socket): Served | undefined {
+    if (!(socket instanceof tls.TLSSocket)) return undefined;
+    const { validFrom = "", validTo = "", issuer = "" } = socket.getPeerX509Certificate() ?? {};
+    const distrust = socket.authorized ? undefined : String(socket.authorizationError);
+    return { validFrom, validTo, issuer: issuer.replaceAll("\n", ", "), distrust };
+}
 
 /** The time-out covers a whole request, so a server that trickles cannot hold the command. */
-export function getWithin(seconds: number): Get {
-    return ({ server, token, ...tls }, resource) =>
-        new Promise((resolve, reject) => {
-            const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));
-            const fail = (error: NodeJS.ErrnoException) =>
-                reject(new Error(signal.aborted ? `no answer in ${seconds} s` : error.message || error.code));
-            const headers = token ? { authorization: `Bearer ${token}` } : {};
-            const url = server.replace(/\/+$/, "") + resource;
-            const client = url.startsWith("http:") ? http : https;
-            const request = client.get(url, { ...tls, headers, signal, agent: false }, (response) => {
-                const { socket } = response;
-                const certificate = socket instanceof TLSSocket ? socket.getPeerX509Certificate() : undefined;
-                let text = "";
-                response.setEncoding("utf8").on("data", (chunk: string) => (text += chunk));
-                response.on("error", fail);
-                response.on("end", () => resolve({ status: response.statusCode ?? 0, text, certificate }));
-            });
-            request.on("error", fail);
+export function clientWithin(seconds: number): Client {
+    return (target, resource, body) =>
+        new Promise((resolve) => {
+            let socket: net.Socket | undefined;
+            let served: Served | undefined;
+            const timer = setTimeout(() => fail(new Error(`no answer in ${seconds} s`)), Math.ceil(seconds * 1000));
+
+            function finish(reply: Reply) {
+                resolve(reply);
+                clearTimeout(timer);
+                socket?.destroy();
+            }
+
+            function fail({ code = "", reason, message }: NodeJS.ErrnoException & { reason?: string }) {
+                const refusedByTls = socket !== undefined && /^(ERR_SSL_|EPROTO$)/.test(code);
+                const error = refusedByTls ? `the TLS handshake failed: ${reason ?? code}` : message || code;
+                finish({ contact: { reached: refusedByTls || served !== undefined, served, error }, text: "" });
+            }
+
+            function send(url: URL, connection: net.Socket) {
+                served = servedOn(connection);
+                if (served?.distrust) return fail(new Error("its certificate is not accepted"));
+                const options = {
+                    createConnection: () => connection,
+                    method: body ? "POST" : "GET",
+                    path: url.pathname + url.search,
+                    headers: { host: url.host, ...(target.token && { authorization: `Bearer ${target.token}` }) },
+                };
+                const request = http.request(options, (response) => {
+                    const contact = { reached: true, served, status: response.statusCode };
+                    let text = "";
+                    response.setEncoding("utf8").on("data", (chunk: string) => (text += chunk));
+                    response.on("error", fail).on("end", () => finish({ contact, text, date: response.headers.date }));
+                });
+                request.on("error", fail).end(body && JSON.stringify(body));
+            }
+
+            async function start() {
+                const url = new URL(target.server.replace(/\/+$/, "") + resource);
+                socket = connect(url, target).on("error", fail);
+                await once(socket, socket instanceof tls.TLSSocket ? "secureConnect" : "connect");
+                send(url, socket);
+            }
+            start().catch(fail);
         });
 }
 
-export function readIfThere(file: string): string | undefined {
-    return fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined;
-}
-
-/** The parser's own errors quote the text, which may hold a key. */
-export function readYaml<T>(file: string): T | undefined {
-    const text = readIfThere(file);
-    if (text === undefined) return undefined;
-    const document = parseDocument(text, { logLevel: "silent" });
-    if (document.errors.length > 0) throw new Error(`${file} is not valid YAML.`);
-    return (document.toJS() as T | null) ?? undefined;
-}
-
-type Fields = Record<string, string | undefined>;
-type Entries<Key extends string> = ({ name?: string } & Partial<Record<Key, Fields>>)[];
-
-interface Kubeconfig {
-    "current-context"?: string;
-    contexts?: Entries<"context">;
-    clusters?: Entries<"cluster">;
-    users?: Entries<"user">;
-}
-
-/** The current context of a kubeconfig whose user has a certificate or a token. */
-export function readKubeconfig(file: string): Target {
-    const config = readYaml<Kubeconfig>(file);
-    if (!config) throw new Error(`${file} is missing or empty. Name a kubeconfig with --kubeconfig, or add --offline.`);
-    const named = <Key extends string>(entries: Entries<Key> | undefined, key: Key, name?: string): Fields =>
-        (Array.isArray(entries) ? entries.find((entry) => entry?.name === name)?.[key] : undefined) ?? {};
-    const context = named(config.contexts, "context", config["current-context"]);
-    const cluster = named(config.clusters, "cluster", context.cluster);
-    const user = named(config.users, "user", context.user);
-    function pem(fields: Fields, name: string) {
-        const [data, location] = [fields[`${name}-data`], fields[name]];
-        if (data) return Buffer.from(data, "base64").toString();
-        return location && fs.readFileSync(path.resolve(path.dirname(file), location), "utf8");
+/** Unset unless the answer is a JSON object. */
+export function jsonOf<T>({ text }: Reply): T | undefined {
+    try {
+        const value: unknown = JSON.parse(text);
+        return isMap(value) ? (value as T) : undefined;
+    } catch {
+        return undefined;
     }
-    const cert = pem(user, "client-certificate");
-    if (!cluster.server || !URL.canParse(cluster.server) || !(cert || user.token)) {
-        throw new Error(`${file} needs a current context with a server, and a user with a certificate or a token.`);
-    }
-    return {
-        server: cluster.server,
-        servername: cluster["tls-server-name"],
-        ca: pem(cluster, "certificate-authority"),
-        cert,
-        key: pem(user, "client-key"),
-        token: user.token,
-    };
-}
-
-/** Every item of a list, a page at a time, keeping only what `pick` takes from each. */
-export async function listAll<Item, Kept>(get: Get, api: Target, resource: string, pick: (item: Item) => Kept) {
-    const kept: Kept[] = [];
-    let next = "";
-    do {
-        const query = `${resource.includes("?") ? "&" : "?"}limit=250&continue=${encodeURIComponent(next)}`;
-        const { status, text } = await get(api, resource + query);
-        if (status === 403)
-            throw new Error("the API server forbids it. Apply manifests/rbac with the break-glass kubeconfig");
-        if (status !== 200) throw new Error(`the API server answered ${status}`);
-        const page = JSON.parse(text) as { items: Item[]; metadata: { continue?: string } };
-        kept.push(...page.items.map(pick));
-        next = page.metadata.continue ?? "";
-    } while (next !== "");
-    return kept;
 }

@@ -1,10 +1,15 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
+import https from "node:https";
 import net from "node:net";
 import path from "node:path";
 import { describe, it } from "node:test";
 import { statusReport } from "../../cli/status";
+import { clientWithin } from "../../cli/status/client";
+import { parseScript, readFolder } from "../../cli/status/folder";
+import { bootFileRenderer } from "../../core/node";
+import { opensslCa } from "../support/certificates";
 import { clusterOf, freePort, writeFiles } from "../support/control-plane";
 import { scratchFolder } from "../support/folders";
 
@@ -97,5 +102,68 @@ describe("status", () => {
         const { status, stdout, stderr } = command(dir);
         assert.equal(status, 3);
         assert.doesNotMatch(stdout + stderr, /hunter2/);
+    });
+});
+
+describe("status's client", () => {
+    it("trusts an intermediate CA by itself, and sends nothing to a server that it does not trust", async (t) => {
+        const root = opensslCa("root");
+        const intermediate = opensslCa("intermediate", { signer: root });
+        const leaf = opensslCa("leaf", { signer: intermediate, extensions: ["subjectAltName=IP:127.0.0.1"] });
+        const tokens: unknown[] = [];
+        const port = await freePort();
+        const server = https.createServer(leaf, ({ headers }, response) => {
+            tokens.push(headers.authorization);
+            response.end();
+        });
+        t.after(() => server.close());
+        await once(server.listen(port, "127.0.0.1"), "listening");
+        const ask = async (changes: object) =>
+            (await clientWithin(30)({ server: `https://127.0.0.1:${port}`, ca: intermediate.cert, ...changes }, "/"))
+                .contact;
+
+        const foreign = await ask({ ca: opensslCa("other").cert, token: "secret" });
+        assert.deepEqual([foreign.reached, foreign.status], [true, undefined]);
+        assert.match(foreign.served!.issuer, /CN=intermediate/);
+        const misnamed = await ask({ servername: "other.test", token: "secret" });
+        assert.equal(misnamed.served!.distrust, "ERR_TLS_CERT_ALTNAME_INVALID");
+        assert.equal((await ask({ token: "fine" })).status, 200);
+        assert.deepEqual(tokens, ["Bearer fine"]);
+    });
+});
+
+describe("status's reading of a folder", () => {
+    it("finds the digest and the record in a plain and in a packed script, and neither in a damaged one", async () => {
+        for (const gzip of [false, true]) {
+            const { settings, secrets } = await clusterOf({ bootFiles: { gzip } });
+            const renderer = bootFileRenderer(settings, secrets);
+            const text = renderer.node("cp-1").installScript;
+            const { digest, record } = parseScript(text);
+            assert.deepEqual([digest, record.name, record.role], [renderer.digest("cp-1"), "cp-1", "controller"]);
+            assert.equal(parseScript(text.slice(0, 100)).digest, undefined);
+        }
+    });
+
+    it("expects the folder's own CNI and leases, also with a damaged record and stray files", async () => {
+        const { assets } = await clusterOf({
+            cni: "calico",
+            scheduler: { extraFlags: ["--leader-elect=false"] },
+            controllerManager: { extraFlags: ["--leader-elect-resource-name=other"] },
+        });
+        const dir = scratchFolder();
+        writeFiles(dir, { ...assets, ".assets.json": "{", "static-manifests/a-note": "", "nodes/a-note": "" });
+        const { addons, elections, controllers } = readFolder(dir).wanted;
+        assert.deepEqual(
+            addons.filter(({ kind }) => kind === "DaemonSet").map(({ name }) => name),
+            ["kube-proxy", "calico-node"],
+        );
+        assert.deepEqual(
+            elections.map(({ lease }) => lease?.name),
+            ["other", undefined],
+        );
+        assert.deepEqual(
+            controllers.map(({ api }) => api?.server),
+            ["https://192.0.2.11:6443"],
+        );
     });
 });

@@ -1,0 +1,152 @@
+// Reads what an asset folder says that the cluster should be.
+import path from "node:path";
+import { gunzipSync } from "node:zlib";
+import type { FolderRecord } from "../../components/asset-copy";
+import { readAssetRecord } from "../../components/asset-folder";
+import { flagValue, isOff, listItems, parseFlags, type Flags } from "../../core/control-plane/flags";
+import type { KubernetesObject } from "../../core/manifest";
+import { isIP } from "../../core/network/addresses";
+import { leafNames, pkiFileNames } from "../../core/pki/names";
+import { httpsUrl } from "../../core/topology";
+import type { Credentials } from "./client";
+import { certificatesIn, namesIn, readIfThere, readYaml } from "./disk";
+import { parseRecord } from "./judge/records";
+import type { Addon, Election, Script, Wanted, WantedController } from "./types";
+
+export interface FolderCredentials {
+    api: Credentials;
+    etcd: Credentials;
+}
+
+const electedPrograms = ["kube-controller-manager", "kube-scheduler"];
+const controlPlanePrograms = ["etcd", "kube-apiserver", ...electedPrograms];
+const watchedParts = ["coredns", "kube-proxy", "calico", "cilium", "kubelet"];
+
+/** A controller's static pods: the flags of each, by its name. */
+interface StaticPods {
+    controller: string;
+    flags: Map<string, Flags>;
+}
+
+function staticPods(assetDir: string): StaticPods[] {
+    const folder = path.join(assetDir, "static-manifests");
+    const all = namesIn(folder).map((controller) => {
+        const pods = [...controlPlanePrograms, "haproxy"].flatMap((program) => {
+            const file = path.join(folder, controller, `${program}.yaml`);
+            const [pod] = readYaml<{ spec?: { containers?: { command?: string[] }[] } }>(file);
+            const command = pod?.spec?.containers?.[0]?.command;
+            return command ? [[program, parseFlags(command.filter((word) => word.startsWith("--")))] as const] : [];
+        });
+        return { controller, flags: new Map(pods) };
+    });
+    return all.filter(({ flags }) => flags.size > 0);
+}
+
+function flagOf({ flags }: StaticPods, program: string, flag: string): string | undefined {
+    return flagValue(flags.get(program) ?? new Map(), flag);
+}
+
+function controllerOf(assetDir: string, pods: StaticPods, record?: FolderRecord): WantedController {
+    const name = pods.controller;
+    const [certificate] = certificatesIn(path.join(assetDir, "tls", `${leafNames.apiServer(name)}.crt`));
+    const advertised = flagOf(pods, "kube-apiserver", "advertise-address") ?? "";
+    const host = isIP(advertised) ? advertised : record?.controllers.find((it) => it.name === name)?.addresses[0];
+    const port = Number(flagOf(pods, "kube-apiserver", "secure-port"));
+    // Every API server's certificate has this name, also one that kubeadm issued.
+    const servername = host && isIP(host) && certificate?.checkIP(host) ? host : "kubernetes";
+    return {
+        name,
+        programs: controlPlanePrograms.filter((program) => pods.flags.has(program)),
+        api: host && port ? { server: httpsUrl(host, port), servername } : undefined,
+        certificate: certificate && { validFrom: certificate.validFrom, validTo: certificate.validTo },
+    };
+}
+
+function etcdOf(controllers: StaticPods[], { ca, cert }: Credentials): Wanted["etcd"] {
+    const members = controllers.flatMap((pods) => {
+        const [clientUrl] = listItems(flagOf(pods, "etcd", "advertise-client-urls"));
+        const [peerUrl] = listItems(flagOf(pods, "etcd", "initial-advertise-peer-urls"));
+        return clientUrl ? [{ name: pods.controller, clientUrl, peerUrl }] : [];
+    });
+    const [first] = controllers;
+    if (members.length > 0 || !first) return { stacked: true, members };
+    const endpoints = listItems(flagOf(first, "kube-apiserver", "etcd-servers"))
+        // Credentials that only the controllers have, or their local balancer, are out of reach from here.
+        .filter((url) => url.startsWith("http:") || (ca && cert))
+        .filter((url) => !(url.includes("//127.0.0.1:") && first.flags.has("haproxy")));
+    return { stacked: false, members: endpoints.map((url) => ({ name: url, clientUrl: url })) };
+}
+
+function electionOf(program: string, flags: Flags = new Map()): Election {
+    if (isOff(flags, "leader-elect")) return { program };
+    const namespace = flagValue(flags, "leader-elect-resource-namespace") ?? "kube-system";
+    return { program, lease: { namespace, name: flagValue(flags, "leader-elect-resource-name") ?? program } };
+}
+
+function addonsOf(assetDir: string, part: string): Addon[] {
+    const folder = path.join(assetDir, "manifests", part);
+    // Definitions are large, and hold nothing that runs.
+    const files = namesIn(folder).filter((file) => file.endsWith(".yaml") && file !== "crds.yaml");
+    return files
+        .flatMap((file) => readYaml<Partial<KubernetesObject>>(path.join(folder, file)))
+        .flatMap((object) => {
+            const { kind, metadata } = object ?? {};
+            if (!metadata || (kind !== "DaemonSet" && kind !== "Deployment" && kind !== "Service")) return [];
+            return [{ part, kind, namespace: metadata.namespace ?? "default", name: metadata.name }];
+        });
+}
+
+/** Reads a script's variables without running it. With `bootFiles.gzip`, its text is packed. */
+export function parseScript(text: string): Script {
+    const packed = /^script=\$\(base64 .*\n([^]*?)\nEOF$/m.exec(text)?.[1];
+    let plain: string;
+    try {
+        plain = packed === undefined ? text : gunzipSync(Buffer.from(packed, "base64")).toString();
+    } catch {
+        return { record: {} };
+    }
+    const record = /^RECORD=\$?'(.*)'$/m.exec(plain)?.[1]?.replace(/\\(.)/g, "$1");
+    if (record === undefined) return { record: {} };
+    return { digest: /^DIGEST=(\w+)$/m.exec(plain)?.[1], record: parseRecord(record) };
+}
+
+function scriptsIn(folder: string): Map<string, Script> {
+    const scripts = namesIn(folder).flatMap((name) => {
+        const text = readIfThere(path.join(folder, name, "install.sh"));
+        return text === undefined ? [] : [[name, parseScript(text)] as const];
+    });
+    return new Map(scripts);
+}
+
+/** A copy often lacks this hidden file. Without it, less can be told, and nothing wrong. */
+function recordOf(assetDir: string): FolderRecord | undefined {
+    try {
+        return readAssetRecord<FolderRecord>(assetDir);
+    } catch {
+        return undefined;
+    }
+}
+
+export function readFolder(assetDir: string): { wanted: Wanted; credentials: FolderCredentials } {
+    const file = (name: string) => readIfThere(path.join(assetDir, "tls", name));
+    function holder(authorities: string, leaf: string): Credentials {
+        const [cert, key] = [file(`${leaf}.crt`), file(`${leaf}.key`)];
+        return { ca: file(authorities), ...(cert && key && { cert, key }) };
+    }
+    const credentials = {
+        api: holder(pkiFileNames.clusterChain, leafNames.admin),
+        etcd: holder(pkiFileNames.etcdBundle, leafNames.etcdClient),
+    };
+    const record = recordOf(assetDir);
+    const controllers = staticPods(assetDir);
+    const wanted = {
+        controllers: controllers.map((pods) => controllerOf(assetDir, pods, record)),
+        etcd: etcdOf(controllers, credentials.etcd),
+        elections: electedPrograms.map((program) => electionOf(program, controllers[0]?.flags.get(program))),
+        addons: watchedParts.flatMap((part) => addonsOf(assetDir, part)),
+        nodes: scriptsIn(path.join(assetDir, "nodes")),
+        pools: scriptsIn(path.join(assetDir, "pools")),
+        rotation: record?.cluster.pki.rotation,
+    };
+    return { wanted, credentials };
+}

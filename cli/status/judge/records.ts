@@ -1,0 +1,105 @@
+// What follows from the record that a node reports and the one in a script. The refusals are those of
+// core/node/shell/guard.sh and rotation.sh.
+import type { RotationStep } from "../../../core/arguments";
+import type { RecordFields } from "../../../core/node/record";
+import { roots, type Root } from "../../../core/pki/types";
+import { compareVersions, minorDistance } from "../../../core/versions";
+import type { Wanted } from "../types";
+
+const programs = { kubernetes: "Kubernetes", etcd: "etcd" };
+const lastingFields = ["format", "serviceCidr", "clusterDomainSuffix", "role", "name", "etcdStore", "etcdPeer"];
+
+export function parseRecord(text: string): RecordFields {
+    return Object.fromEntries([...text.matchAll(/(?:^| )(\w+)=(\S*)/g)].map(([, key, value]) => [key, value]));
+}
+
+/** The fingerprints of a root's keys, the signing one first. */
+const keysOf = (record: RecordFields, root: Root) => record[root]?.split(",") ?? [];
+
+/** Two sets of files work together only if each trusts the other's signer. */
+function clashes(a: string[], b: string[]): boolean {
+    return a[0] !== undefined && b[0] !== undefined && !(a.includes(b[0]) && b.includes(a[0]));
+}
+
+type Order = "newer" | "older";
+
+/**
+ * Whether a node's keys, which differ from the folder's, are newer or older. A fingerprint has no age, so beside the
+ * folder's only key, a second one may be the one before it or the one after it.
+ */
+function orderOfKeys(running: string[], wanted: string[], step: RotationStep | undefined): Order | undefined {
+    if (!step) return undefined;
+    const has = (key = "") => running.includes(key);
+    if (step.phase === "drop") return step.generation === 1 && has(wanted[0]) ? "newer" : undefined;
+    const [earlier, later] = step.phase === "trust" ? wanted : wanted.toReversed();
+    if (has(later)) return step.phase === "sign" && has(earlier) ? "older" : "newer";
+    return has(earlier) && running.length === 1 ? "older" : undefined;
+}
+
+export interface Difference {
+    /** Whether the node is newer or older than the folder in this. Unset if that cannot be known. */
+    order?: Order;
+    what: string;
+    /** Set if the script refuses for this: what would help, unless the folder is the older one. */
+    remedy?: string;
+}
+
+function versionDifferences(running: RecordFields, wanted: RecordFields): Difference[] {
+    return Object.entries(programs).flatMap(([key, program]) => {
+        const [from, to] = [running[key], wanted[key]];
+        if (!from || !to || compareVersions(from, to) === 0) return [];
+        const minors = minorDistance(from, to);
+        return {
+            order: compareVersions(from, to) > 0 ? "newer" : "older",
+            what: `${program} ${from}, where the folder has ${to}`,
+            remedy: minors > 1 || minors < 0 ? "take it through one minor at a time" : undefined,
+        };
+    });
+}
+
+function keyDifferences(running: RecordFields, wanted: RecordFields, rotation: Wanted["rotation"]): Difference[] {
+    return roots.flatMap((root) => {
+        const [from, to] = [keysOf(running, root), keysOf(wanted, root)];
+        if (from.length === 0 || to.length === 0 || running[root] === wanted[root]) return [];
+        const order = orderOfKeys(from, to, rotation?.[root]);
+        if (!clashes(from, to)) return { order, what: `${root} is in another phase` };
+        const related = from.some((key) => to.includes(key));
+        const what = `${root} is ${related ? "two or more phases away" : "a whole rotation away, or another cluster's"}`;
+        return { order, what, remedy: "take it through one phase at a time" };
+    });
+}
+
+function lastingDifferences(running: RecordFields, wanted: RecordFields): Difference[] {
+    return lastingFields.flatMap((key) => {
+        const [from = "", to = ""] = [running[key], wanted[key]];
+        // A second address family may be added.
+        if (to === from || to.startsWith(`${from},`)) return [];
+        return {
+            order: key === "format" && Number(from) > Number(to) ? "newer" : undefined,
+            what: `${key} is ${from || "unset"}, where the folder has ${to || "none"}`,
+            remedy: "put the argument back",
+        };
+    });
+}
+
+export function differences(running: RecordFields, wanted: RecordFields, rotation: Wanted["rotation"]): Difference[] {
+    return [
+        ...versionDifferences(running, wanted),
+        ...keyDifferences(running, wanted, rotation),
+        ...lastingDifferences(running, wanted),
+    ];
+}
+
+/** Whether a script that takes a node from `running` to `wanted` fails while another node is still on `other`. */
+export function waitsFor(running: RecordFields, wanted: RecordFields, other: RecordFields): boolean {
+    const changes = (key: string) => running[key] !== wanted[key];
+    const minorsBehind = other.kubernetes ? minorDistance(other.kubernetes, wanted.kubernetes ?? "") : 0;
+    if (wanted.role === "controller") {
+        if (!["kubernetes", ...roots].some(changes)) return false;
+        const clash = roots.some((root) => clashes(keysOf(other, root), keysOf(wanted, root)));
+        return clash || minorsBehind > (other.role === "controller" ? 1 : 3);
+    }
+    if (other.role !== "controller") return false;
+    const [own, next, theirs] = [running, wanted, other].map((record) => keysOf(record, "clusterCa")[0]);
+    return (changes("kubernetes") && minorsBehind > 0) || (own !== next && theirs !== next);
+}
