@@ -69,7 +69,8 @@ function etcdOf(controllers: StaticPods[], { ca, cert }: Credentials): Wanted["e
         return clientUrl ? [{ name: pods.controller, clientUrl, peerUrl }] : [];
     });
     const [first] = controllers;
-    if (members.length > 0 || !first) return { stacked: true, members };
+    // A copy for monitoring may hold no keys, and a member that turns it away is not at fault.
+    if (members.length > 0 || !first) return { stacked: true, members: ca && cert ? members : [] };
     const endpoints = listItems(flagOf(first, "kube-apiserver", "etcd-servers"))
         // Credentials that only the controllers have, or their local balancer, are out of reach from here.
         .filter((url) => url.startsWith("http:") || (ca && cert))

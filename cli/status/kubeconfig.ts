@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import tls from "node:tls";
 import type { Target } from "./client";
 import { readYaml } from "./disk";
 
@@ -31,12 +32,18 @@ export function readKubeconfig(file: string): Target {
     if (!cluster.server || !URL.canParse(cluster.server) || !(cert || user.token)) {
         throw new Error(`${file} needs a current context with a server, and a user with a certificate or a token.`);
     }
+    const key = pem(user, "client-key");
+    try {
+        tls.createSecureContext({ cert, key });
+    } catch {
+        throw new Error(`${file} holds a damaged certificate or key, or two that do not belong together.`);
+    }
     return {
         server: cluster.server,
         servername: cluster["tls-server-name"],
         ca: pem(cluster, "certificate-authority"),
         cert,
-        key: pem(user, "client-key"),
+        key,
         token: user.token,
     };
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
 import https from "node:https";
 import net from "node:net";
 import path from "node:path";
@@ -8,7 +9,9 @@ import { describe, it } from "node:test";
 import { statusReport } from "../../cli/status";
 import { clientWithin } from "../../cli/status/client";
 import { parseScript, readFolder } from "../../cli/status/folder";
+import { judgeFiles } from "../../cli/status/judge/files";
 import { bootFileRenderer } from "../../core/node";
+import { unpack } from "../release/stored";
 import { opensslCa } from "../support/certificates";
 import { clusterOf, freePort, writeFiles } from "../support/control-plane";
 import { scratchFolder } from "../support/folders";
@@ -103,6 +106,15 @@ describe("status", () => {
         assert.equal(status, 3);
         assert.doesNotMatch(stdout + stderr, /hunter2/);
     });
+
+    it("blames a kubeconfig's damaged certificate on the file, not on the cluster", async () => {
+        const assetDir = await folder(0);
+        const file = path.join(assetDir, "auth/kubeconfig");
+        fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/(client-certificate-data: .{200}).*/, "$1"));
+        const { status, checks } = await statusReport({ assetDir, timeout: "5" }, new Date());
+        assert.equal(status, "unknown");
+        assert.match(checks[0]!.message, /kubeconfig holds a damaged certificate or key/);
+    });
 });
 
 describe("status's client", () => {
@@ -142,6 +154,34 @@ describe("status's reading of a folder", () => {
             assert.deepEqual([digest, record.name, record.role], [renderer.digest("cp-1"), "cp-1", "controller"]);
             assert.equal(parseScript(text.slice(0, 100)).digest, undefined);
         }
+    });
+
+    it("understands the folders and the records of the first release", () => {
+        const [plain, rotating] = ["command", "command-rotating"].map(
+            (name) => readFolder(path.join(unpack(name), "assets")).wanted,
+        );
+        function adviceOn(wanted: typeof plain, running: typeof plain, change = (record) => record) {
+            const nodes = [...running.nodes].map(([name, { digest, record }]) => ({
+                ...{ name, ready: true },
+                ...{ files: change(record) === record ? digest : "other", record: change(record) },
+            }));
+            return judgeFiles(wanted, { nodes, apiServers: [], unlistedMembers: [] });
+        }
+        assert.equal(adviceOn(plain, plain).message, "2 of 2 nodes run the folder's files");
+        assert.match(adviceOn(plain, rotating).failing[0]!, /^cp-1: the folder's script refuses .*another cluster's/);
+        const beforeRotation = (record) => ({ ...record, clusterCa: record.clusterCa.split(",")[1] });
+        assert.match(adviceOn(rotating, rotating, beforeRotation).failing[1]!, /^worker-1: is too far behind/);
+        assert.deepEqual(
+            rotating.addons.map(({ name }) => name),
+            ["coredns", "kube-dns", "kube-proxy", "cilium", "cilium-operator"],
+        );
+    });
+
+    it("asks no member of etcd from a copy without keys", () => {
+        const dir = path.join(unpack("command"), "assets");
+        assert.equal(readFolder(dir).wanted.etcd.members.length, 1);
+        fs.rmSync(path.join(dir, "tls/etcd-client.key"));
+        assert.deepEqual(readFolder(dir).wanted.etcd.members, []);
     });
 
     it("expects the folder's own CNI and leases, also with a damaged record and stray files", async () => {
