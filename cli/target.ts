@@ -4,7 +4,7 @@ import { readAssetRecord } from "../components/asset-folder";
 import type { Issuer } from "../core/arguments";
 import { InvalidInputError, type Problem } from "../core/problems";
 import type { ClusterDescription, Settings } from "../core/settings/types";
-import { checkTransition, clusterRecord, type ClusterRecord } from "../core/settings/transitions";
+import { checkTransition, clusterRecord, type ClusterRecord, nextRecord } from "../core/settings/transitions";
 import { defaultAssetDir } from "./defaults";
 import type { Description, InputOptions } from "./input";
 import type { StateFolder } from "./state";
@@ -71,5 +71,5 @@ export function chooseTarget({ args, settings }: Description, state: StateFolder
     const before = state.record;
     const { errors, warnings } = before ? checkTransition(before, record) : { errors: [], warnings: [] };
     if (errors.length > 0) throw new InvalidInputError(errors);
-    return { args: { ...args, assetDir, pki: { ...args.pki, issuer } }, record, warnings };
+    return { args: { ...args, assetDir, pki: { ...args.pki, issuer } }, record: nextRecord(before, record), warnings };
 }

@@ -26,6 +26,16 @@ export interface AssetFolderResult {
     warnings: string[];
 }
 
+/** Nothing was written, because these files differ from the assets and no record says that they are ours. */
+export class FilesInTheWay extends Error {
+    constructor(
+        message: string,
+        readonly files: string[],
+    ) {
+        super(message);
+    }
+}
+
 const digestOf = (content: Buffer) => createHash("sha256").update(content).digest("hex");
 const modeOf = (file: string) => (path.posix.basename(file) === "install.sh" ? 0o700 : 0o600);
 const inspect = (file: string) => fs.lstatSync(file, { throwIfNoEntry: false });
@@ -169,7 +179,8 @@ class Update {
         const lines = [...this.clashes].slice(0, clashesShown).map(([file, what]) => `  - ${file} is ${what}`);
         if (this.clashes.size > clashesShown) lines.push(`  - and ${this.clashes.size - clashesShown} more`);
         const heading = `Nothing was written to ${this.dir}, because these are in the way of assets:`;
-        throw new Error([heading, ...lines, "Move them away, or choose another asset folder."].join("\n"));
+        const message = [heading, ...lines, "Move them away, or choose another asset folder."].join("\n");
+        throw new FilesInTheWay(message, [...this.clashes.keys()]);
     }
 
     /** The leading dot hides the copy from a kubelet that is given the whole folder. */
@@ -217,7 +228,8 @@ function update(dir: string, steps: (update: Update) => void): AssetFolderResult
 
 /**
  * Makes `dir` hold `files`, and none of those that an earlier call wrote. `files` is read once, one file at a time.
- * Nothing changes unless every file could be staged. `record` is public JSON for `readAssetRecord`.
+ * Nothing changes unless every file could be staged. `record` is public JSON for `readAssetRecord`, or a function that
+ * gives it. That runs while no other process can write the folder, and may throw to leave it alone.
  */
 export function writeAssetFolder(
     dir: string,
@@ -225,8 +237,9 @@ export function writeAssetFolder(
     record: unknown,
 ): AssetFolderResult {
     return update(path.resolve(dir), (pass) => {
+        const admitted: unknown = typeof record === "function" ? record() : record;
         for (const [file, content] of files) pass.stage(file, content);
-        pass.commit(record);
+        pass.commit(admitted);
     });
 }
 

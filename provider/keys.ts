@@ -7,7 +7,7 @@ import type { CertificateRow } from "../core/pki/table";
 import { roots } from "../core/pki/types";
 import { hour } from "../core/pki/x509";
 import { formatProblem, InvalidInputError } from "../core/problems";
-import { checkTransition, type ClusterRecord } from "../core/settings/transitions";
+import { checkTransition, type ClusterRecord, nextRecord } from "../core/settings/transitions";
 import { isUnknown, type Maybe, reveal, type Secret, secret } from "./values";
 
 /** The inputs of the builtin issuer's resource. With its outputs, they are a stored format. */
@@ -36,6 +36,13 @@ function requestOf(inputs: KeysInputs, state?: KeysOutputs): IssueRequest {
     };
 }
 
+/** The inputs to store: the record takes over what the one before knew of the past. */
+export function checkedInputs(before: Partial<KeysInputs> | undefined, after: KeysInputs): KeysInputs {
+    if (isUnknown(after.record)) return after;
+    const earlier = before?.record === undefined || isUnknown(before.record) ? undefined : before.record;
+    return { ...after, record: nextRecord(earlier, after.record) };
+}
+
 /** Creates or updates. A preview makes nothing, and its store holds only what the update would keep. */
 export async function applyKeys(inputs: KeysInputs, preview: boolean, state?: KeysOutputs): Promise<KeysOutputs> {
     // A supplied CA that is not known yet may have been certified again, which would change every leaf.
@@ -58,6 +65,11 @@ function changedKeys(input: string, before: object, after: object, reissued: (ke
     });
 }
 
+/** The engine stores the inputs of an unchanged resource too, so fields that a record only gains are no change. */
+function recordChanges(before: ClusterRecord, after: ClusterRecord): Change[] {
+    return changedKeys("record", before, after, () => false).filter(({ kind }) => kind !== "ADD");
+}
+
 /** What an update would change. No change is a replacement; one that the cluster cannot follow is an error. */
 export function diffKeys(before: KeysInputs, after: KeysInputs, state: KeysOutputs) {
     if (before.formatVersion !== 1) {
@@ -75,7 +87,7 @@ export function diffKeys(before: KeysInputs, after: KeysInputs, state: KeysOutpu
     const changes = [
         ...changedKeys("certificates", before.certificates, after.certificates, reissued),
         ...changedKeys("policy", before.policy, after.policy, () => false),
-        ...(known ? changedKeys("record", before.record as object, after.record as object, () => false) : []),
+        ...(known ? recordChanges(before.record as ClusterRecord, after.record as ClusterRecord) : []),
     ];
     if (!known) changes.push({ path: ["record"], kind: "UPDATE" });
     const sameRoots = roots.every((root) => isDeepStrictEqual(kept.roots[root], request.previous?.roots[root]));

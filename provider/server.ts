@@ -6,7 +6,7 @@ import { type IResourceProviderServer, ResourceProviderService } from "@pulumi/p
 import * as messages from "@pulumi/pulumi/proto/provider_pb";
 import { types } from "../components/types";
 import { constructInChild } from "./construct-client";
-import { applyKeys, diffKeys, type KeysInputs, type KeysOutputs } from "./keys";
+import { applyKeys, checkedInputs, diffKeys, type KeysInputs, type KeysOutputs } from "./keys";
 import { channelOptions, empty, grpc, logWarnings, struct } from "./protocol";
 
 type Struct = InstanceType<typeof struct.Struct>;
@@ -66,7 +66,8 @@ function handlers(engineAddress: string): Partial<IResourceProviderServer> {
         check: unary((request) => {
             if (!request.getUrn().includes(`${types.keys}::`))
                 throw new Error(`${request.getUrn()} has an unknown type.`);
-            return new messages.CheckResponse().setInputs(request.getNews());
+            const inputs = checkedInputs(decode(request.getOlds()), decode(request.getNews()));
+            return new messages.CheckResponse().setInputs(encode(inputs));
         }),
         diff: unary((request) => diff(request, engineAddress)),
         create: unary(async (request) => {

@@ -36,12 +36,13 @@ export function issuerInput(reading: Reading): IssuerInput {
         hostsKnown || !row.usages.includes("server") ? row : undefined,
     ]);
     const existing = existingRoots(withKnownRoots(reading));
+    const isKnown = (argument: string) => !unknown.some((path) => isUnder(path, argument));
     return {
         rows: Object.fromEntries(rows),
         existing,
         existingKnown: roots.every((root) => !isSupplied(settings, root) || root in existing),
         record: unknown.some((path) => /^(serviceCidr|podCidr|apiServer\.serviceAccountIssuers)/.test(path))
             ? undefined
-            : clusterRecord(settings),
+            : clusterRecord(settings, isKnown),
     };
 }

@@ -24,8 +24,8 @@ import {
 import { authorityExpiry, hour } from "../../core/pki/x509";
 import type { Settings } from "../../core/settings";
 import { outputOf, refusal, valueOf } from "../outputs";
-import type { Issuer, IssuerInput } from "./issuer";
-import { guardTls } from "./tls-guard";
+import type { Issuer } from "./issuer";
+import { type Admitted, guardTls } from "./tls-guard";
 
 /** Undefined where a preview does not know it. */
 type Pending<T> = Promise<T | undefined>;
@@ -48,7 +48,7 @@ class TlsResources {
         private readonly name: string,
         private readonly shape: Settings,
         private readonly plan: PkiPlan,
-        private readonly input: Promise<IssuerInput>,
+        private readonly input: Promise<Admitted>,
         private readonly parent: pulumi.Resource,
     ) {}
 
@@ -77,10 +77,10 @@ class TlsResources {
         return bytes;
     }
 
-    /** A generation that does not sign is unprotected, because the next step of its rotation may delete it. */
-    generations<R extends Root>(root: R, make: (generation: number, protect: boolean) => Pending<RootValues[R]>) {
+    /** A generation that does not sign is unprotected, because the next rotation deletes it. */
+    async generations<R extends Root>(root: R, make: (generation: number, protect: boolean) => Pending<RootValues[R]>) {
         const supplied = () => this.input.then(({ existing }) => existing[root] as RootValues[R] | undefined);
-        return known(
+        const live = known(
             generationsAt(this.plan.rotation[root]).map((generation, at) => [
                 generation,
                 generation === 1 && isSupplied(this.shape, root)
@@ -88,6 +88,11 @@ class TlsResources {
                     : make(generation, this.shape.pki.protect && at === 0),
             ]),
         );
+        const spare = this.input.then(({ spare }) =>
+            known(spare[root].map((generation) => [generation, make(generation, false)])),
+        );
+        const [used, unused] = await Promise.all([live, spare]);
+        return { ...unused, ...used };
     }
 
     authority(root: AuthorityRoot, generation: number, protect: boolean): Pending<Authority> {

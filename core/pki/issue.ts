@@ -1,12 +1,13 @@
 import { createPrivateKey, randomBytes, X509Certificate } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { InvalidInputError, type Problem } from "../problems";
 import type { Settings } from "../settings/types";
 import type { Signer, Validity } from "./asn1";
 import { digestOf, type ExistingRoots, existingRoots, rootFingerprint } from "./existing";
 import { expiredAuthority, replacedRoot, unusedRoot } from "./existing";
 import { generateKey, privateKeyPem } from "./keys";
-import { encryptionKeyName, generationOf, generationsAt, pkiPlan, secretsOf } from "./plan";
-import type { Keys, PartialKeys, PkiPlan } from "./plan";
+import { encryptionKeyName, generationOf, generationsAt, pkiPlan, secretsOf, spareGenerations } from "./plan";
+import type { Keys, PartialKeys, PkiPlan, Revision } from "./plan";
 import { liveGenerations } from "./rotation";
 import { authorityCommonName, type CertificateRow } from "./table";
 import { type Authority, type AuthorityRoot, type KeyPair, type Root, roots } from "./types";
@@ -46,12 +47,18 @@ function checkRequest({ plan, existing, previous }: IssueRequest): void {
         const stored = previous?.roots[root];
         const [given, first] = [existing[root], stored?.[1]];
         if (given && !previous && live[0] !== 1) problems.push(unusedRoot(root));
-        if (given && first && rootFingerprint(given) !== rootFingerprint(first)) problems.push(replacedRoot(root));
-        if (stored && !(String(live[0]) in stored)) {
+        if (given && first && live.includes(1) && rootFingerprint(given) !== rootFingerprint(first)) {
+            problems.push(replacedRoot(root));
+        }
+        if (!stored) continue;
+        // Only the next generation is ever made, and it does not sign at once. A fresh key is never an earlier one.
+        const next = Math.max(...Object.keys(stored).map(Number)) + 1;
+        const lacking = live.find((generation, at) => !(generation in stored) && (at === 0 || generation !== next));
+        if (lacking !== undefined) {
             problems.push({
                 path: `pki.rotation.${root}`,
                 message:
-                    `would sign with generation ${live[0]}, which this stack does not hold (it has ` +
+                    `needs generation ${lacking}, which this stack does not hold (it has ` +
                     `${Object.keys(stored).join(" and ")}). Put the last step back, and move one phase at a time.`,
             });
         }
@@ -63,6 +70,26 @@ function checkRequest({ plan, existing, previous }: IssueRequest): void {
 function keptRoot<R extends Root>({ existing, previous }: IssueRequest, root: R, generation: number) {
     const supplied = generation === 1 ? existing[root] : undefined;
     return (supplied ?? previous?.roots[root][generation]) as RootValues[R] | undefined;
+}
+
+function spareRoots({ plan, previous }: IssueRequest, root: Root): Record<string, RootValues[Root]> {
+    const stored = previous?.roots[root] ?? {};
+    const spare = spareGenerations(plan.rotation[root], Object.keys(stored).map(Number));
+    return Object.fromEntries(
+        spare.map((generation) => [generation, generationOf<RootValues[Root]>(stored, generation)]),
+    );
+}
+
+/** Enough that a copy of the assets which is further behind can only be older. */
+const revisionsKept = 100;
+
+/** Counts the changes of keys, so that a copy of the assets can tell this store from an older copy of it. */
+function revisionsOf(keys: Keys, previous?: KeyStore): Revision[] | undefined {
+    const held = [keys.roots, keys.leaves];
+    if (previous && isDeepStrictEqual(held, [previous.roots, previous.leaves])) return previous.revisions;
+    const digest = digestOf(held).slice(0, 16);
+    const earlier = previous?.revisions ?? [];
+    return [...earlier, { number: (earlier.at(-1)?.number ?? 0) + 1, digest }].slice(-revisionsKept);
 }
 
 function validFor(now: Date, hours: number, limit = Infinity): Validity {
@@ -148,9 +175,10 @@ export function keptKeys(request: IssueRequest): PartialKeys {
                 if (leaf) leaves.set(row.name, leaf);
             }
         }
-        return [root, Object.fromEntries(values.filter(([, value]) => value))];
+        return [root, { ...spareRoots(request, root), ...Object.fromEntries(values.filter(([, value]) => value)) }];
     });
-    return { roots: Object.fromEntries(kept), tokenSeed: previous?.tokenSeed, leaves: Object.fromEntries(leaves) };
+    const { tokenSeed, revisions } = previous ?? {};
+    return { roots: Object.fromEntries(kept), tokenSeed, leaves: Object.fromEntries(leaves), revisions };
 }
 
 /** The builtin issuer. It keeps all of `previous` that is still right, and never replaces a root. */
@@ -160,7 +188,7 @@ export async function issueKeys(request: IssueRequest): Promise<KeyStore> {
     const leaves = new Map<string, StoredLeaf>();
 
     async function issueRoot(root: Root) {
-        const values: Record<string, RootValues[Root]> = {};
+        const values = spareRoots(request, root);
         for (const generation of generationsAt(plan.rotation[root])) {
             values[generation] = keptRoot(request, root, generation) ?? (await makeRoot(request, root, generation));
         }
@@ -176,12 +204,12 @@ export async function issueKeys(request: IssueRequest): Promise<KeyStore> {
 
     // Backwards, so that the slow RSA key is in the thread pool first.
     const issued = await Promise.all(roots.toReversed().map(issueRoot));
-    return {
-        formatVersion: 1,
+    const keys = {
         roots: Object.fromEntries(issued) as RootGenerations,
         tokenSeed: previous?.tokenSeed ?? randomBytes(32).toString("hex"),
         leaves: Object.fromEntries([...leaves].sort(([a], [b]) => (a < b ? -1 : 1))),
     };
+    return { formatVersion: 1, ...keys, revisions: revisionsOf(keys, previous) };
 }
 
 export interface IssuedSecrets extends Secrets {

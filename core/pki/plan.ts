@@ -51,11 +51,29 @@ export function generationOf<T>(values: Record<string, T>, generation: number): 
 /** The name that values encrypted with a generation's key carry in etcd. */
 export const encryptionKeyName = (generation: number) => `generation-${generation}`;
 
-/** What an issuer holds, before rotation gives each generation its part. */
+/**
+ * The generations that are kept, unused, beside the live ones. Nodes may still run a step that was rendered earlier, so
+ * a key that a step has dropped stays until the next rotation begins.
+ */
+export function spareGenerations(step: RotationStep, held: number[]): number[] {
+    const live = generationsAt(step);
+    const newest = Math.max(...held, ...live);
+    return held.filter((generation) => generation >= newest - 1 && !live.includes(generation));
+}
+
+/** What an issuer holds, spare generations included, before rotation gives each its part. */
 export interface Keys {
     roots: RootGenerations;
     tokenSeed: string;
     leaves: Record<string, KeyPair>;
+    /** The latest sets of keys that the builtin issuer has held, the present one last. */
+    revisions?: Revision[];
+}
+
+/** One set of keys and certificates in the life of a stack. It is public, and a stored format. */
+export interface Revision {
+    number: number;
+    digest: string;
 }
 
 /** In a preview, whatever the update would make is missing. */

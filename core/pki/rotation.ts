@@ -1,6 +1,6 @@
 import type { RotationStep } from "../arguments";
 
-const phases = ["trust", "sign", "drop"] as const;
+export const phases = ["trust", "sign", "drop"] as const;
 
 /** A step's place in the sequence of all rotations: 0 for the first key, then 1, 2 and 3 for the second's phases. */
 export function rotationPosition({ generation, phase }: RotationStep): number {

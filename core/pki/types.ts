@@ -57,5 +57,5 @@ export interface RootValues extends Record<AuthorityRoot, Authority> {
     encryptionKey: SecretsKey[];
 }
 
-/** The live generations of every root, by their number. */
+/** The generations of every root that an issuer holds, by their number. */
 export type RootGenerations = { [R in Root]: Record<string, RootValues[R]> };

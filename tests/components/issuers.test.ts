@@ -146,8 +146,8 @@ function contract(issuer, other) {
             /serviceCidr: cannot change/,
         );
         const skipping = { rotation: { etcdCa: { generation: 2, phase: "sign" } } };
-        const run = await stack.tryUp(args({ ...without, kubernetesVersion: "1.35.0" }, skipping));
-        assertRefused(run, /kubernetesVersion: [^]*pki\.rotation\.etcdCa: /);
+        const run = await stack.tryUp(args(without, skipping));
+        assertRefused(run, /pki\.rotation\.etcdCa: /);
         assert.doesNotMatch(run.text, /error serializing/);
         assert.deepEqual(held(), earlier);
     });
@@ -227,7 +227,7 @@ function contract(issuer, other) {
         }
     });
 
-    test("all five roots rotate: trust both, sign with the new, drop the old", async () => {
+    test("all five roots rotate: trust both, sign with the new, drop the old, and take it all back", async () => {
         const phase = (phase) => ({
             rotation: Object.fromEntries(roots.map((root) => [root, { generation: 2, phase }])),
         });
@@ -256,6 +256,14 @@ function contract(issuer, other) {
         verifyLeaves(files());
         assert.equal(readCertificates(files()["ca-chain.crt"]).length, 1);
         assert.throws(() => verifyStrictly(files()["ca-chain.crt"], { a: old["admin.crt"] }));
+
+        const rootsIn = (all) => Object.entries(all).filter(([file]) => isRoot(file));
+        const dropped = files();
+        await update({ rotation: {}, existing: { clusterCa } }, { kubernetesVersion: "1.35.0" });
+        assert.deepEqual(rootsIn(files()), rootsIn(old));
+        verifyLeaves(files());
+        await update(phase("drop"));
+        assert.deepEqual(rootsIn(files()), rootsIn(dropped));
     });
 }
 

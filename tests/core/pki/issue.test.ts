@@ -130,7 +130,33 @@ test("a rotation trusts both, signs with the new, then drops the old", async () 
     assert.deepEqual(parse(files["encryption-config.yaml"]).resources, [{ resources: ["secrets"], providers }]);
 
     await assert.rejects(issueSecrets(rotated("sign"), now, first), /5 problems[^]*one phase at a time/);
-    await assert.rejects(issueSecrets(cluster(), now, drop), /does not hold/);
+});
+
+test("a dropped key stays, unused, until the next rotation begins, and is never made again", async () => {
+    const third = cluster({ pki: { rotation: { etcdCa: { generation: 3, phase: "trust" } } } });
+    third.pki.rotation = { ...rotated("drop").pki.rotation, etcdCa: third.pki.rotation.etcdCa };
+    let drop = first;
+    for (const phase of ["trust", "sign", "drop"]) drop = await issueSecrets(rotated(phase), now, drop);
+    assert.ok(
+        !Object.values(pkiFiles(rotated("drop"), drop))
+            .join()
+            .includes(first.clusterCa.active.cert),
+    );
+
+    const back = await issueSecrets(cluster(), now, drop);
+    const again = await issueSecrets(rotated("drop"), now, back);
+    for (const root of roots) assert.deepEqual([back[root], again[root]], [first[root], drop[root]]);
+    verifyLeaves(pkiFiles(cluster(), back));
+
+    const next = await issueSecrets(third, now, drop);
+    assert.deepEqual(Object.keys(next.store.roots.etcdCa), ["2", "3"]);
+    await assert.rejects(issueSecrets(rotated("sign"), now, next), /1 problem[^]*etcdCa: needs generation 1/);
+
+    // As the first release left it.
+    const released = { ...drop.store, revisions: undefined, roots: {} };
+    for (const root of roots) released.roots[root] = { 2: drop.store.roots[root][2] };
+    assert.deepEqual((await issueSecrets(rotated("drop"), now, { store: released })).store, released);
+    await assert.rejects(issueSecrets(rotated("sign"), now, { store: released }), /5 problems[^]*does not hold/);
 });
 
 test("a store of a newer format is refused", async () => {
