@@ -4,7 +4,7 @@ apiServers: [api.example.com]
 
 kubernetesVersion: 1.36.2
 cni: calico
-cniVersion: 3.32.1
+cniVersion: 3.32.4
 
 serviceCidr: 10.96.0.0/16
 enableAggregation: true

@@ -3,7 +3,7 @@ clusterName: site
 apiServers: [api.site.example.com]
 
 kubernetesVersion: 1.36.2
-cniVersion: 3.32.1
+cniVersion: 3.32.4
 enableAggregation: true
 
 # Pulumi downloads no plugin for this issuer.

@@ -8,7 +8,7 @@ function declareCluster(site: string, address: string) {
         clusterName: site,
         apiServers: [`api.${site}.example.com`],
         kubernetesVersion: "1.36.2",
-        cniVersion: "3.32.1",
+        cniVersion: "3.32.4",
         serviceCidr: "10.96.0.0/16",
         enableAggregation: true,
         pki: { issuer: "builtin" },

@@ -9,7 +9,7 @@ const cluster = new ClusterBootstrap("rack", {
     apiServers: ["api.rack.example.com"],
     apiServer: { localProxyPort: 7443 },
     kubernetesVersion: "1.36.2",
-    cniVersion: "3.32.1",
+    cniVersion: "3.32.4",
     serviceCidr: "10.96.0.0/16",
     enableAggregation: true,
     pki: { issuer: "builtin" },

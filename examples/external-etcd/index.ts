@@ -7,7 +7,7 @@ const cluster = new ClusterBootstrap("shared", {
     clusterName: "shared",
     apiServers: ["api.shared.example.com"],
     kubernetesVersion: "1.36.2",
-    cniVersion: "3.32.1",
+    cniVersion: "3.32.4",
     serviceCidr: "10.96.0.0/16",
     enableAggregation: true,
     pki: { issuer: "builtin" },

@@ -12,7 +12,7 @@ export = async () => {
         // The file may lack a required variable, which the component then reports.
         ...(variables.args as ClusterDescription),
         kubernetesVersion: "1.36.2",
-        cniVersion: "3.32.1",
+        cniVersion: "3.32.4",
         pki: { issuer: "builtin", existing: keys.existing },
         // Terraform's folder stays as it is.
         assetDir: "assets",

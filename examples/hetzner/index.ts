@@ -32,7 +32,7 @@ const cluster = new ClusterBootstrap("cloud", {
     apiServersExternal: [balancer.ipv4],
     kubernetesVersion: "1.36.2",
     cni: "cilium",
-    cniVersion: "1.20.0",
+    cniVersion: "1.20.5",
     kubeProxy: { enabled: false },
     serviceCidr: "10.96.0.0/16",
     enableAggregation: true,

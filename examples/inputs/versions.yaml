@@ -1,2 +1,2 @@
 kubernetesVersion: 1.36.2
-cniVersion: 3.32.1
+cniVersion: 3.32.4

@@ -4,7 +4,7 @@ const cluster = new ClusterBootstrap("small", {
     clusterName: "small",
     apiServers: ["192.0.2.10"],
     kubernetesVersion: "1.36.2",
-    cniVersion: "3.32.1",
+    cniVersion: "3.32.4",
     serviceCidr: "10.96.0.0/16",
     enableAggregation: true,
     pki: { issuer: "builtin" },
