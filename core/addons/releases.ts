@@ -61,7 +61,7 @@ export function cniImages(cni: Cni, version: string | undefined): Record<string,
 export function cniFault(cni: Cni, version: string): string | undefined {
     const known = releases[cni]?.known;
     if (!known || isAtLeast(version, known.mendedIn)) return undefined;
-    return `${cni} ${version} ${known.fault}: set cniVersion to ${known.better}`;
+    return `${cni} ${version} ${known.fault}; pin cniVersion to ${known.better}`;
 }
 
 /** The version of the CNI specification that a release of Calico configures. */

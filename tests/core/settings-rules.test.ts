@@ -3,7 +3,7 @@ import { describe, it } from "node:test";
 import { checkArguments } from "../../core/settings";
 import { cilium, dualStack, everything, externalEtcd, ipv6, minimal, standard, withWorkers } from "../support/clusters";
 
-const pinned = { ...minimal, kubernetesVersion: "1.36.2", cniVersion: "3.32.1" };
+const pinned = { ...minimal, kubernetesVersion: "1.36.2", cniVersion: "3.32.4" };
 const noCni = { ...standard, cni: "none", cniVersion: undefined };
 const node = (name, fields) => ({ nodes: { ...standard.nodes, [name]: { role: "worker", ...fields } } });
 const external = (fields) => ({ etcd: { ...externalEtcd.etcd, ...fields } });
@@ -97,7 +97,7 @@ const refused = [
         /remove this image and set kubernetesVersion/,
         { containerImages: { kube_proxy: "k8s.gcr.io/kube-proxy:v1.19.4" } },
     ],
-    ["containerImages.calico", /cniVersion 3\.32\.1/, { containerImages: { calico: "calico/node:v3.31.0" } }],
+    ["containerImages.calico", /cniVersion 3\.32\.4/, { containerImages: { calico: "calico/node:v3.31.0" } }],
     ["containerImages.etcd", /etcd.version 3\.6\.8/, { containerImages: { etcd: "quay.io/coreos/etcd:v3.5.16" } }],
     ["containerImages.kubeProxy", /"kube_proxy"/, { containerImages: { kubeProxy: "a/b" } }],
     ["containerImages.constructor", /the keys here/, { containerImages: { constructor: "a/b" } }],
@@ -208,7 +208,9 @@ const refused = [
 
 const warned = [
     ["kubernetesVersion", /pin/, { kubernetesVersion: undefined }],
-    ["cniVersion", /pin/, { cniVersion: undefined }],
+    ["cniVersion", /is not set.*pin cniVersion to 3\.32\.4/, { cniVersion: undefined }],
+    ["cniVersion", /^calico 3\.32\.1 .*3\.32\.4$/, { cniVersion: "3.32.1" }],
+    ["cniVersion", /^cilium 1\.20\.0 .*1\.20\.5$/, { cni: "cilium", cniVersion: "1.20.0" }],
     ["ignoreX509CnCheck", /Common Name/, { ignoreX509CnCheck: true }],
     ["containerImages.pod_checkpointer", /static pods/, { containerImages: { pod_checkpointer: "a/b" } }],
     ["containerImages.flexvol_driver_image", /FlexVolume/, { containerImages: { flexvol_driver_image: "a/b" } }],

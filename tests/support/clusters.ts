@@ -14,7 +14,7 @@ export const standard: ClusterDescription = {
     clusterName: "test",
     apiServers: ["api.example.com"],
     kubernetesVersion: "1.36.2",
-    cniVersion: "3.32.1",
+    cniVersion: "3.32.4",
     nodes: {
         "cp-1": { role: "controller", address: "10.0.1.11" },
         "cp-2": { role: "controller", address: "10.0.1.12" },
@@ -29,7 +29,7 @@ export const standard: ClusterDescription = {
 export const cilium: ClusterDescription = {
     ...standard,
     cni: "cilium",
-    cniVersion: "1.20.0",
+    cniVersion: "1.20.5",
     kubeProxy: { enabled: false },
     apiServer: { localProxyPort: 7443 },
 };

@@ -1,4 +1,4 @@
-import { cniImages, defaultCniVersion, supportedCniMinors } from "../../addons/releases";
+import { cniFault, cniImages, defaultCniVersion, supportedCniMinors } from "../../addons/releases";
 import {
     defaultKubernetesVersion,
     isSupportedEtcd,
@@ -16,8 +16,8 @@ export function withSupportedReleases(description: ClusterDescription, review: R
         review.error(path, message);
         review.doubt(path);
     };
-    const unpinned = (path: string, version: string) =>
-        review.warn(path, `is not set, so it is ${version}, a default that never moves: pin the release that you want`);
+    const unpinned = (path: string, version: string, advice = "pin the release that you want") =>
+        review.warn(path, `is not set, so it is ${version}, a default that never moves: ${advice}`);
 
     if (given.kubernetesVersion === undefined) unpinned("kubernetesVersion", defaultKubernetesVersion);
     else if (!kubernetesRelease(given.kubernetesVersion)) {
@@ -37,7 +37,7 @@ export function withSupportedReleases(description: ClusterDescription, review: R
     const fallback = defaultCniVersion(cni);
     if (!review.knows("cni")) review.doubt("cniVersion");
     if (cniVersion === undefined) {
-        if (fallback) unpinned("cniVersion", fallback);
+        if (fallback) unpinned("cniVersion", fallback, cniFault(cni, fallback));
     } else if (!fallback) {
         review.warn("cniVersion", 'has no effect, because cni is "none": remove it');
         delete given.cniVersion;
@@ -48,6 +48,9 @@ export function withSupportedReleases(description: ClusterDescription, review: R
                 `release of ${supportedCniMinors(cni).join(" or ")}, or set cni to "none" and bring your own in extraManifests`,
         );
         delete given.cniVersion;
+    } else {
+        const fault = cniFault(cni, cniVersion);
+        if (fault) review.warn("cniVersion", fault);
     }
     return given;
 }
