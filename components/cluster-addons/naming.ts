@@ -2,6 +2,7 @@
 // resource and then deletes the old one, which is the same live object. Aliases tell it that the two are one.
 import { groupOf, identityOf } from "../../core/addons/identity";
 import type { ManagedObject } from "../../core/addons/managed";
+import { versionOf } from "../../core/addons/served";
 import { typedClassOf } from "./sdk";
 
 export interface Naming {
@@ -60,7 +61,7 @@ export function objectNamer(all: ManagedObject[]): (managed: ManagedObject) => N
         const name = isSecondCopy ? identity : plain;
         taken.add(name);
 
-        const version = object.apiVersion.split("/").at(-1) ?? "";
+        const version = versionOf(object.apiVersion);
         // Aliases take time, and the SDK has its own for the built-in kinds that we render.
         const mayMove = group !== "" && (path.startsWith("manifests/extra/") || !typedClassOf(object));
         const likely = mayMove ? [...usualVersions, ...versionsOf(byIdentity.get(crd))] : [];

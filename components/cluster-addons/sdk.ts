@@ -1,6 +1,7 @@
 // @pulumi/kubernetes is loaded on first use and without its types: they would slow every program and every analysis.
 import type * as pulumi from "@pulumi/pulumi";
 import { groupOf } from "../../core/addons/identity";
+import { versionOf } from "../../core/addons/served";
 import type { KubernetesObject } from "../../core/manifest";
 
 type ResourceClass<R = pulumi.CustomResource> = new (
@@ -23,7 +24,7 @@ export function kubernetesSdk(): Sdk {
 /** The SDK's own class for a built-in kind. */
 export function typedClassOf(object: KubernetesObject): ResourceClass | undefined {
     const group = groupOf(object) || "core";
-    const version = object.apiVersion.split("/").at(-1) ?? "";
+    const version = versionOf(object.apiVersion);
     const found = (kubernetesSdk() as unknown as Groups)[group.split(".")[0] ?? ""]?.[version]?.[object.kind];
     // The module `networking` is also the first word of groups that are not Kubernetes's.
     const token = (found as { __pulumiType?: string } | undefined)?.__pulumiType;

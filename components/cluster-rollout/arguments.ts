@@ -25,7 +25,7 @@ export interface MachineArgs {
     id?: Input<string>;
     /** Its name or address for SSH. Default: the node's `address`. */
     host?: Input<string>;
-    /** Its public host key, as a line of `authorized_keys`. Default: none, so any key is accepted. */
+    /** Its Ed25519 or ECDSA host key, as a line of `authorized_keys`. Default: none, so any key is accepted. */
     hostKey?: Input<string>;
     /** Merged key by key over the rollout's `ssh`. Default: none. */
     ssh?: SshArgs;
@@ -61,7 +61,7 @@ export interface SshArgs extends LoginArgs {
 export interface BastionArgs extends LoginArgs {
     /** Its name or address. */
     host: Input<string>;
-    /** Its public host key, as a line of `authorized_keys`. Default: none, so any key is accepted. */
+    /** Its Ed25519 or ECDSA host key, as a line of `authorized_keys`. Default: none, so any key is accepted. */
     hostKey?: Input<string>;
 }
 

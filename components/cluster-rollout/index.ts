@@ -10,12 +10,14 @@ import {
     runFirstBoot,
     runScript,
 } from "../../core/rollout/plan";
+import { printableKey } from "../../core/settings/mask";
 import { splitFamilies } from "../../core/topology";
 import type { ClusterBootstrap } from "../cluster-bootstrap";
 import { deploymentBehind } from "../cluster-handle";
 import { refusal } from "../outputs";
 import { types } from "../types";
 import { checkRollout, type ClusterRolloutArgs, type SshArgs } from "./arguments";
+import { ConnectionChecks } from "./connection";
 
 export type { BastionArgs, ClusterRolloutArgs, MachineArgs, SshArgs } from "./arguments";
 
@@ -25,7 +27,7 @@ function commandSdk(): typeof command {
 }
 
 /** A node, as its commands need it. */
-function targetOf({ cluster, ssh, machines }: ClusterRolloutArgs, node: string) {
+function targetOf({ cluster, ssh, machines }: ClusterRolloutArgs, node: string, checks: ConnectionChecks) {
     const machine = machines?.[node] ?? {};
     const own = Object.entries(machine.ssh ?? {}).filter(([, value]) => value !== undefined);
     const { sudo, bastion, dialErrorLimit = 60, ...login }: SshArgs = { ...ssh, ...Object.fromEntries(own) };
@@ -34,13 +36,22 @@ function targetOf({ cluster, ssh, machines }: ClusterRolloutArgs, node: string) 
         deploymentBehind(cluster).fromSettings(({ nodes }) => splitFamilies(nodes[node]?.address)[0] ?? "", {
             workers: [node],
         });
-    const proxy = bastion && { ...bastion, dialErrorLimit };
+    const machinePath = `machines.${printableKey(node)}`;
+    const pathOf = (key: keyof SshArgs) => `${machine.ssh?.[key] === undefined ? "" : `${machinePath}.`}ssh.${key}`;
+    const proxy = bastion && {
+        ...bastion,
+        hostKey: checks.hostKey(`${pathOf("bastion")}.hostKey`, bastion.hostKey),
+        agentSocketPath: checks.agentSocketPath(`${pathOf("bastion")}.agentSocketPath`, bastion.agentSocketPath),
+        dialErrorLimit,
+    };
+    const hostKey = checks.hostKey(`${machinePath}.hostKey`, machine.hostKey);
+    const agentSocketPath = checks.agentSocketPath(pathOf("agentSocketPath"), login.agentSocketPath);
     return {
         node,
         id: pulumi.output(machine.id ?? "").apply(String),
         script: (cluster as ClusterBootstrap).nodes[node]!.installScript,
         sudo: pulumi.output(login.user).apply((user = "root") => sudo ?? user !== "root"),
-        connection: { ...login, host, hostKey: machine.hostKey, dialErrorLimit, proxy },
+        connection: { ...login, host, hostKey, agentSocketPath, dialErrorLimit, proxy },
     };
 }
 type Target = ReturnType<typeof targetOf>;
@@ -79,8 +90,9 @@ export class ClusterRollout extends pulumi.ComponentResource {
         if (problems.length > 0) throw refusal(problems);
         super(types.rollout, name, {}, opts);
 
+        const checks = new ConnectionChecks(this);
         const order = rolloutOrder(shape, args.skip ?? []);
-        const controllers = order.controllers.map((node) => targetOf(args, node));
+        const controllers = order.controllers.map((node) => targetOf(args, node, checks));
         const together = foundersTogether(`${name}-founders`, controllers.slice(0, order.founders.length), this);
 
         // New controllers come first: while a member is missing, restarting another would cost the quorum.
@@ -112,7 +124,7 @@ export class ClusterRollout extends pulumi.ComponentResource {
         const workers: pulumi.Resource[] = [];
         for (const node of order.workers) {
             const ahead = workers[workers.length - workersAtOnce];
-            workers.push(run(targetOf(args, node), ahead ? [ahead] : previous));
+            workers.push(run(targetOf(args, node, checks), ahead ? [ahead] : previous));
         }
         this.registerOutputs({});
     }

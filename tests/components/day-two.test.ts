@@ -5,6 +5,9 @@ import { ClusterAddons, ClusterBootstrap, ClusterRollout, type InvalidInputError
 import { standard } from "../support/clusters";
 import { assertGolden } from "../support/golden";
 
+// A rollout would try the agent of whoever runs the tests.
+delete process.env.SSH_AUTH_SOCK;
+
 /** A first preview: no key exists, and no machine. */
 async function preview(program: (cluster: ClusterBootstrap) => void, changes = {}) {
     const seen: pulumi.runtime.MockResourceArgs[] = [];

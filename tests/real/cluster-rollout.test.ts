@@ -8,6 +8,7 @@ const program = `
     const cluster = new library.ClusterBootstrap("test", input.cluster);
     if (input.rollout) new library.ClusterRollout("roll", { cluster, ...input.rollout });`;
 
+const command = officialPlugin("command") ?? `${repository}/tests/stand-ins/command`;
 const oneByOne = (...names: string[]) => names.flatMap((name) => [`+${name}`, `-${name}`]);
 
 describe("ClusterRollout on the real engine, over SSH", { skip: skipWithout("pulumi", "ssh", "sshd") }, () => {
@@ -39,7 +40,8 @@ describe("ClusterRollout on the real engine, over SSH", { skip: skipWithout("pul
                 machines: each((name) => ({
                     id: name === rebuilt ? "second" : "first",
                     host: "127.0.0.1",
-                    hostKey: machines.hostKey,
+                    // As ssh-keyscan prints them.
+                    hostKey: `# SSH-2.0\nhost ${machines.rsaHostKey}\nhost ${machines.hostKey}\n`,
                     ssh: { port: machines.ports[name], ...(/[12]/.test(name) && { sudo: true }) },
                 })),
             },
@@ -55,12 +57,31 @@ describe("ClusterRollout on the real engine, over SSH", { skip: skipWithout("pul
 
     before(async () => {
         machines = await startSshMachines(all);
-        const command = officialPlugin("command") ?? `${repository}/tests/stand-ins/command`;
         stack = await TestStack.create({ program, providers: { command } });
     });
     after(async () => {
         stack?.remove();
         await machines?.stop();
+    });
+
+    it("says why the plugin cannot connect with an RSA host key, or with a stale agent", async (t) => {
+        const { cluster, rollout } = input();
+        const only = (machine) => ({
+            cluster,
+            rollout: { ...rollout, skip: now.nodes.slice(1), machines: { c1: { ...rollout.machines.c1, ...machine } } },
+        });
+        const other = await TestStack.create({ program, providers: { command } });
+        t.after(() => other.remove());
+
+        const rsa = await other.tryUp(only({ hostKey: machines.rsaHostKey }));
+        assert.match(rsa.text, /warning: machines\.c1\.hostKey: is an RSA key.* Give the host's Ed25519/);
+        assert.match(rsa.text, /no matching host key type|no common algorithm for host key/);
+
+        other.env.SSH_AUTH_SOCK = `${other.folder}/no-agent`;
+        const stale = await other.tryUp(only({}));
+        assert.match(stale.text, /warning: SSH_AUTH_SOCK: names no running SSH agent.* unset SSH_AUTH_SOCK/);
+        assert.match(stale.text, /dial unix/);
+        assert.deepEqual([rsa.ok, stale.ok, machines.takeLog()], [false, false, []]);
     });
 
     it("boots the founders together, then the workers, each once", async () => {
@@ -74,6 +95,7 @@ describe("ClusterRollout on the real engine, over SSH", { skip: skipWithout("pul
             ["c1", "c3", "w1"].map((name) => machines.text(`${name}/sudo`)),
             ["sudo -n\n", "", "sudo -n\n"],
         );
+        assert.doesNotMatch(text, /is an RSA key|SSH agent/);
         assertNoSecrets(text + stack.stateText());
     });
 

@@ -1,22 +1,35 @@
 // Stands in for pulumi-resource-command. It runs remote commands with the real ssh, and follows the official
 // provider's rules: an update runs `update`, a command without `create` runs nothing, and an error quotes the command.
 const { execFile } = require("node:child_process");
+const { once } = require("node:events");
 const fs = require("node:fs");
+const net = require("node:net");
 const os = require("node:os");
 const path = require("node:path");
 const { version } = require("@pulumi/command/package.json");
 const { serveProvider } = require("../provider");
 
 async function overSsh({ connection, stdin = "" }, command) {
-    const { host, port, user, privateKey, hostKey, proxy } = connection;
+    const { host, port, user, privateKey, proxy, agentSocketPath = process.env.SSH_AUTH_SOCK } = connection;
     if (proxy || !privateKey) throw new Error("The stand-in logs in with a private key, and through no bastion.");
+    // The official provider gives up without its agent, though it has a key.
+    if (agentSocketPath) {
+        const agent = net.connect({ path: agentSocketPath });
+        await once(agent, "connect").catch(({ code }) => Promise.reject(new Error(`dial unix: ${code}`)));
+        agent.destroy();
+    }
+    // It reads the first host key, and offers its type as the only algorithm. For RSA, that one is SHA-1.
+    const [, algorithm, hostKey] = /^[^#\n]*?\b((?:ssh|ecdsa)-\S+) (\S+)/m.exec(connection.hostKey ?? "") ?? [];
+    if (connection.hostKey !== undefined && !hostKey) throw new Error("failed to parse host key: ssh: no key found");
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), "stand-in-ssh-"));
     fs.writeFileSync(`${folder}/key`, privateKey, { mode: 0o600 });
-    fs.writeFileSync(`${folder}/hosts`, hostKey ? `* ${hostKey}` : "");
+    fs.writeFileSync(`${folder}/hosts`, hostKey ? `* ${algorithm} ${hostKey}` : "");
     const options = Object.entries({
         BatchMode: "yes",
+        ...(hostKey && { HostKeyAlgorithms: algorithm }),
         IdentitiesOnly: "yes",
-        LogLevel: "ERROR",
+        IdentityAgent: "none",
+        LogLevel: "INFO",
         StrictHostKeyChecking: hostKey ? "yes" : "no",
         UserKnownHostsFile: `${folder}/hosts`,
     }).map(([name, value]) => `-o${name}=${value}`);
