@@ -1,4 +1,4 @@
-// Everything that depends on a release of Kubernetes or etcd. Other modules ask questions and compare no versions.
+// Everything that depends on a release of Kubernetes, etcd or containerd. Other modules ask questions and compare no versions.
 
 export const defaultKubernetesVersion = "1.36.2";
 
@@ -56,9 +56,16 @@ export function isSupportedEtcd(version: string): boolean {
     return etcdMinors.includes(minorOf(version));
 }
 
-/** The tag of `registry.k8s.io/etcd`, which ends in the image's own revision: `3.5.16-0`. */
+/** Whether Kubernetes published no image `<version>-0` of a release. etcd's own, `v<version>`, is there for all. */
+export function etcdLacksRevisionTag(version: string): boolean {
+    if (minorOf(version) === "3.4") return version !== "3.4.13" && !isAtLeast(version, "3.4.38");
+    return ["3.5.2", "3.5.18", "3.5.19", "3.5.20", "3.5.22", "3.6.0"].includes(version);
+}
+
+/** The tag of `registry.k8s.io/etcd`, which mostly ends in the image's own revision: `3.5.16-0`. */
 export function etcdImageTag(version: string): string {
-    return version.includes("-") ? version : `${version}-0`;
+    if (version.includes("-")) return version;
+    return etcdLacksRevisionTag(version) ? `v${version}` : `${version}-0`;
 }
 
 /** Whether a release is `first` or newer. For tables of facts by release; renderers ask the questions below. */
@@ -73,6 +80,8 @@ const before = (first: string) => (version: string) => !isAtLeast(version, first
 
 export const apiServerTakesCloudProvider = before("1.33");
 export const authenticationConfigIsStable = since("1.34");
+export const auditPolicyTakesAnyGroup = since("1.36");
+export const kubeletMergesEvictionDefaults = since("1.33");
 /** It writes only the flags of etcd 3.6, whatever the image. */
 export const kubeadmNeedsEtcdFeatureGates = since("1.36");
 
@@ -89,6 +98,9 @@ export function hasKubeletImage(version: string): boolean {
     const minor = minorOf(version);
     return kubeletImagePatches[minor]?.some((patch) => version === `${minor}.${patch}`) ?? false;
 }
+
+/** Whether a release of containerd has the plugins `io.containerd.cri.v1.*`. */
+export const containerdSplitsCri = since("2.0");
 
 // Questions about a release of etcd.
 

@@ -1,12 +1,16 @@
 import { etcdMember } from "../etcd/member";
+import type { ProgramName } from "../pass-through/flag-tables";
+import { flagJudge } from "../pass-through/flag-values";
+import type { Verdict } from "../pass-through/table";
 import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
 import { controllersOf, type Controller } from "../topology";
 import { isAtLeast } from "../versions";
 import { apiServer } from "./api-server";
 import { controllerManager, scheduler } from "./controllers";
-import { apiServerRule, clientRule, etcdRule, type Rule, type Verdict } from "./flag-rules";
-import { parseFlag, takesSeveral } from "./flags";
+import { besideOthers } from "./flag-pairs";
+import { apiServerRule, clientRule, etcdRule, type Rule } from "./flag-rules";
+import { flagValue, parseFlag, parseFlags, takesSeveral } from "./flags";
 import { isWithin } from "./mounts";
 import type { Program } from "./pod";
 import { flagLifetimes } from "./removed-flags";
@@ -35,13 +39,17 @@ function visibility({ mounts }: Program, name: string, value: string): Verdict {
 
 interface Subject {
     path: string;
-    program: string;
+    program: ProgramName;
     texts: string[];
     rule: Rule;
     build: (settings: Settings, controller: Controller) => Program;
 }
 
+/** Past this many warnings, the slow search for the name that was meant helps nobody. */
+const mostJudged = 200;
+
 function checkList(settings: Settings, { path, program, texts, rule, build }: Subject, findings: Findings): void {
+    if (texts.length === 0) return;
     const version = program === "etcd" ? settings.etcd.version : settings.kubernetesVersion;
     const errorsBefore = findings.errors.length;
     const report = (index: number, name: string, verdict: Verdict) => {
@@ -51,23 +59,36 @@ function checkList(settings: Settings, { path, program, texts, rule, build }: Su
         list.push({ path: `${path}[${index}]`, message: `${name} ${text}` });
     };
     const flags = texts.map(parseFlag);
+    const all = parseFlags(texts);
+    const lastIndex = new Map(flags.map((flag, index) => [flag?.name, index]));
+    // An emulated release has other gates than the program's own.
+    const emulated = /^(?:kube=)?(1\.\d+)$/.exec(flagValue(all, "emulated-version") ?? "")?.[1];
+    const judge = flagJudge(program, version, emulated);
     flags.forEach((flag, index) => {
         if (!flag) return report(index, "This", { error: "is not one whole flag. Write it as --name=value." });
         const { name, value } = flag;
-        if (!takesSeveral(name) && flags.slice(index + 1).some((later) => later?.name === name)) {
+        if (!takesSeveral(name) && lastIndex.get(name) !== index) {
             return report(index, `--${name}`, { warning: "is given again, and the last one wins. Remove this one." });
         }
-        report(index, `--${name}`, lifetime(program, version, name) ?? rule(name, value, settings));
+        const verdicts = [
+            lifetime(program, version, name),
+            rule(name, value, settings, all),
+            findings.warnings.length < mostJudged
+                ? judge({ name, value, bare: !texts[index]?.includes("=") })
+                : undefined,
+            besideOthers(program, name, all, settings),
+        ];
+        report(index, `--${name}`, verdicts.find((verdict) => verdict && "error" in verdict) ?? verdicts.find(Boolean));
     });
 
     const [controller] = controllersOf(settings);
-    if (!controller || texts.length === 0 || findings.errors.length > errorsBefore) return;
+    if (!controller || findings.errors.length > errorsBefore) return;
     const built = build(settings, controller);
     flags.forEach((flag, index) => flag && report(index, `--${flag.name}`, visibility(built, flag.name, flag.value)));
 }
 
 export function checkExtraFlags(settings: Settings, findings: Findings): void {
-    const check = (path: string, program: string, texts: string[], rule: Rule, build: Subject["build"]) =>
+    const check = (path: string, program: ProgramName, texts: string[], rule: Rule, build: Subject["build"]) =>
         checkList(settings, { path, program, texts, rule, build }, findings);
     const { controllerManager: manager, etcd } = settings;
     check("kubeApiserverExtraFlags", "kube-apiserver", settings.kubeApiserverExtraFlags, apiServerRule, apiServer);

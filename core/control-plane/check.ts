@@ -1,5 +1,3 @@
-import { parseDocument } from "yaml";
-import { isMap } from "../data";
 import { checkEtcd } from "../etcd/check";
 import { checkKubeadm } from "../kubeadm/check";
 import { isIP } from "../network/addresses";
@@ -10,28 +8,6 @@ import { splitFamilies } from "../topology";
 import { kubeletHosts, usesOidcFlags } from "./api-server";
 import { checkExtraFlags } from "./check-flags";
 import { listItems, parseFlags } from "./flags";
-
-const auditLevels: unknown[] = ["None", "Metadata", "Request", "RequestResponse"];
-
-function auditPolicyFault(text: string): string | undefined {
-    const document = parseDocument(text, { merge: true, logLevel: "silent" });
-    const [error] = document.errors;
-    if (error) return `Line ${error.linePos?.[0].line ?? 1} is not valid YAML. Correct it.`;
-    let policy: unknown;
-    try {
-        policy = document.toJS();
-    } catch {
-        return "An alias is undefined or expands too far. Write its value out.";
-    }
-    if (!isMap(policy) || policy.apiVersion !== "audit.k8s.io/v1" || policy.kind !== "Policy") {
-        return "Give the text of a policy, with apiVersion audit.k8s.io/v1 and kind Policy.";
-    }
-    if (!Array.isArray(policy.rules) || policy.rules.length === 0) {
-        return "The API server refuses a policy without rules. To log nothing, give one rule with level None.";
-    }
-    const index = policy.rules.findIndex((rule) => !isMap(rule) || !auditLevels.includes(rule.level));
-    return index < 0 ? undefined : `Rule ${index + 1} needs a level: one of ${auditLevels.join(", ")}.`;
-}
 
 const modeFlags = { Webhook: "authorization-webhook-config-file", ABAC: "authorization-policy-file" };
 
@@ -109,9 +85,6 @@ function checkProxy(settings: Settings, { errors, warnings }: Findings): void {
  */
 export function checkControlPlane(settings: Settings, knows: (...paths: string[]) => boolean = () => true): Findings {
     const findings: Findings = { errors: [], warnings: [] };
-    const { auditPolicy } = settings.apiServer;
-    const fault = auditPolicy === undefined ? undefined : auditPolicyFault(auditPolicy);
-    if (fault) findings.errors.push({ path: "apiServer.auditPolicy", message: fault });
     if (knows("kubeApiserverExtraFlags", "apiServer.authorizationModes")) {
         checkAuthorization(settings, findings);
         checkOidcFlags(settings, findings);

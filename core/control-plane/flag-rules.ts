@@ -1,21 +1,20 @@
 // Extra flags that would break something else that we render.
 import { probeTarget } from "../etcd/member";
 import { nodePaths } from "../layout";
+import type { Verdict } from "../pass-through/table";
 import type { Settings } from "../settings/types";
 import { controllersOf } from "../topology";
 import { configPaths } from "./configuration";
-import { isOff, listItems, parseFlags } from "./flags";
+import { type Flags, isOff, listItems } from "./flags";
 import { folderOf, isWithin, systemFolders } from "./mounts";
 
-/** What to say of one flag. No verdict quotes its value, which may be a secret. */
-export type Verdict = { error: string } | { warning: string } | undefined;
-export type Rule = (name: string, value: string, settings: Settings) => Verdict;
+/** `extra` holds all of the program's extra flags. */
+export type Rule = (name: string, value: string, settings: Settings, extra: Flags) => Verdict;
 
 const oneForAll = "would be the same on every controller";
 
-export const apiServerRule: Rule = (name, value, settings) => {
+export const apiServerRule: Rule = (name, value, settings, extra) => {
     const { bindPort, localProxyPort, oidc } = settings.apiServer;
-    const extra = parseFlags(settings.kubeApiserverExtraFlags);
     if (name === "secure-port" && value !== String(bindPort)) {
         return { error: "would move the port away from the kubeconfigs and probes. Set apiServer.bindPort instead." };
     }

@@ -1,43 +1,9 @@
-import { parseDocument } from "yaml";
-import { isMap } from "../data";
-import type { Findings, Problem } from "../problems";
+import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
-import { parseToml, tomlErrorLine } from "../toml";
 import { hasKubeletImage } from "../versions";
 import { architectures, downloads, pinnedSums } from "./downloads";
 import { hasReconciler } from "./machine";
 import { tokenHolders, tokenId } from "./tokens";
-
-function checkExtraConfig({ runtime, kubelet }: Settings, errors: Problem[]): void {
-    try {
-        const { version = 2 } = parseToml(runtime.extraConfig ?? "");
-        if (runtime.cri === "containerd" && version !== 2) {
-            const message = "It is merged over a configuration of version 2, so write it in that version's names.";
-            errors.push({ path: "runtime.extraConfig", message });
-        }
-    } catch (error) {
-        const line = tomlErrorLine(error);
-        errors.push({ path: "runtime.extraConfig", message: `Line ${line} is not valid TOML. Correct it.` });
-    }
-    const document = parseDocument(kubelet.extraConfig ?? "");
-    const [fault] = document.errors;
-    let fields: unknown;
-    try {
-        fields = fault ? undefined : (document.toJS() ?? {});
-    } catch {
-        // An alias that is undefined or expands too far is reported below.
-    }
-    if (!isMap(fields)) {
-        const cause = fault ? `Line ${fault.linePos?.[0].line ?? 1} is not valid YAML` : "It is not a plain YAML map";
-        errors.push({ path: "kubelet.extraConfig", message: `${cause}. Write fields such as "maxPods: 200".` });
-        return;
-    }
-    const owned = { staticPodPath: "the control plane", cgroupDriver: "runtime.cgroupDriver" };
-    for (const [field, owner] of Object.entries(owned)) {
-        if (!(field in fields)) continue;
-        errors.push({ path: "kubelet.extraConfig", message: `${field} has to agree with ${owner}. Leave it out.` });
-    }
-}
 
 function checkDownloads(settings: Settings, { errors, warnings }: Findings): void {
     const { versions, checksums } = settings.install;
@@ -92,7 +58,6 @@ function checkKubeletImage({ containerImages, kubernetesVersion }: Settings, { w
 
 export function checkNodes(settings: Settings): Findings {
     const findings: Findings = { errors: [], warnings: [] };
-    checkExtraConfig(settings, findings.errors);
     checkDownloads(settings, findings);
     checkTokens(settings, findings);
     checkKubeletImage(settings, findings);

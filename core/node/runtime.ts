@@ -1,24 +1,25 @@
 import { when } from "../data";
 import type { Settings } from "../settings/types";
-import { parseToml, toToml } from "../toml";
+import { parseExactToml, toExactToml, toToml } from "../toml";
 import { mergeConfig, type NodeFile, optional, privateFile, publicFile } from "./files";
 import { proxyFile } from "./host";
 import type { Part } from "./part";
 import { daemonUnit, unitCommand } from "./systemd";
 
-const mirrorFolder = "/etc/containerd/certs.d";
+export const criPlugin = "io.containerd.grpc.v1.cri";
+export const mirrorFolder = "/etc/containerd/certs.d";
 const crioPolicy = "/etc/crio/policy.json";
 
 /** Version 2 is the one format that containerd 1.6, 1.7 and 2 all read. */
-function containerdFiles({ runtime, containerImages }: Settings): NodeFile[] {
+export function containerdConfiguration({ runtime, containerImages }: Settings): Record<string, unknown> {
     const handler = (name: string) => ({
         runtime_type: "io.containerd.runc.v2",
         options: { BinaryName: name, SystemdCgroup: runtime.cgroupDriver === "systemd" },
     });
     const config = {
-        version: 2,
+        version: 2n,
         plugins: {
-            "io.containerd.grpc.v1.cri": {
+            [criPlugin]: {
                 sandbox_image: containerImages.pause,
                 containerd: {
                     default_runtime_name: runtime.default,
@@ -28,7 +29,11 @@ function containerdFiles({ runtime, containerImages }: Settings): NodeFile[] {
             },
         },
     };
-    const mirrors = Object.entries(runtime.registryMirrors).map(([registry, urls]) => {
+    return mergeConfig(config, parseExactToml(runtime.extraConfig ?? ""));
+}
+
+function containerdFiles(settings: Settings): NodeFile[] {
+    const mirrors = Object.entries(settings.runtime.registryMirrors).map(([registry, urls]) => {
         // containerd adds /v2 to a mirror's URL unless told that the URL has its own.
         const entry = (url: string) => ({
             capabilities: ["pull", "resolve"],
@@ -37,8 +42,7 @@ function containerdFiles({ runtime, containerImages }: Settings): NodeFile[] {
         const hosts = { host: Object.fromEntries(urls.map((url) => [url, entry(url)])) };
         return optional(privateFile(`${mirrorFolder}/${registry}/hosts.toml`, toToml(hosts)));
     });
-    const merged = mergeConfig(config, parseToml(runtime.extraConfig ?? ""));
-    return [privateFile("/etc/containerd/config.toml", toToml(merged)), ...mirrors];
+    return [privateFile("/etc/containerd/config.toml", toExactToml(containerdConfiguration(settings))), ...mirrors];
 }
 
 function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] {

@@ -1,4 +1,5 @@
 import { createPrivateKey, type KeyObject, type X509Certificate } from "node:crypto";
+import { passedCertificates, usableCertificates } from "../pass-through/pem";
 import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
 import { existingPath, isSupplied } from "./existing";
@@ -70,6 +71,9 @@ function checkAuthority(settings: Settings, root: AuthorityRoot, now: Date, repo
     const chain = readChain(given.cert, path, error);
     const [certificate] = chain;
     if (!certificate) return;
+    if (given.cert.split("BEGIN CERTIFICATE").length - 1 > chain.length) {
+        warn(path, "holds a certificate that is cut short, which is left out. Copy the whole file again.");
+    }
 
     checkSigner(certificate, path, reports);
     if (key && !certificate.checkPrivateKey(key)) {
@@ -132,7 +136,18 @@ function checkSeparation({ pki: { existing } }: Settings, warn: Report): void {
     }
 }
 
-/** Checks `pki.existing` before any of it signs or encrypts. */
+/** A bundle may keep a CA that has run out, but a client's certificate stands first and counts alone. */
+function checkPassedDates(settings: Settings, now: Date, warn: Report): void {
+    for (const [path, text] of passedCertificates(settings)) {
+        const certificates = usableCertificates(text).slice(0, path.endsWith("clientCert") ? 1 : undefined);
+        const end = Math.max(...certificates.map(({ validTo }) => Date.parse(validTo)));
+        if (certificates.length > 0 && end <= now.getTime()) {
+            warn(path, `expired on ${dayOf(end)}, so the API server cannot connect with it. Give a current one.`);
+        }
+    }
+}
+
+/** Checks `pki.existing` before any of it signs or encrypts, and the dates of the other certificates that are given. */
 export function checkExistingPki(settings: Settings, now: Date): Findings {
     const findings: Findings = { errors: [], warnings: [] };
     const reports: Reports = {
@@ -146,6 +161,7 @@ export function checkExistingPki(settings: Settings, now: Date): Findings {
     }
     checkEncryptionKeys(settings, reports.error);
     checkSeparation(settings, reports.warn);
+    checkPassedDates(settings, now, reports.warn);
     for (const root of roots) {
         if (isSupplied(settings, root) && !generationsAt(rotation[root]).includes(1)) {
             reports.warn(existingPath(root), `is not used, because pki.rotation.${root} has dropped it. Remove it.`);

@@ -55,3 +55,42 @@ export function isCalendarExpression(expression: string): boolean {
     }
     return words.length === 0;
 }
+
+/** systemd looks a zone up as a file, so the case counts, which for `Intl` it does not. */
+function isTimeZone(name: string): boolean {
+    try {
+        const known = new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
+        return known.toLowerCase() === name.toLowerCase() ? known === name : !/\/[a-z]/.test(name);
+    } catch {
+        return false;
+    }
+}
+
+function datePart(expression: string): string[] {
+    return expression.split(" ").find(isDate)?.split("-") ?? [];
+}
+
+/** Why a timer with a well-formed expression would never fire. */
+export function calendarFault(expression: string): string | undefined {
+    const last = expression.split(" ").at(-1) ?? "";
+    if (last !== "UTC" && zone.test(last) && !isTimeZone(last)) {
+        return `ends in ${last}, which is no time zone, so systemd would refuse the timer: see "timedatectl list-timezones"`;
+    }
+    const [months = "", daysOfMonth = ""] = datePart(expression).slice(-2);
+    if (!/^[\d,]+$/.test(months) || !/^[\d,]+$/.test(daysOfMonth)) return undefined;
+    // 2000 was a leap year.
+    const longest = Math.max(
+        ...months.split(",").map((month) => new Date(Date.UTC(2000, Number(month), 0)).getUTCDate()),
+    );
+    const comes = daysOfMonth.split(",").some((dayOfMonth) => Number(dayOfMonth) <= longest);
+    return comes ? undefined : "names a day that never comes: correct the month or the day";
+}
+
+/** Why the timer may stop, or never start, on some machines. */
+export function calendarDoubt(expression: string): string | undefined {
+    const date = datePart(expression.replace("~", "-"));
+    if (date.length === 3 && /^[\d,.]+$/.test(date[0] ?? ""))
+        return 'names years, after which no backup is made: use "*"';
+    if (!/ (US|Canada|Brazil|Chile|Mexico)\//.test(expression)) return undefined;
+    return 'has an old name of a time zone, which newer systems lack: use one such as "America/New_York"';
+}

@@ -1,14 +1,18 @@
 import { checkAddons } from "../addons/check";
 import { checkControlPlane } from "../control-plane/check";
 import { checkNodes } from "../node/check";
+import { checkPassThrough } from "../pass-through";
 import { InvalidInputError, type Findings } from "../problems";
 import { withDefaults } from "./defaults";
 import { problemScrubber } from "./mask";
 import { readArguments } from "./read";
 import { Review } from "./review";
+import { addressRules } from "./rules/addresses";
+import { backupRules } from "./rules/backup";
 import { controlPlaneRules } from "./rules/control-plane";
 import { imageRules } from "./rules/images";
 import { machineRules } from "./rules/machines";
+import { pathRules } from "./rules/paths";
 import { pkiRules } from "./rules/pki";
 import { rangeRules } from "./rules/ranges";
 import { withSupportedReleases } from "./rules/releases";
@@ -19,8 +23,17 @@ export { maskSettings } from "./mask";
 export { unknownValue } from "./read";
 export type { ClusterDescription, Settings } from "./types";
 
-const rules = [...controlPlaneRules, ...rangeRules, ...machineRules, ...pkiRules, ...imageRules];
-const parts = [checkControlPlane, checkAddons, checkNodes];
+const rules = [
+    ...controlPlaneRules,
+    ...rangeRules,
+    ...machineRules,
+    ...addressRules,
+    ...pathRules,
+    ...backupRules,
+    ...pkiRules,
+    ...imageRules,
+];
+const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough];
 
 function check(input: unknown, allowUnknown: boolean): Findings & { settings?: Settings } {
     const { description, errors, warnings, doubtful } = readArguments(input, { allowUnknown });

@@ -83,8 +83,8 @@ function changesWith(own) {
         "etcd.founders": [[]],
         "etcd.endpoints": [externalEtcd.etcd.endpoints],
         "etcd.credentials.caCert": [own.clusterCa.active.cert, asPem],
-        "etcd.credentials.clientCert": [scheduler.cert, asPem],
-        "etcd.credentials.clientKey": [scheduler.key, asPem],
+        "etcd.credentials.clientCert": [admin.cert + scheduler.cert, asPem],
+        "etcd.credentials.clientKey": [`# Ours\n${admin.key}`, asPem],
         ...Object.fromEntries(
             Object.keys(files).map((key) => [`etcd.credentials.${key}`, ["/etc/etcd/other", onDisk]]),
         ),

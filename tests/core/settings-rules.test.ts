@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { checkArguments } from "../../core/settings";
+import { opensslCa } from "../support/certificates";
 import { cilium, dualStack, everything, externalEtcd, ipv6, minimal, standard, withWorkers } from "../support/clusters";
 
 const pinned = { ...minimal, kubernetesVersion: "1.36.2", cniVersion: "3.32.4" };
@@ -146,7 +147,7 @@ const refused = [
     ["etcd.endpoints", /mixes/, external({ endpoints: ["http://a:2379", "https://b:2379"] })],
     ["etcd.endpoints[0]", /URL/, external({ endpoints: ["a:2379"] })],
     ["etcd.credentials.keyFile", /required with certFile/, external({ credentials: { certFile: files.certFile } })],
-    ["etcd.credentials.caFile", /one of them/, external({ credentials: { ...files, caCert: pem("CERTIFICATE") } })],
+    ["etcd.credentials.caFile", /one of them/, external({ credentials: { ...files, caCert: opensslCa("etcd").cert } })],
     [
         "etcd.credentials.caCert",
         /private key/,
@@ -260,7 +261,7 @@ const accepted = [
     { etcd: { founders: [] } },
     { serviceCidr: "10.3.0.0/29", dns: { serviceIp: "10.3.0.2" } },
     { apiServersExternal: ["example.com", "*.example.com"] },
-    { paths: { work: `/srv/it's "100%" $HOME/` } },
+    { paths: { work: `/srv/it's 100% $HOME/` } },
     { kubernetesVersion: "v1.36.2", etcd: { version: "3.6.8-1" } },
     {
         containerImages: {

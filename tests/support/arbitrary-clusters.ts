@@ -8,8 +8,8 @@ const sometimes = <T>(value: T) => oneOf(undefined, value);
 
 /** Words that YAML, shells, systemd or the kubelet would read as something else. */
 const awkwardWord = oneOf("on", "no", "null", "012345", "1e3", "0x1f", "1_000", "plain");
-const awkwardFolder = (name: string) =>
-    maybe(oneOf(`/srv/${name}`, `/srv/it's a "${name}"`, `/srv/100%n $(HOME) ${name}`, `/srv/é: #${name}`));
+const awkwardFolder = (name: string, separator = ",") =>
+    maybe(oneOf(`/srv/${name}`, `/srv/it's a "${name}"`, `/srv/100%n $(HOME) ${name}`, `/srv/é${separator} #${name}`));
 
 const step = maybe(fc.record({ generation: fc.integer({ min: 2, max: 3 }), phase: oneOf("trust", "sign", "drop") }));
 const marks = fc.record({
@@ -117,7 +117,7 @@ export const arbitraryCluster = layouts.chain(({ families, controllers, addresse
         install: fc.record({ runtime: oneOf("binaries", "apt", "dnf", "image") }),
         paths: fc.record({
             certificates: awkwardFolder("pki"),
-            work: awkwardFolder("work"),
+            work: awkwardFolder("work", ":"),
             binaries: awkwardFolder("bin"),
         }),
         kubeadm: fc.record({ enabled: fc.boolean() }),

@@ -1,4 +1,5 @@
-import { ports } from "../../layout";
+import { when } from "../../data";
+import { fixedPortOwners, movablePorts } from "../../ports";
 import { controllersOf } from "../../topology";
 import { indexed, refuseRepeats, type Rule } from "./rule";
 
@@ -88,28 +89,15 @@ const externalEtcd: Rule = ({ etcd: { mode, endpoints, credentials = {} } }, rev
     }
 };
 
-const portClashes: Rule = ({ apiServer, etcd, kubeProxy, cni }, review, given) => {
-    const stacked = etcd.mode === "stacked";
-    const fixed: [owner: string, used: boolean, ...ports: number[]][] = [
-        ["the kubelet", true, ports.kubelet, ports.kubeletHealth],
-        ["the controller manager", true, ports.controllerManager],
-        ["the scheduler", true, ports.scheduler],
-        ["etcd", stacked, ports.etcdPeer, ports.etcdMetrics],
-        ["kube-proxy", kubeProxy.enabled, 10249, 10256],
-        ["Calico", cni === "calico", 179, 9099],
-        ["Cilium", cni === "cilium", 4240, 9234, 9879, 9890, 9891],
-    ];
-    const owners = new Map(
-        fixed.flatMap(([owner, used, ...taken]) => (used ? taken.map((port) => [port, owner] as const) : [])),
-    );
-    const movable: [path: string, port: number | undefined, given: number | undefined][] = [
-        ["apiServer.bindPort", apiServer.bindPort, given.apiServer?.bindPort],
-        ["etcd.clientPort", stacked ? etcd.clientPort : undefined, given.etcd?.clientPort],
-        ["apiServer.localProxyPort", apiServer.localProxyPort, apiServer.localProxyPort],
-        ["etcd.localProxyPort", etcd.localProxyPort, etcd.localProxyPort],
+const portClashes: Rule = (settings, review, given) => {
+    const owners = fixedPortOwners(settings);
+    const defaults = [
+        ...when(!given.apiServer?.bindPort, "apiServer.bindPort"),
+        ...when(!given.etcd?.clientPort, "etcd.clientPort"),
     ];
     // The defaults come first, so that a clash is reported on the port that the user set.
-    movable.sort((a, b) => Number(a[2] !== undefined) - Number(b[2] !== undefined));
+    const movable = Object.entries(movablePorts(settings));
+    movable.sort(([a], [b]) => Number(defaults.includes(b)) - Number(defaults.includes(a)));
     for (const [path, port] of movable) {
         if (port === undefined || !review.knows(path)) continue;
         const owner = owners.get(port);

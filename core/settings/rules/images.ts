@@ -1,4 +1,4 @@
-import { kubernetesRelease, minorOf, supportedKubernetes } from "../../versions";
+import { etcdLacksRevisionTag, kubernetesRelease, minorOf, supportedKubernetes } from "../../versions";
 import { cniImageKeys, imageKeys, kubernetesImages, retiredImages, taggedRelease, withArchitecture } from "../images";
 import { printableKey } from "../mask";
 import type { Review } from "../review";
@@ -66,4 +66,17 @@ const architecture: Rule = (settings, review, { containerImages = {} }) => {
     }
 };
 
-export const imageRules = [images, architecture];
+const etcdTag: Rule = ({ etcd: { mode, version }, imageRegistry }, review, { containerImages = {} }) => {
+    const [release = "", revision] = version.split("-");
+    if (mode !== "stacked" || containerImages.etcd !== undefined || !etcdLacksRevisionTag(release)) return;
+    if (revision === "0" && imageRegistry === undefined) {
+        review.warn("etcd.version", `registry.k8s.io has no image with the tag ${version}: write ${release}`);
+    } else if (revision === undefined && imageRegistry !== undefined) {
+        review.warn(
+            "etcd.version",
+            `is pulled with upstream's tag, v${release}: copy that to imageRegistry, or write ${release}-0 if it has that tag`,
+        );
+    }
+};
+
+export const imageRules = [images, etcdTag, architecture];

@@ -1,5 +1,3 @@
-import { isWithin, systemFolders } from "../../control-plane/mounts";
-import { nodePaths } from "../../layout";
 import { isLoopback } from "../../network/addresses";
 import { splitFamilies } from "../../topology";
 import type { Review } from "../review";
@@ -108,40 +106,4 @@ const host: Rule = ({ host }, review) => {
     }
 };
 
-/** Our folders are made private, mounted into pods and cleared of stale files, so nothing else may live in them. */
-const paths: Rule = ({ paths, etcd }, review, given) => {
-    const folders: [string, string][] = [
-        ["paths.certificates", paths.certificates],
-        ["paths.work", paths.work],
-    ];
-    if (etcd.backup) folders.push(["etcd.backup.directory", etcd.backup.directory]);
-    const shared = [
-        ...systemFolders,
-        "/var",
-        "/var/lib",
-        "/var/log",
-        "/run",
-        "/tmp",
-        "/opt",
-        "/home",
-        "/root",
-        nodePaths.config,
-    ];
-    for (const [path, folder] of folders) {
-        if (shared.includes(folder)) review.error(path, `needs a folder of its own: name one below ${folder}`);
-    }
-    const all: [string, string][] = [...folders, ["paths.binaries", paths.binaries], ["paths.log", paths.log]];
-    // The defaults come first, so that a clash is reported on the path that the user set.
-    const isGiven = (path: string) => !path.startsWith("paths.") || Object.hasOwn(given.paths ?? {}, path.slice(6));
-    all.sort(([a], [b]) => Number(isGiven(a)) - Number(isGiven(b)));
-    refuseRepeats(review, all, "each needs a place of its own");
-    for (const [path, place] of all) {
-        const taken = [nodePaths.staticPods, nodePaths.etcdData].find((folder) => isWithin(place, folder));
-        if (taken) review.error(path, `is inside ${taken}, which belongs to Kubernetes: move it out`);
-        if (place !== paths.log && isWithin(place, paths.log)) {
-            review.error("paths.log", `names the log's file, but ${path} is inside it: name a file`);
-        }
-    }
-};
-
-export const machineRules = [nodes, joining, runtime, host, paths];
+export const machineRules = [nodes, joining, runtime, host];

@@ -186,8 +186,8 @@ describe("the control plane's checks", () => {
             { kubernetesVersion: "1.32.3", ...flags("--cloud-provider=external") },
             flags(
                 "--audit-webhook-config-file=/etc/kubernetes/hook.conf",
-                "--feature-gates=A=true",
-                "--feature-gates=B=true",
+                "--feature-gates=WatchList=true",
+                "--feature-gates=kube:AllAlpha=false",
             ),
             {
                 kubeadm: { skipPhases: ["addon/kube-proxy", "control-plane-join/etcd"] },

@@ -178,8 +178,8 @@ describe("etcd's pod", () => {
             ].join(" ");
         });
         assert.deepEqual(rendered, [
-            "3.4.16-0 2 - zap tcp /health",
-            "3.4.29-0 2 - zap /livez /readyz",
+            "v3.4.16 2 - zap tcp /health",
+            "v3.4.29 2 - zap /livez /readyz",
             "3.5.10-0 2 - - tcp /health",
             "3.5.16-0 2 - - /livez /readyz",
             "3.6.8-0 0 InitialCorruptCheck=true - /livez /readyz",
