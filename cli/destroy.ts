@@ -1,55 +1,90 @@
+import fs from "node:fs";
 import path from "node:path";
 import { removeAssetFolder } from "../components/asset-folder";
+import type { Settings } from "../core/settings/types";
+import { serverUrl } from "../core/topology";
+import { planCleaning } from "./asset-places";
 import { defaultAssetDir } from "./defaults";
 import { Engine } from "./engine";
+import { clusterNameOf, refuseOtherAssets, refuseOtherCluster } from "./identity";
 import { loadInputs } from "./input";
 import { Progress } from "./progress";
 import { findPulumi } from "./pulumi-program";
-import { removeEmptyParents, StateFolder } from "./state";
-import { ownsAssets, refuseOtherAssets, refuseOtherCluster, type StackOptions } from "./target";
+import { StateFolder } from "./state";
+import { eraseState, removeEmptyFolders } from "./state/erase";
+import { remnantOf } from "./state/losses";
+import { passphraseOf } from "./state/passphrase";
+import type { StackOptions } from "./target";
 import { confirm, count, note, requireTerminal, say, warn } from "./terminal";
+
+/** An input is given to make sure, so whatever leaves a doubt is refused. */
+function refuseOtherInput(state: StateFolder, clusterName: string | undefined, settings: Settings): void {
+    refuseOtherCluster(state, clusterName, settings.clusterName);
+    const remedy = "Nothing was changed. Check --state, or leave out the input to destroy this state whoever's it is.";
+    if (clusterName === undefined && state.hasKeys) {
+        throw new Error(`Nothing in ${state.dir} says which cluster its keys belong to. ${remedy}`);
+    }
+    const [stored, given] = [state.output("server"), serverUrl(settings)];
+    if (stored !== undefined && stored !== given) {
+        throw new Error(
+            `${state.dir} holds the keys of the cluster at ${stored}, not of the one at ${given}. ${remedy}`,
+        );
+    }
+}
+
+async function examine(state: StateFolder, settings: Settings | undefined, only: string | undefined) {
+    if (!state.hasCheckpoint && !remnantOf(state)) {
+        throw new Error(`There is no state in ${state.dir}. Name its folder with --state.`);
+    }
+    const clusterName = await clusterNameOf(state);
+    if (settings) refuseOtherInput(state, clusterName, settings);
+    if (only !== undefined) refuseOtherAssets(state, path.resolve(only));
+    // The state may have been moved away from its assets.
+    const guesses = [settings?.assetDir ?? defaultAssetDir, defaultAssetDir];
+    return { clusterName, ...planCleaning(state, clusterName, { only, guesses }) };
+}
 
 export async function destroy(inputs: string[], options: StackOptions): Promise<void> {
     const settings = inputs.length > 0 ? (await loadInputs(inputs, options)).settings : undefined;
+    if (!settings && options.site !== undefined)
+        throw new Error("--site picks a site of an input. Give the input too.");
     const state = new StateFolder(options.state).read();
-    const notes = state.notes();
-    if (!notes && !state.hasKeys) throw new Error(`There is no state in ${state.dir}. Name its folder with --state.`);
-    if (settings) refuseOtherCluster(state, settings);
-    if (options.assetDir !== undefined) refuseOtherAssets(state, path.resolve(options.assetDir));
-    // The state may have been moved away from its assets.
-    const usual = [notes && path.resolve(state.dir, notes.assetDir), settings?.assetDir, defaultAssetDir];
-    const folders = (options.assetDir === undefined ? usual : [options.assetDir]).flatMap((dir) =>
-        dir ? [path.resolve(dir)] : [],
-    );
-    const assetDir = folders.find((dir) => ownsAssets(state, dir));
+    const { clusterName, clean, warnings } = await examine(state, settings, options.assetDir);
+    const savedAt = state.savedAt;
+    if (!state.hasCheckpoint) {
+        warn([`${state.checkpointFile} is missing. If this folder is a copy, the keys live on in the original.`]);
+    }
 
     if (!options.yes) {
         requireTerminal("destroy");
-        note(`This deletes the CAs and every other key of "${notes?.clusterName ?? "the cluster"}" for good, with`);
-        note(`the state in ${state.dir}${assetDir ? ` and the assets in ${assetDir}` : ""}.`);
+        note(`This deletes the CAs and every other key of "${clusterName ?? "the cluster"}" for good, with`);
+        note(`the state in ${state.dir}${clean.length > 0 ? ` and the assets in ${clean.join(" and ")}` : ""}.`);
         note("Its machines keep running, but no certificate of theirs can be renewed from here.");
         await confirm("Destroy?");
     }
     const pulumi = await findPulumi();
     await state.whileLocked(async () => {
+        if (state.savedAt !== savedAt) throw new Error(`${state.dir} was updated meanwhile. Run destroy again.`);
         if (state.hasKeys) await deleteResources(pulumi, state);
-        if (assetDir) {
-            const { removed, warnings } = removeAssetFolder(assetDir);
-            warn(warnings);
-            say(`Removed ${count(removed, "file")} from ${assetDir}.`);
-        } else {
-            warn([
-                `No assets of this state were found in ${[...new Set(folders)].join(" or ")}. Remove any copy yourself.`,
-            ]);
-        }
-        state.erase();
+        for (const dir of clean) removeAssets(dir);
+        warn(warnings);
+        warn(eraseState(state));
     });
-    removeEmptyParents(state.notesFile, path.dirname(state.dir));
+    removeEmptyFolders(state.dir, path.dirname(state.dir));
     say(`Removed the state in ${state.dir}.`);
 }
 
+function removeAssets(dir: string): void {
+    const { removed, warnings } = removeAssetFolder(dir);
+    warn(warnings);
+    say(`Removed ${count(removed, "file")} from ${dir}.`);
+    if (fs.existsSync(dir) && fs.readdirSync(dir).length > 0) {
+        note(`Your own files in ${dir} stay. Assets that you edited, kept as .NAME.edited-…, may hold keys.`);
+    }
+}
+
 async function deleteResources(pulumi: string, state: StateFolder): Promise<void> {
-    const engine = new Engine(pulumi, state, state.passphrase());
+    const engine = new Engine(pulumi, state, passphraseOf(state));
     const progress = new Progress(false, note);
     try {
         state.prepare();

@@ -7,8 +7,9 @@ import { StringDecoder } from "node:string_decoder";
 import { pathToFileURL } from "node:url";
 import type { EngineEvent } from "@pulumi/pulumi/automation";
 import { explainDiskError } from "../components/disk";
-import { parse } from "./checkpoint";
-import { projectName, stackName, type StateFolder } from "./state";
+import { parse } from "./state/checkpoint";
+import type { StateFolder } from "./state";
+import { projectName, stackName } from "./state/layout";
 import { note } from "./terminal";
 
 /** The folder of our own provider plugin, from dist/cli. */
@@ -45,6 +46,12 @@ function follow(descriptor: number, onLine: (line: string) => void): () => void 
     };
 }
 
+export function temporaryFolder(): string {
+    const parent = path.resolve(os.tmpdir());
+    if (!fs.existsSync(parent)) throw new Error(`There is no temporary folder ${parent}. Check TMPDIR.`);
+    return fs.mkdtempSync(path.join(parent, "cluster-bootstrap-"));
+}
+
 /** The `pulumi` program, pointed at one state folder. */
 export class Engine {
     /** The project is made anew for each command, so the state folder never holds a path into this package. */
@@ -56,7 +63,7 @@ export class Engine {
         private readonly passphrase: string,
     ) {
         try {
-            this.workDir = fs.mkdtempSync(path.join(os.tmpdir(), "cluster-bootstrap-"));
+            this.workDir = temporaryFolder();
             const plugins = { providers: [{ name: "cluster-bootstrap", path: pluginFolder }] };
             const write = (file: string, data: object) =>
                 fs.writeFileSync(path.join(this.workDir, file), JSON.stringify(data));
@@ -73,7 +80,7 @@ export class Engine {
 
     private environment(): NodeJS.ProcessEnv {
         // Settings that would make the engine store the stack in a form or place that we do not read.
-        const foreign = /^PULUMI_(DIY_BACKEND_|SELF_MANAGED_STATE_|CONFIG_PASSPHRASE|SKIP_CHECKPOINTS|STACK$)/;
+        const foreign = /^PULUMI_(DIY_BACKEND_|SELF_MANAGED_STATE_|CONFIG_PASSPHRASE|SKIP_CHECKPOINTS|OPTION_|STACK$)/;
         return {
             ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !foreign.test(name))),
             // The backend writes its side files of metadata in place, so a kill could leave one that blocks every read.

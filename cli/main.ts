@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
+import { InvalidInputError } from "../core/problems";
 import { defaultAssetDir, defaultStateDir } from "./defaults";
-import { reportFailure } from "./terminal";
+import { checkPaths } from "./paths";
+import { reportFailure, warn } from "./terminal";
 
 // Each action imports its module when it runs, so that a command loads only what it uses. It throws to fail with
 // exit code 1, or sets `process.exitCode` itself.
@@ -9,7 +11,13 @@ import { reportFailure } from "./terminal";
 
 const program = new Command("cluster-bootstrap")
     .description("Turns a short description of a cluster into everything its machines need to become Kubernetes.")
-    .showHelpAfterError("Add --help to see the usage.");
+    .showHelpAfterError("Add --help to see the usage.")
+    .hook("preAction", (_, command) => {
+        const named = command.registeredArguments.map((each, index) => [each.name(), command.processedArgs[index]]);
+        const { errors, warnings } = checkPaths({ ...command.opts(), ...Object.fromEntries(named) });
+        warn(warnings);
+        if (errors.length > 0) command.error(`error: ${new InvalidInputError(errors).message}`);
+    });
 
 /** A command that reads a cluster's description. */
 function reading(name: string, description: string): Command {
@@ -52,7 +60,7 @@ program
     .argument("[input...]", "the description, to make sure that the state is this cluster's")
     .option("--site <name>", "the Airship site, where there are several")
     .option("--state <dir>", "the folder of Pulumi's state", defaultStateDir)
-    .option("--asset-dir <dir>", "the asset folder (default: the one that up wrote last)")
+    .option("--asset-dir <dir>", "the asset folder (default: every one that up wrote)")
     .option("-y, --yes", "do not ask")
     .action((inputs, options) => (require("./destroy") as typeof import("./destroy")).destroy(inputs, options));
 

@@ -1,7 +1,9 @@
 import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
 import { formatProblem, type Problem } from "../core/problems";
 import type { RunResult } from "./engine";
-import { StackLocked, type StateFolder } from "./state";
+import type { StateFolder } from "./state";
+import { StackLocked } from "./state/engine-locks";
+import { recovery } from "./state/losses";
 import { note, warn } from "./terminal";
 
 const verbs: Record<string, [sign: string, planned: string, done: string]> = {
@@ -19,7 +21,7 @@ function clean(message: string): string {
     return message
         .replace(/<\{%.*?%\}>/g, "")
         .replace(/^\s+at .*\n?/gm, "")
-        .replace(/^(error: )?(Unhandled exception: )?(\w*Error: )?/, "")
+        .replace(/^(error: )?(error serializing property "\w+": )?(Unhandled exception: )?(\w*Error: )?/, "")
         .trim();
 }
 
@@ -89,7 +91,7 @@ export class Progress {
             stateFault(/integrity|failed to decrypt|decrypting|authentication failed|illegal base64|cannot unmarshal/)
         ) {
             note(text);
-            throw new Error(`${state.checkpointFile} is damaged. ${state.recovery()}`);
+            throw new Error(`${state.checkpointFile} is damaged. ${recovery(state)}`);
         }
         throw new Error(text || "The engine was stopped. Run the command again to finish.");
     }

@@ -56,11 +56,21 @@ const sources = [
     { name: "conda-forge", folder: `pulumi-${condaVersion}`, install: installFromConda },
 ];
 
+/** XDG's specification has a path that is not absolute ignored, and `~/cache` is such a one. */
+function cacheHome(): string {
+    const given = process.env.XDG_CACHE_HOME ?? "";
+    if (path.isAbsolute(given)) return given;
+    const home = path.isAbsolute(os.homedir()) ? os.homedir() : os.userInfo().homedir;
+    return path.join(home, ".cache");
+}
+
 /** The path of the `pulumi` program: the one on PATH, else a pinned one that is installed once into a cache. */
 export async function findPulumi(): Promise<string> {
-    const cache = path.resolve(process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache"), "cluster-bootstrap");
+    const onPath = findOnPath(executable);
+    if (onPath) return onPath;
+    const cache = path.join(cacheHome(), "cluster-bootstrap");
     const cached = () => sources.map(({ folder }) => path.join(cache, folder, "bin", executable)).find(fs.existsSync);
-    const found = findOnPath(executable) ?? cached();
+    const found = cached();
     if (found) return found;
 
     let lock;

@@ -1,16 +1,19 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import type { FolderRecord } from "../components/asset-copy";
 import { readAssetRecord } from "../components/asset-folder";
 import type { Problem } from "../core/problems";
 import type { Settings } from "../core/settings/types";
-import { Engine } from "./engine";
+import { leftBehind, notesBeforeUpdate } from "./asset-places";
+import { Engine, temporaryFolder } from "./engine";
+import { firstUpdateWarnings } from "./first-update";
+import { clusterNameOf, refuseOtherCluster } from "./identity";
 import { runInline } from "./inline";
 import { loadInputs } from "./input";
 import { Progress } from "./progress";
 import { findPulumi } from "./pulumi-program";
 import { StateFolder } from "./state";
+import { passphraseOf } from "./state/passphrase";
 import { chooseTarget, type StackOptions, type Target } from "./target";
 import { confirm, note, requireTerminal, say, shellWord, warn } from "./terminal";
 
@@ -43,10 +46,10 @@ async function showPreview(pulumi: string, state: StateFolder, target: Target, s
     say(`Preview of ${target.args.clusterName}:`);
     let result;
     if (state.hasKeys) {
-        result = await on(state, state.passphrase());
+        result = await on(state, passphraseOf(state));
     } else {
         // With no keys yet, an empty stack elsewhere gives the same answer, and leaves nothing behind.
-        const empty = new StateFolder(fs.mkdtempSync(path.join(os.tmpdir(), "cluster-bootstrap-")));
+        const empty = new StateFolder(temporaryFolder());
         result = await empty
             .whileLocked(() => (empty.prepare(), on(empty, "preview")))
             .finally(() => fs.rmSync(empty.dir, { recursive: true, force: true }));
@@ -56,19 +59,25 @@ async function showPreview(pulumi: string, state: StateFolder, target: Target, s
     return progress;
 }
 
-export async function preview(inputs: string[], options: StackOptions & { diff?: boolean }): Promise<void> {
+/** Reads the inputs and the state, and refuses or warns. It writes nothing. */
+async function examine(inputs: string[], options: StackOptions) {
     const description = await loadInputs(inputs, options);
+    const { clusterName } = description.settings;
     const state = new StateFolder(options.state).read();
+    if (state.hasKeys) refuseOtherCluster(state, await clusterNameOf(state), clusterName);
     const target = chooseTarget(description, state, options);
     warn(target.warnings);
+    warn(state.hasKeys ? leftBehind(state, target.args.assetDir) : firstUpdateWarnings(state, clusterName, inputs));
+    return { description, state, target };
+}
+
+export async function preview(inputs: string[], options: StackOptions & { diff?: boolean }): Promise<void> {
+    const { description, state, target } = await examine(inputs, options);
     await showPreview(await findPulumi(), state, target, [...description.repeated, ...target.warnings], options.diff);
 }
 
 export async function up(inputs: string[], options: StackOptions): Promise<void> {
-    const description = await loadInputs(inputs, options);
-    const state = new StateFolder(options.state).read();
-    let target = chooseTarget(description, state, options);
-    warn(target.warnings);
+    const { description, state, target } = await examine(inputs, options);
     let shown = [...description.repeated, ...target.warnings];
     if (!options.yes) requireTerminal("up");
     const pulumi = await findPulumi();
@@ -79,16 +88,18 @@ export async function up(inputs: string[], options: StackOptions): Promise<void>
 
     await state.whileLocked(async () => {
         // Another update may have finished since the first look.
-        target = chooseTarget(description, state, options);
-        const passphrase = state.passphrase();
-        const { clusterName, assetDir } = target.args;
-        const notes = { formatVersion: 1, clusterName, assetDir: path.relative(state.dir, assetDir) } as const;
-        state.saveNotes({ ...state.notes(), ...notes });
+        const current = chooseTarget(description, state, options);
+        const { clusterName, assetDir } = current.args;
+        // The checkpoint comes first, so that any other file of ours without it proves a loss.
         state.prepare();
+        const passphrase = passphraseOf(state);
+        const notes = notesBeforeUpdate(state, clusterName, assetDir);
+        state.saveNotes(notes);
         note(`Updating ${clusterName}:`);
         const progress = new Progress(false, note, shown);
-        await run(new Engine(pulumi, state, passphrase), ["up", "--yes", "--skip-preview"], target, progress);
-        state.saveNotes({ ...notes, lineage: readAssetRecord<FolderRecord>(assetDir)?.lineage });
+        await run(new Engine(pulumi, state, passphrase), ["up", "--yes", "--skip-preview"], current, progress);
+        const lineage = readAssetRecord<FolderRecord>(assetDir)?.lineage;
+        state.saveNotes({ ...notes, lineage, checkpoint: state.read().checkpointNote() });
         say(progress.summary());
     });
     say(nextSteps(description.settings, target.args.assetDir, state.dir));

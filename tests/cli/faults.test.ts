@@ -29,6 +29,31 @@ function processesOf(project) {
         .filter((pid) => /^\d+$/.test(pid) && procFile(pid, "environ").includes(`=${project.home}\0`));
 }
 
+const engineOf = (project) => processesOf(project).find((pid) => procFile(pid, "cmdline").includes("--client"));
+
+/** Calls that an update cannot get past until it is released, so that it cannot finish however late a test looks. */
+const gates = {
+    readingState: { call: "fs.readdirSync", argument: "\\.cluster-bootstrap$" },
+    startingEngine: { call: "child_process.spawn", argument: "pulumi$" },
+    signing: { call: "crypto.sign", argument: "", program: "pulumi-resource" },
+    staging: { call: "fs.writeFileSync", argument: "\\.assets-writer[^/]*/1$" },
+    movingIn: { call: "fs.renameSync", argument: "\\.assets-writer[^/]*/1$" },
+    finishing: { call: "fs.rmSync", argument: "/cluster-bootstrap-\\w{6}$" },
+};
+
+function startHeld(project, gate) {
+    const folder = scratchFolder();
+    const env = {
+        NODE_OPTIONS: `-r "${path.join(__dirname, "../support/hold.js")}"`,
+        HOLD: JSON.stringify({ ...gate, folder }),
+    };
+    return {
+        ...project.start(["up", "cluster.yaml", "--yes"], { detached: true, env }),
+        isHeld: () => fs.existsSync(path.join(folder, "held")),
+        release: () => fs.writeFileSync(path.join(folder, "released"), ""),
+    };
+}
+
 async function until(condition, what) {
     for (const deadline = Date.now() + 120_000; !condition(); await sleep(5)) assert.ok(Date.now() < deadline, what);
 }
@@ -42,21 +67,36 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
     const entries = (project, dir) => (fs.existsSync(project.at(dir)) ? fs.readdirSync(project.at(dir)) : []);
     const stored = (project) => (fs.existsSync(project.at(project.checkpoint)) ? project.read(project.checkpoint) : "");
     const moments = {
-        "the state folder is taken": (p) => entries(p, ".cluster-bootstrap").some((name) => name.startsWith(".in-use")),
-        "the engine starts": (p) => processesOf(p).length > 1,
-        "the engine has its lock": (p) => entries(p, locks).length > 0,
-        "the state is first saved": (p, was) => stored(p) !== was.state && stored(p).includes('"latest"'),
-        "an operation is pending": (p) => stored(p).includes("pending_operations"),
-        "the keys are stored": (p) =>
-            /index:Keys[^]*new.example.org/.test(stored(p)) && !stored(p).includes("pending_operations"),
-        "the assets are being staged": (p) => entries(p, "assets").some((name) => name.startsWith(".assets-writer")),
-        "the assets are being moved in": (p, was) =>
-            entries(p, "assets").includes(".assets.json") && p.read("assets/.assets.json") !== was.record,
-        "the history is written": (p, was) => entries(p, was.history).length > was.updates,
-        "the engine has unlocked": (p, was) =>
-            entries(p, was.history).length > was.updates && entries(p, locks).length === 0,
+        "the state folder is taken": [
+            gates.readingState,
+            (p) => entries(p, ".cluster-bootstrap").some((name) => name.startsWith(".in-use")),
+        ],
+        "the engine starts": [gates.staging, (p) => engineOf(p) !== undefined],
+        "the engine has its lock": [gates.staging, (p) => entries(p, locks).length > 0],
+        "the state is first saved": [
+            gates.staging,
+            (p, was) => stored(p) !== was.state && stored(p).includes('"latest"'),
+        ],
+        "an operation is pending": [gates.signing, (p) => p.isHeld() && stored(p).includes("pending_operations")],
+        "the keys are stored": [
+            gates.staging,
+            (p) => /index:Keys[^]*new.example.org/.test(stored(p)) && !stored(p).includes("pending_operations"),
+        ],
+        "the assets are being staged": [
+            gates.staging,
+            (p) => p.isHeld() && entries(p, "assets").some((name) => name.startsWith(".assets-writer")),
+        ],
+        "the assets are being moved in": [
+            gates.movingIn,
+            (p, was) => p.isHeld() && p.read("assets/.assets.json") !== was.record,
+        ],
+        "the history is written": [gates.finishing, (p, was) => entries(p, was.history).length > was.updates],
+        "the engine has unlocked": [
+            gates.finishing,
+            (p, was) => entries(p, was.history).length > was.updates && entries(p, locks).length === 0,
+        ],
     };
-    Object.entries(moments).forEach(([moment, reached], index) => {
+    Object.entries(moments).forEach(([moment, [gate, reached]], index) => {
         for (const isFirst of [true, false]) {
             const alone = (index + Number(isFirst)) % 2 === 0;
             it(`recovers from a kill of the command${alone ? "" : " and the engine"} in a ${isFirst ? "first" : "later"} update when ${moment}`, async () => {
@@ -70,10 +110,16 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
                     history,
                     updates: entries(project, history).length,
                 };
-                const { child, done } = project.start(["up", "cluster.yaml", "--yes"], { detached: true });
-                await until(() => child.exitCode !== null || reached(project, was), moment);
-                if (child.exitCode === null) process.kill(alone ? child.pid : -child.pid, "SIGKILL");
-                await done;
+                const { child, done, isHeld, release } = startHeld(project, gate);
+                try {
+                    await until(() => child.exitCode !== null || reached({ ...project, isHeld }, was), moment);
+                } finally {
+                    if (child.exitCode === null) process.kill(alone ? child.pid : -child.pid, "SIGKILL");
+                    release();
+                }
+                const killed = await done;
+                assert.equal(child.signalCode, "SIGKILL", killed.stderr);
+                assert.equal(killed.stdout, "", "the update had not finished");
 
                 const left = Object.entries(project.assets()).filter(([file]) => !file.startsWith(".assets"));
                 const storedCa = /-----BEGIN CERTIFICATE-----\\n([^\\]+)/.exec(stored(project))?.[1];
@@ -98,9 +144,14 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
 
     it("lets one of two first updates through, and tells the other to wait", async () => {
         const project = new Project();
-        const results = await Promise.all([project.up(), project.up()]);
-        assert.ok(results.some(({ status }) => status === 0));
-        for (const result of results) if (result.status !== 0) refused(result, /is in use by process \d+. Wait/);
+        const { child, done, isHeld, release } = startHeld(project, gates.staging);
+        try {
+            await until(() => child.exitCode !== null || isHeld(), "the first is under way");
+            refused(await project.up(), new RegExp(`is in use by process ${child.pid}. Wait`));
+        } finally {
+            release();
+        }
+        succeeded(await done);
         const assets = project.assets();
         assert.match(succeeded(await project.up()).stdout, /^Resources: \d+ unchanged/);
         assert.deepEqual(project.assets(), assets);
@@ -109,13 +160,14 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
     it("waits for an engine that takes its lock late, as a killed command's may", async () => {
         const project = base.copy();
         project.describe(change);
-        const { done } = project.start(["up", "cluster.yaml", "--yes"]);
-        let engine;
-        const isEngine = (pid) => procFile(pid, "cmdline").includes("--client");
-        await until(() => (engine = processesOf(project).find(isEngine)), "the engine starts");
+        const { done, isHeld, release } = startHeld(project, gates.startingEngine);
+        await until(isHeld, "the command has looked for locks");
         const lock = project.at(`${locks}/late.json`);
         fs.mkdirSync(path.dirname(lock), { recursive: true });
         fs.writeFileSync(lock, JSON.stringify({ pid: process.pid, hostname: os.hostname() }));
+        release();
+        let engine;
+        await until(() => (engine = engineOf(project)), "the engine starts");
         await until(() => !processesOf(project).includes(engine), "the engine gives way");
         fs.rmSync(lock);
         succeeded(await done);
@@ -142,9 +194,10 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
 
         // The disk fills once the engine is at work.
         disk.free();
-        const { done } = project.start(["up", "cluster.yaml", "--yes"]);
-        await until(() => processesOf(project).length > 1, "the engine starts");
+        const { done, isHeld, release } = startHeld(project, gates.startingEngine);
+        await until(isHeld, "the command has found enough room");
         disk.fill(16384);
+        release();
         refused(await done, /the disk is full. Free some space/);
         for (const [file, text] of Object.entries(contentsOf(project.at(".cluster-bootstrap")))) {
             if (/\.json(\.bak)?$/.test(file)) assert.doesNotThrow(() => JSON.parse(text), `${file} is whole`);
@@ -177,6 +230,7 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
     const damages = {
         "cut short": (file) => fs.truncateSync(file, 1000),
         missing: (file) => fs.rmSync(file),
+        "missing with all of .pulumi/stacks": (file) => fs.rmSync(path.join(file, "../.."), { recursive: true }),
         "garbled inside a secret": (file) => {
             const text = fs.readFileSync(file, "utf8");
             fs.writeFileSync(file, text.replace(/("ciphertext": "v1:[^:]+:).{8}/g, "$1AAAAAAAA"));
@@ -187,7 +241,7 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
             const project = base.copy();
             inflict(project.at(project.checkpoint));
             const { stderr } = refused(await project.up(), /cluster.json is (damaged|missing)/);
-            execSync(/^ {2}(cp .*)$/m.exec(stderr)[1]);
+            execSync(/try again:\n(.*)/.exec(stderr)[1]);
             succeeded(await project.up());
             assert.deepEqual(project.assets(), base.assets());
         });

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { errorCode } from "../components/folder-lock";
+import { errorCode } from "../../components/folder-lock";
 
 export interface StoredResource {
     urn: string;
@@ -16,6 +16,7 @@ export interface Checkpoint {
     checkpoint: {
         stack: string;
         latest?: {
+            manifest?: { time?: string };
             secrets_providers?: { state?: { salt?: string } };
             resources?: StoredResource[];
             pending_operations?: unknown[];
@@ -52,6 +53,11 @@ export function parseCheckpoint(text: string | undefined): Checkpoint | undefine
 
 export const filesIn = (folder: string) =>
     (fs.existsSync(folder) ? fs.readdirSync(folder) : []).map((f) => path.join(folder, f));
+
+/** When the engine wrote it, in milliseconds. */
+export function timeOf(checkpoint: Checkpoint | undefined): number {
+    return Date.parse(checkpoint?.checkpoint.latest?.manifest?.time ?? "") || 0;
+}
 
 export function holdsKeys(checkpoint: Checkpoint | undefined): boolean {
     return (checkpoint?.checkpoint.latest?.resources ?? []).some(

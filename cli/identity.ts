@@ -1,0 +1,63 @@
+// Whose a state is, and whose an asset folder.
+import fs from "node:fs";
+import path from "node:path";
+import type { FolderRecord } from "../components/asset-copy";
+import { readAssetRecord } from "../components/asset-folder";
+import { InvalidInputError } from "../core/problems";
+import { Engine } from "./engine";
+import { Progress } from "./progress";
+import { findPulumi } from "./pulumi-program";
+import type { StateFolder } from "./state";
+import { parse, readIfPresent } from "./state/checkpoint";
+import { passphraseOf } from "./state/passphrase";
+import { note } from "./terminal";
+
+/** The cluster that the keys belong to. Without the notes, only the encrypted kubeconfig knows. */
+export async function clusterNameOf(state: StateFolder): Promise<string | undefined> {
+    const noted = state.notes()?.clusterName;
+    if (noted !== undefined || !state.hasKeys) return noted;
+    const engine = new Engine(await findPulumi(), state, passphraseOf(state));
+    const result = await engine.run(["stack", "output", "--json", "--show-secrets"]).finally(() => engine.close());
+    new Progress(false, note).conclude(result, state);
+    const kubeconfig = parse<{ kubeconfig: string }>(result.stdout)?.kubeconfig;
+    return /^current-context: "?(.+)-context"?$/m.exec(kubeconfig ?? "")?.[1];
+}
+
+export function refuseOtherCluster(state: StateFolder, stored: string | undefined, given: string): void {
+    if (stored === undefined || stored === given) return;
+    const restoreNotes = state.notes() ? "" : `run up as "${stored}", then `;
+    const message =
+        `${state.dir} holds the keys of the cluster "${stored}", not "${given}". Give each cluster its own ` +
+        `--state and --asset-dir. To rename this one, first ${restoreNotes}change the name in ${state.notesFile}.`;
+    throw new InvalidInputError([{ path: "clusterName", message }]);
+}
+
+/** Who wrote a folder's assets. Undefined if it has no record, or the state cannot tell. */
+export function writerOf(state: StateFolder, assetDir: string): "this state" | "the same CA" | "another" | undefined {
+    const [ours, theirs] = [state.notes()?.lineage, readAssetRecord<FolderRecord>(assetDir)?.lineage];
+    if (!ours || !theirs) return undefined;
+    if (ours.stack === theirs.stack) return "this state";
+    const fingerprint = ours.roots.clusterCa?.fingerprint;
+    return fingerprint !== undefined && fingerprint === theirs.roots.clusterCa?.fingerprint ? "the same CA" : "another";
+}
+
+/** Whether a folder's assets come from this state. Where the notes cannot tell, the CA and the cluster's name do. */
+export function ownsAssets(state: StateFolder, clusterName: string | undefined, assetDir: string): boolean {
+    const writer = writerOf(state, assetDir);
+    if (writer !== undefined) return writer === "this state";
+    const ca = readIfPresent(path.join(assetDir, "tls/ca.crt"))?.trim();
+    return (
+        !!ca &&
+        readAssetRecord(assetDir) !== undefined &&
+        (state.output("caCert") ?? "").includes(ca) &&
+        fs.existsSync(path.join(assetDir, `auth/${clusterName}-config`))
+    );
+}
+
+export function refuseOtherAssets(state: StateFolder, assetDir: string): void {
+    if (writerOf(state, assetDir) !== "another") return;
+    throw new Error(
+        `${assetDir} holds the assets of another cluster than the one in ${state.dir}. Nothing was changed. ` +
+            "Check --state and --asset-dir.",
+    );
+}

@@ -1,0 +1,176 @@
+import fs from "node:fs";
+import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { explainDiskError, replaceFile } from "../../components/disk";
+import { lockFolder, type FolderLock } from "../../components/folder-lock";
+import { types } from "../../components/types";
+import type { ClusterRecord } from "../../core/settings/transitions";
+import { note } from "../terminal";
+import {
+    type Checkpoint,
+    holdsKeys,
+    parseCheckpoint,
+    readIfPresent,
+    SafetyCopy,
+    type StoredResource,
+    timeOf,
+} from "./checkpoint";
+import { clearEngineLocks, StackLocked } from "./engine-locks";
+import { projectName, stackName, StateLayout } from "./layout";
+import { newestCopy, recovery } from "./losses";
+import { readNotes, type StackNotes } from "./notes";
+
+const usualCheckpointBytes = 200_000;
+
+/** A local Pulumi backend with one stack. It depends on no path, so it can be moved. */
+export class StateFolder extends StateLayout {
+    private checkpoint?: Checkpoint;
+    private lock?: FolderLock;
+    private safetyCopy?: SafetyCopy;
+
+    get hasCheckpoint(): boolean {
+        return this.checkpoint !== undefined;
+    }
+
+    get savedAt(): number {
+        return timeOf(this.checkpoint);
+    }
+
+    get resources(): StoredResource[] {
+        return this.checkpoint?.checkpoint.latest?.resources ?? [];
+    }
+
+    /** Whether any key is stored. Providers and components alone are nothing to lose. */
+    get hasKeys(): boolean {
+        return holdsKeys(this.checkpoint);
+    }
+
+    get salt(): string | undefined {
+        return this.checkpoint?.checkpoint.latest?.secrets_providers?.state?.salt;
+    }
+
+    /** What the keys were last updated for. The builtin issuer stores it with them; otherwise the stack's output has it. */
+    get record(): ClusterRecord | undefined {
+        const stored = this.find(types.keys)?.inputs?.record ?? this.find("pulumi:pulumi:Stack")?.outputs?.record;
+        return this.hasKeys ? (stored as ClusterRecord | undefined) : undefined;
+    }
+
+    /** A public output of the cluster, once an update has got as far as to store them. */
+    output(name: "caCert" | "server"): string | undefined {
+        const value = this.find(types.cluster)?.outputs?.[name];
+        return typeof value === "string" ? value : undefined;
+    }
+
+    private find(wanted: string): StoredResource | undefined {
+        return this.resources.find(({ type }) => type === wanted);
+    }
+
+    /** Reads the checkpoint, and refuses one that is damaged, or has gone while copies of it remain. */
+    read(): this {
+        const text = readIfPresent(this.checkpointFile);
+        this.checkpoint = parseCheckpoint(text);
+        if (this.checkpoint?.checkpoint.latest) return this;
+        if ((text === undefined || this.checkpoint) && !newestCopy(this)) return this;
+        throw new Error(`${this.checkpointFile} is ${text === undefined ? "missing" : "damaged"}. ${recovery(this)}`);
+    }
+
+    notes(): StackNotes | undefined {
+        const notes = readNotes(this.notesFile);
+        const salt = notes?.checkpoint?.salt;
+        if (!this.hasKeys || salt === undefined || salt === this.salt) return notes;
+        throw new Error(
+            `${this.notesFile} describes another state than the one in ${this.backend}. If you copied a state here, ` +
+                "copy its hidden .pulumi too. Otherwise move that file away and try again: it holds no key.",
+        );
+    }
+
+    saveNotes(notes: StackNotes): void {
+        const text = `${JSON.stringify(notes, null, 2)}\n`;
+        if (text !== readIfPresent(this.notesFile)) this.write(this.notesFile, text);
+    }
+
+    /** What the notes are to say of the checkpoint, so that they can tell an older or foreign one from it. */
+    checkpointNote(): StackNotes["checkpoint"] {
+        const noted = this.notes()?.checkpoint;
+        const rotation = this.record?.pki.rotation;
+        if (!this.hasKeys || (noted && isDeepStrictEqual(noted.rotation, rotation))) return noted;
+        return { salt: this.salt, time: new Date(this.savedAt).toISOString(), rotation };
+    }
+
+    write(file: string, text: string): void {
+        if (!this.lock) throw new Error("The state folder is written only under its lock.");
+        try {
+            fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+            replaceFile(file, text, this.lock.scratch);
+        } catch (error) {
+            throw this.diskError(error);
+        }
+    }
+
+    /** Runs `work` as the folder's only user, after clearing up what a killed update left. */
+    async whileLocked<T>(work: () => Promise<T>): Promise<T> {
+        try {
+            fs.mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+            this.lock = lockFolder(this.dir, ".in-use", 500);
+        } catch (error) {
+            throw this.diskError(error);
+        }
+        try {
+            const attempt = async () => {
+                await clearEngineLocks(this);
+                this.read();
+                return work();
+            };
+            // The engine of a killed command may take its lock only after we have looked.
+            return await attempt().catch((error) => (error instanceof StackLocked ? attempt() : Promise.reject(error)));
+        } catch (error) {
+            this.safetyCopy?.mend(this.copyFolders);
+            throw error;
+        } finally {
+            this.lock.release();
+            this.lock = this.safetyCopy = undefined;
+        }
+    }
+
+    /** Makes the stack ready for the engine. */
+    prepare(): void {
+        // The engine writes the checkpoint, the one before it, and two copies.
+        if (!this.hasRoomFor(5)) throw this.diskError({ code: "ENOSPC" });
+        this.tidyCheckpoint();
+        for (const file of this.engineFiles()) if (file.endsWith(".tmp")) fs.rmSync(file);
+        if (this.lock) this.safetyCopy = new SafetyCopy(this.checkpointFile, this.lock.scratch);
+    }
+
+    hasRoomFor(checkpoints: number): boolean {
+        const { bavail, bsize, blocks } = fs.statfsSync(this.dir);
+        const size = fs.statSync(this.checkpointFile, { throwIfNoEntry: false })?.size ?? 0;
+        // Some file systems report no size at all.
+        return blocks === 0 || bavail * bsize >= checkpoints * Math.max(size, usualCheckpointBytes);
+    }
+
+    /** Call it when the engine has stored keys, so that a later failure cannot take the state back before them. */
+    keysStored(): void {
+        this.safetyCopy?.refresh();
+    }
+
+    diskError(error: unknown): unknown {
+        return explainDiskError(error, `the state folder ${this.dir}`);
+    }
+
+    private tidyCheckpoint(): void {
+        const latest = this.checkpoint?.checkpoint.latest;
+        if (!this.checkpoint) {
+            // What `pulumi stack init` writes. Running that would add a third to the time of a first update.
+            const meta = path.join(this.backend, "meta.yaml");
+            if (!fs.existsSync(meta)) this.write(meta, "version: 1\n");
+            this.checkpoint = { version: 3, checkpoint: { stack: `organization/${projectName}/${stackName}` } };
+        } else if (latest?.pending_operations?.length) {
+            // Our resources exist in the state and nowhere else, so an unfinished operation left nothing behind.
+            delete latest.pending_operations;
+            note("Dropped the unfinished operations of an interrupted update.");
+        } else {
+            return;
+        }
+        this.write(this.checkpointFile, JSON.stringify(this.checkpoint, null, 4));
+    }
+}

@@ -1,0 +1,52 @@
+import { randomBytes } from "node:crypto";
+import type { StateFolder } from ".";
+import { slipIn } from "../paths";
+import { messageOf, note, warn } from "../terminal";
+import { readIfPresent } from "./checkpoint";
+import type { StateLayout } from "./layout";
+
+/** It tells a passphrase of ours from the user's, even when all else in the folder is lost. */
+const mark = "made-by-cluster-bootstrap-";
+
+export function hasMadePassphrase({ passphraseFile }: StateLayout): boolean {
+    return new RegExp(`^${mark}[\\w-]{43}\\s*$`).test(readIfPresent(passphraseFile) ?? "");
+}
+
+function readNamedFile(file: string): string {
+    let reason;
+    try {
+        const text = readIfPresent(file);
+        if (text !== undefined) return text;
+        reason = `which does not exist.${slipIn(file) ? ` That path ${slipIn(file)}.` : ""}`;
+    } catch (error) {
+        reason = `which cannot be read: ${messageOf(error)}`;
+    }
+    throw new Error(`PULUMI_CONFIG_PASSPHRASE_FILE names ${file}, ${reason}`);
+}
+
+function findPassphrase(state: StateFolder): string | undefined {
+    const { PULUMI_CONFIG_PASSPHRASE: given, PULUMI_CONFIG_PASSPHRASE_FILE: file } = process.env;
+    return given ?? (file ? readNamedFile(file) : readIfPresent(state.passphraseFile))?.trim();
+}
+
+/** The environment's passphrase, else the stored one, else a new one if nothing is encrypted yet. */
+export function passphraseOf(state: StateFolder): string {
+    const found = findPassphrase(state);
+    if (found?.trim() === "" && state.salt === undefined) {
+        warn([
+            `The passphrase is empty, so whoever can read ${state.dir} can read the keys. For a real cluster, destroy ` +
+                "this state, and check PULUMI_CONFIG_PASSPHRASE and the passphrase file.",
+        ]);
+    }
+    if (found !== undefined) return found;
+    if (state.salt !== undefined) {
+        throw new Error(
+            `The state in ${state.dir} is encrypted, and there is no passphrase. Nothing was changed. ` +
+                `Set PULUMI_CONFIG_PASSPHRASE, or put ${state.passphraseFile} back.`,
+        );
+    }
+    const made = mark + randomBytes(32).toString("base64url");
+    state.write(state.passphraseFile, `${made}\n`);
+    note(`Made a passphrase for the state and stored it in ${state.passphraseFile} (mode 0600). Keep it safe.`);
+    return made;
+}
