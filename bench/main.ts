@@ -2,6 +2,7 @@
 import os from "node:os";
 import { scaleRows, upRows } from "./engine";
 import { labRows } from "./lab";
+import { limitRows } from "./limits";
 import { markdownTable, type Row } from "./measure";
 import { airshipRows, renderRows } from "./offline";
 
@@ -10,6 +11,7 @@ const groups: Record<string, () => Promise<Row[]>> = {
     up: upRows,
     scale: scaleRows,
     airship: airshipRows,
+    limits: limitRows,
     lab: labRows,
 };
 

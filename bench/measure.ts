@@ -12,6 +12,8 @@ export interface RunOptions {
     cwd?: string;
     env?: NodeJS.ProcessEnv;
     watchMemory?: boolean;
+    /** The program must refuse its input, with this in its message. */
+    refusal?: RegExp;
 }
 
 function notePeaks(pid: string, peaks: Map<string, number>): void {
@@ -28,18 +30,25 @@ function notePeaks(pid: string, peaks: Map<string, number>): void {
 }
 
 /** Times a program from its start to its exit. A failure is never a measurement. */
-export function timed(program: string, args: string[], { cwd, env, watchMemory }: RunOptions = {}): Promise<Run> {
+export function timed(
+    program: string,
+    args: string[],
+    { cwd, env, watchMemory, refusal }: RunOptions = {},
+): Promise<Run> {
     const started = performance.now();
     const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
     const output = { stdout: "", stderr: "" };
     child.stdout.on("data", (text) => (output.stdout += text));
     child.stderr.on("data", (text) => (output.stderr += text));
     const peaks = new Map<string, number>();
-    const watcher = watchMemory ? setInterval(() => notePeaks(String(child.pid), peaks), 100) : undefined;
+    const watcher = watchMemory
+        ? setInterval(() => notePeaks(String(child.pid), peaks), refusal ? 10 : 100)
+        : undefined;
     return new Promise<Run>((resolve, reject) => {
         child.once("error", reject).once("close", (code) => {
             const seconds = (performance.now() - started) / 1000;
-            if (code !== 0) return reject(new Error(`${[program, ...args].join(" ")} failed:\n${output.stderr}`));
+            const asExpected = refusal ? code === 1 && refusal.test(output.stderr) : code === 0;
+            if (!asExpected) return reject(new Error(`${[program, ...args].join(" ")} failed:\n${output.stderr}`));
             resolve({ seconds, stdout: output.stdout, peakBytes: [...peaks.values()].reduce((a, b) => a + b, 0) });
         });
     }).finally(() => clearInterval(watcher));

@@ -7,9 +7,10 @@ export const limits = {
     assignmentBytes: 1 * MiB,
     folderBytes: 256 * MiB,
     folderEntries: 100_000,
-    /** Commas, colons, opening brackets and the dashes of lists. They bound a parser's memory, which bytes do not. */
+    /** Lines, commas, colons, opening brackets and the dashes of lists. They bound a parser's memory, which bytes do not. */
     fileMarks: 1_500_000,
     folderMarks: 3_000_000,
+    keysOfMap: 100_000,
     documents: 100_000,
     nesting: 100,
     /** For each file. An alias counts for all that it stands for, and long text for one value each 100 characters. */

@@ -18,16 +18,17 @@ const quoteIt = "In brackets a comma ends a value, so put a value that holds one
 /** A key in braces that has no value. `before` is the value ahead of it, if that has no quotes. */
 export function slipOfLoneKey(text: string, { start, end }: Span, before?: Span): Slip | undefined {
     const key = text.slice(start, end);
-    const lone = `\`${printableKey(key)}\` is read as a key without a value.`;
     const hasColon = /^\s*:/.test(text.slice(end, end + 20));
     if (hasColon && !key.endsWith(":")) return undefined;
+    if (!before && !/[:=\s]/.test(key)) return undefined;
+    const lone = `\`${printableKey(key)}\` is read as a key without a value.`;
     if (before && start === before.end + 1) return { message: `${lone} ${quoteIt}`, certain: true };
     if (/[:=\s]/.test(key))
         return {
             message: `${lone} A key needs a colon and a space after it.${before ? ` ${quoteIt}` : ""}`,
             certain: true,
         };
-    return before && { message: `${lone} ${quoteIt}` };
+    return { message: `${lone} ${quoteIt}` };
 }
 
 /** An item in square brackets that is the rest of the flag before it, as in `[--plugins=A,B]`. */

@@ -8,14 +8,14 @@ import { pastingSlip } from "./text";
 
 /** Counts what can begin a value or a document, also inside text. It stops one past `most`. */
 export function countMarks(text: string, most: number): number {
-    const mark = /[,:[{]|[-?](?=\s)|^\.\.\./gm;
+    const mark = /[\n,:[{]|[-?](?=\s)/g;
     let count = 0;
     while (count <= most && mark.test(text)) count++;
     return count;
 }
 
 export function tooManyMarks(most: number, what: string): string {
-    return `It has more than ${most} commas, colons, brackets and list items, the limit for ${what}.`;
+    return `It has more than ${most} lines, commas, colons, brackets and list items together, the limit for ${what}.`;
 }
 
 /**

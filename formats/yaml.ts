@@ -49,7 +49,7 @@ interface Anchored {
 
 /** Where the values of one file stand. It outlives the parser's events, which take far more memory. */
 class Places {
-    readonly offsets = new Map<unknown, Map<string, number> | number[]>();
+    readonly offsets = new Map<unknown, Record<string, number> | number[]>();
     private lines?: LineCounter;
 
     constructor(
@@ -75,14 +75,12 @@ class Places {
     offsetOf(value: unknown, [step, ...rest]: Path): number | undefined {
         const members = this.offsets.get(value);
         if (step === undefined || !members) return undefined;
-        const own = Array.isArray(members) ? members[Number(step)] : members.get(String(step));
-        return this.offsetOf(valueAt(value, [step]), rest) ?? own;
+        return this.offsetOf(valueAt(value, [step]), rest) ?? (valueAt(members, [step]) as number | undefined);
     }
 }
 
 /** Turns one file's events into plain data. Aliases share their anchor's value, so readers must not change it. */
 class Converter {
-    private position = 0;
     /** Of the last node that has one. An empty value has none. */
     private offset = 0;
     private anchors = new Map<string, Anchored>();
@@ -94,6 +92,7 @@ class Converter {
     private deepest = 0;
 
     constructor(
+        /** Last first, so that each is freed as it is used. */
         private readonly events: Event[],
         private readonly text: string,
         private readonly places: Places,
@@ -101,7 +100,7 @@ class Converter {
 
     documents(): YamlDocument[] {
         const documents: YamlDocument[] = [];
-        while (this.events[this.position++]?.type === EVENT_ID.DOCUMENT) {
+        while (this.events.pop()?.type === EVENT_ID.DOCUMENT) {
             [this.anchors, this.doubts, this.slips] = [new Map(), [], []];
             for (let root = this.next(); root; root = this.next()) {
                 const start = this.offset;
@@ -122,7 +121,7 @@ class Converter {
 
     /** The next member of the open document or collection. Unset at its end. */
     private next(): Node | undefined {
-        const event = this.events[this.position++];
+        const event = this.events.pop();
         if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) return undefined;
         if (startOf(event) >= 0) this.offset = startOf(event);
         return event;
@@ -241,6 +240,8 @@ class Converter {
                 }
                 continue;
             }
+            if (offsets.size === limits.keysOfMap)
+                this.fail(`There are more than ${limits.keysOfMap} keys, the limit for a map.`, offset);
             const first = offsets.get(key);
             if (first !== undefined)
                 this.note(offset, {
@@ -254,7 +255,7 @@ class Converter {
             for (const name of Object.keys(base))
                 if (!offsets.has(name)) offsets.set(name, this.places.offsetOf(base, [name]) ?? this.offset);
         }
-        if (offsets.size > 0) this.places.offsets.set(map, offsets);
+        if (offsets.size > 0) this.places.offsets.set(map, Object.fromEntries(offsets));
         return map;
     }
 }
@@ -262,5 +263,5 @@ class Converter {
 /** The documents of a YAML or JSON text, without the empty ones. `firstLine` is where the text starts in its file. */
 export function parseYaml(given: string, file: string, firstLine = 1): YamlDocument[] {
     const { events, text } = eventsOf(given, file, firstLine);
-    return new Converter(events, text, new Places(text, file, firstLine)).documents();
+    return new Converter(events.reverse(), text, new Places(text, file, firstLine)).documents();
 }

@@ -16,6 +16,8 @@ export function nearest(word: string, candidates: readonly string[]): string | u
     let best: string | undefined;
     let limit = Math.max(1, Math.floor(wanted.length / 3)) + 1;
     for (const candidate of candidates) {
+        // Even one with a separator after each letter would be too long.
+        if (candidate.length > 2 * (wanted.length + limit)) continue;
         const slips = slipsBetween(wanted, bare(candidate));
         if (slips < limit) [best, limit] = [candidate, slips];
     }

@@ -75,6 +75,28 @@ describe("layering", () => {
         assert.deepEqual(render(...documents), { v: { a: 1, b: 3 }, child: { a: 1, b: 3, c: 4 } });
     });
 
+    it("layers the replacements of one document on each other, in any order", async () => {
+        const documents = [
+            values("v", { a: 1, b: 1, c: 1 }, { layer: "global", labels }),
+            values("v", { b: 2, c: 2 }, { layer: "type", replacement: true, parent: labels }),
+            values("v", { c: 3 }, { replacement: true, parent: labels }),
+            network({}, { substitutions: [from("v", ".", ".v")] }),
+        ];
+        for (const ordered of [documents, documents.toReversed()]) {
+            const warnings: Problem[] = [];
+            assert.deepEqual(renderWith(warnings, layeringPolicy, ...ordered), { v: { a: 1, b: 2, c: 3 } });
+            assert.match(linesOf(warnings), /^f:\d+: .*"v" is replaced at f:\d+ too[^\n]*$/);
+        }
+        assert.match(await failure(...documents, documents[2]), /"v" is also at/);
+    });
+
+    it("warns of a misspelt step, and of a selector that finds nothing", () => {
+        const document = network({}, { parent: { role: "bsae" } });
+        const warnings: Problem[] = [];
+        renderWith(warnings, layeringPolicy, { ...document, metadata: { ...document.metadata, substitution: [] } });
+        assert.match(linesOf(warnings), /substitution has no effect.*mean substitutions\?\n.*selects no parent/);
+    });
+
     it("needs a policy only where something is layered", async () => {
         assert.deepEqual(
             renderWith(

@@ -96,6 +96,23 @@ describe("repositories and sites", () => {
         assert.match(linesOf(warnings), /n\.yml: Pegleg reads only \*\.yaml/);
     });
 
+    it("warns of a site type and a document that a slip hides", async () => {
+        const folder = scratchFolder();
+        fs.cpSync(repository, folder, { recursive: true });
+        fs.renameSync(path.join(folder, "type/rack"), path.join(folder, "type/racks"));
+        writeFiles({ "global/a.yaml": network(networkData).replace("metadata:", "metdata:") }, folder);
+        const lines = linesOf((await readAirship(folder, { site: "north" })).warnings);
+        assert.match(lines, /site-definition\.yaml:\d+: site_type names no folder.*racks/);
+        assert.match(lines, /a\.yaml:1: This document has no effect/);
+    });
+
+    it("refuses too much YAML before it parses any", async () => {
+        const folder = scratchFolder();
+        const text = `schema: [${",".repeat(1_100_000)}`;
+        writeFiles({ "a.yaml": text, "b.yaml": text, "c.yaml": text }, folder);
+        assert.match(await refusal(readAirship(folder)), /^[^\n]*more than 3000000 lines[^\n]*$/);
+    });
+
     it("traces an argument through substitution and layering", async () => {
         const { originOf } = await readInputs([repository], { site: "north" });
         const lineAt = (argument: string) => {
@@ -149,6 +166,27 @@ describe("a site's controllers", () => {
             [args.apiServers, addresses(args), warnings],
             [["vip"], ["a=10.0.2.1", "b=10.0.2.2", "c=10.0.2.3"], []],
         );
+    });
+
+    it("are left out by null, which ends the warning", async () => {
+        assert.match(
+            linesOf((await readFiles({ site })).warnings),
+            /c is a controller.*quorum.*no machine.*\{c: null\}/,
+        );
+        const { args, warnings } = await readFiles({ site, other: "apiServers: [vip]\nnodes: { c: null }" });
+        assert.deepEqual([addresses(args), warnings], [["a=10.0.2.1", "b=10.0.2.2"], []]);
+    });
+
+    it("are not lost to a slip without a warning", async () => {
+        for (const [masters, expected] of [
+            [[{ hostnme: "b" }], /has no hostname/],
+            [[{ hostname: "b", ipp: "10.0.2.2" }], /ipp has no effect.*mean ip\?/],
+            [[{ hostname: "b" }, { hostname: "b" }], /b is also at/],
+            [{ hostname: "b" }, /masters has no effect/],
+        ] as const) {
+            const book = toYaml(airshipDocument("pegleg/CommonAddresses/v1", "common-addresses", { masters }));
+            assert.match(linesOf((await readFiles({ book })).warnings), expected);
+        }
     });
 
     it("give way to another input's control plane", async () => {

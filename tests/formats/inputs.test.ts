@@ -57,6 +57,21 @@ nodes: { 010: { labels: { a: no, b: true, c: 0x1F, d: 1_000, e: 2026-01-02, f: 1
         assert.deepEqual(nodes?.b, { role: "worker", roles: ["y"] });
     });
 
+    it("takes brackets that close below their key, and tabs between values", async () => {
+        const text =
+            "apiServers: [\n  a,\tb\n]\ndns: {\n  upstreamServers: [\n    c\n  ]\n}\ncalico:\n  crds: |\n    [\ta\n    ]\n";
+        assert.deepEqual(await argsOf(text), {
+            apiServers: ["a", "b"],
+            dns: { upstreamServers: ["c"] },
+            calico: { crds: "[\ta\n]\n" },
+        });
+    });
+
+    it("passes over the keys that are the file's own", async () => {
+        const args = await argsOf("$schema: a\nx-w: &w { role: worker }\nnodes: { x-1: *w }");
+        assert.deepEqual(args, { nodes: { "x-1": { role: "worker" } } });
+    });
+
     it("loads no other reader", () => {
         const program = `require("./formats").readInputs([${JSON.stringify(exampleInput("versions.yaml"))}]).then(() => console.log(Object.keys(require.cache).join("\\n")))`;
         const loaded = execFileSync(process.execPath, ["--import", "tsx", "-e", program], {
@@ -175,6 +190,10 @@ describe("bad input", () => {
         ["Latin-1", Buffer.from("cni: none\n# café", "latin1"), /^f:2: This is not UTF-8/],
         ["keys that two formats share", '{"etcd_endpoints": []}', /^f:1: etcd_endpoints means one thing/],
         ["too many bytes", Buffer.alloc(16 * 1024 * 1024 + 1, "#"), /^f: It is larger than 16 MiB/],
+        ["too many values", `[${"1,".repeat(1_500_000)}1]`, /^f: It has more than 1500000 lines, commas/],
+        ["too many keys", `{${Array.from({ length: 100_001 }, (_, n) => n)}}`, /^f:1: .*more than 100000 keys/],
+        ["too many documents", "--- a\n".repeat(100_001), /^f:100001: .*more than 100000 documents/],
+        ["many commas", `[${",".repeat(1_000_000)}]`, /^f:1: .*a comma too many\.$/],
         ["deep brackets", `a: ${"[".repeat(1_000_000)}`, /^f:1: It is nested more than 100 deep/],
         ["deep dashes", "- ".repeat(100_000), /^f:1: It is nested more than 100 deep/],
         [
