@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { fixture, storedProgram } from "./stored";
+import { surfaces } from "./surface";
 
 const [checkout, ...wanted] = process.argv.slice(2);
 const released = (file: string) => import(path.resolve(checkout, file));
@@ -54,6 +55,11 @@ async function recordCommand(name: string, inputs) {
     pack(name, project.dir, ["cluster.yaml", ".cluster-bootstrap", "assets"]);
 }
 
+function recordSurface(name: string) {
+    const facts = new Set(surfaces[name](path.resolve(checkout)));
+    fs.writeFileSync(fixture(`${name}.txt`), `${[...facts].join("\n")}\n`, { flag: "wx" });
+}
+
 const rotating = (pki, changes = {}) => rotations.map((rotation) => cluster({ ...pki, rotation }, changes));
 const recipes = {
     command: (name) => recordCommand(name, [cluster({})]),
@@ -64,5 +70,5 @@ const recipes = {
 };
 
 void (async () => {
-    for (const name of wanted) await recipes[name](name);
+    for (const name of wanted) await (recipes[name] ?? recordSurface)(name);
 })();

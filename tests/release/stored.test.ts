@@ -1,26 +1,126 @@
 // What the release stored opens whole. A failure here means that users would lose their keys: see README.md.
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { describe, test } from "node:test";
+import { verifyLeaves } from "../support/certificates";
 import { Project, succeeded } from "../support/command";
+import { repository, TestStack, tlsIssuerTools } from "../support/engine";
+import { contentsOf } from "../support/folders";
 import { skipWithout } from "../support/tools";
-import { unpack } from "./stored";
+import { storedProgram, unpack } from "./stored";
 
-const credentials = (files) => Object.entries(files).filter(([file]) => /^(tls|auth)\//.test(file));
+const tokensIn = (files) => new Set(Object.values(files).flatMap((text) => text.match(/token-secret: \S+/g) ?? []));
+const keysIn = (files) =>
+    Object.fromEntries(
+        Object.entries(files).flatMap(([file, text]) => (/^tls\//.test(file) ? [[file.slice(4), text]] : [])),
+    );
 
-describe("the command's folders of the release", { skip: skipWithout("pulumi") }, () => {
-    for (const name of ["command", "command-rotating"]) {
-        test(`${name}: an update keeps every key, certificate and path`, async () => {
-            const project = new Project();
-            unpack(name, project.dir);
-            const before = project.assets();
-            succeeded(await project.up());
-            const after = project.assets();
-            assert.ok(credentials(before).length > 20);
-            for (const [file, content] of credentials(before)) assert.ok(after[file] === content, `${file} changed`);
-            assert.deepEqual(
-                Object.keys(before).filter((file) => !(file in after)),
-                [],
-            );
+/** Manifests and boot files may improve. Credentials stay as they are, and no file goes or is taken for the user's. */
+function assertSameCredentials(before, after) {
+    const credentials = Object.keys(before).filter((file) => /^(tls|auth)\//.test(file));
+    assert.ok(credentials.length > 20);
+    const changed = credentials.filter((file) => after[file] !== before[file]);
+    const gone = Object.keys(before).filter((file) => !(file in after));
+    const setAside = Object.keys(after).filter((file) => file.includes(".edited-"));
+    assert.deepEqual({ changed, gone, setAside }, { changed: [], gone: [], setAside: [] });
+    assert.deepEqual(tokensIn(after), tokensIn(before));
+}
+
+/** The stored rotations have the cluster's CA and the encryption key in `sign`, and two more roots in `trust`. */
+function nextPhase(input) {
+    const next = { trust: "sign", sign: "drop" };
+    const steps = Object.entries(input.pki.rotation).map(([root, step]) => [
+        root,
+        { ...step, phase: next[step.phase] },
+    ]);
+    return { ...input, pki: { ...input.pki, rotation: Object.fromEntries(steps) } };
+}
+
+/** The next phase takes up the keys that the release made for it. */
+function assertRotatedOn(before, after) {
+    const [old, now] = [keysIn(before), keysIn(after)];
+    assert.equal(now["ca-bundle.crt"], old["ca.crt"]);
+    assert.ok(now["ca.key"] === old["ca.key"]);
+    assert.equal(old["etcd-ca.crt"] + now["etcd-ca.crt"], old["etcd-ca-bundle.crt"]);
+    const publicKeys = (files) => files["service-account.pub"].match(/-----BEGIN[^]+?END.*/g);
+    assert.deepEqual(publicKeys(now), publicKeys(old).reverse());
+    const encryptionKeys = (files) => files["encryption-config.yaml"].match(/secret: \S+/g);
+    assert.deepEqual(encryptionKeys(now), encryptionKeys(old).slice(0, 1));
+    verifyLeaves(now);
+}
+
+describe("the command's folders of the release", { concurrency: 2, skip: skipWithout("pulumi") }, () => {
+    async function updated(name) {
+        const project = new Project();
+        unpack(name, project.dir);
+        const before = project.assets();
+        assert.ok(tokensIn(before).size > 0);
+        succeeded(await project.run(["status", "--offline"]));
+        succeeded(await project.up());
+        assertSameCredentials(before, project.assets());
+        return { project, before };
+    }
+
+    test("keep every key through an update", () => updated("command"));
+
+    test("go on with a rotation", async () => {
+        const { project, before } = await updated("command-rotating");
+        fs.writeFileSync(
+            project.at("cluster.yaml"),
+            JSON.stringify(nextPhase(JSON.parse(project.read("cluster.yaml")))),
+        );
+        succeeded(await project.up());
+        assertRotatedOn(before, project.assets());
+    });
+
+    test("give the same keys again when the assets are gone", async () => {
+        const project = new Project();
+        unpack("command", project.dir);
+        const before = project.assets();
+        fs.rmSync(project.at("assets"), { recursive: true });
+        succeeded(await project.up());
+        assertSameCredentials(before, project.assets());
+    });
+
+    test("are destroyed with no update first, and leave no key", async () => {
+        const project = new Project();
+        unpack("command", project.dir);
+        succeeded(await project.run(["destroy", "--yes"]));
+        const left = Object.keys(contentsOf(project.dir));
+        assert.deepEqual(
+            left.filter((file) => /^assets\/|\.pulumi\//.test(file)),
+            [],
+        );
+    });
+});
+
+describe("a program's stack of the release", { concurrency: 2, skip: skipWithout(...tlsIssuerTools) }, () => {
+    // The stand-ins wrote the state, so they read it, even where the official plugins are installed.
+    const providers = Object.fromEntries(
+        ["tls", "random"].map((name) => [name, `${repository}/tests/stand-ins/${name}`]),
+    );
+    // The guards' random numbers are no keys.
+    const losses = ({ changes }) =>
+        changes.filter(({ op, type }) => /delete|replace/.test(op) && !/RandomId$/.test(type));
+
+    for (const issuer of ["builtin", "tls"]) {
+        test(`with the ${issuer} issuer keeps every resource and output, and goes on with its rotation`, async (t) => {
+            const stack = await TestStack.create({ program: storedProgram, tls: true, providers });
+            t.after(() => stack.remove());
+            unpack(`program-${issuer}`, stack.folder);
+            const stored = (file) => JSON.parse(fs.readFileSync(path.join(stack.folder, file), "utf8"));
+            const assets = () => contentsOf(path.join(stack.folder, "assets"));
+            const [input, before] = [stored("input.json"), assets()];
+
+            const preview = await stack.preview(input);
+            assert.ok(preview.ok, preview.text);
+            assert.deepEqual([...losses(preview), ...losses(await stack.up(input))], []);
+            assertSameCredentials(before, assets());
+            assert.deepEqual(await stack.outputs(), stored("outputs.json"));
+
+            await stack.up(nextPhase(input));
+            assertRotatedOn(before, assets());
         });
     }
 });
