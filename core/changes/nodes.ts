@@ -162,8 +162,8 @@ const placeFacts: Facts = {
     keyFolder: ofArgument(
         "paths.certificates",
         ({ paths }) => paths.certificates,
-        "A script looks for keys there before it has delivered them, and yours stay behind: copy the folder on each " +
-            "node before its script runs",
+        "A controller removes its keys from the earlier folder while its pods still read them, and files of your own " +
+            "stay behind: copy the folder on each node before its script runs",
     ),
     programFolder: ofArgument("paths.binaries", ({ paths }) => paths.binaries, leftBehind),
     kubernetesSource: ofArgument("install.kubernetes", ({ install }) => install.kubernetes, leftBehind),

@@ -39,7 +39,7 @@ function marks(owner: string): Record<string, Row> {
 }
 
 export const changeTable: Record<string, Row> = {
-    clusterName: harmless("It names the kubeconfig's entries. The command asks you to confirm it in the state folder."),
+    clusterName: harmless("It names the kubeconfig's entries. The command needs it changed in its state folder too."),
     apiServers: lostName,
     apiServersExternal: lostName,
     apiServersIps: lostName,
@@ -170,7 +170,7 @@ export const changeTable: Record<string, Row> = {
     ),
     "install.versions": restart("The runtime. Containers outlive that."),
     "install.checksums": harmless("The program is downloaded and checked again."),
-    "paths.certificates": warning("The earlier folder stays, with its keys."),
+    "paths.certificates": warning("Running pods lose the earlier keys before they restart."),
     "paths.work": warning("The node loses its record, and with it every guard."),
     "paths.log": harmless("The earlier log stays."),
     "paths.binaries": leftBehind,

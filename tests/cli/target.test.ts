@@ -35,7 +35,7 @@ describe("the issuer and the guards of a state", () => {
         const state = stateWith({ type: "pulumi:pulumi:Stack", outputs: { record } }, tlsKey);
         assert.deepEqual(target(state).warnings, []);
         assert.throws(() => target(state, { pki: { issuer: "builtin" } }), /pki.issuer/);
-        assert.throws(() => target(state, { kubernetesVersion: "1.35.0" }), /cannot go back/);
+        assert.match(target(state, { kubernetesVersion: "1.35.0" }).warnings[0].message, /goes back/);
     });
 
     it("refuses notes from a newer release", () => {
