@@ -58,16 +58,18 @@ function combine(name: string, values: string[]): string[] {
     if (repeatable.has(name)) return [...new Set(values)];
     if (!takesSeveral(name)) return values.slice(-1);
     const key = (item: string) => (keyed.has(name) ? item.split("=")[0] : item);
-    return [[...new Map(listItems(...values).map((item) => [key(item), item])).values()].join(",")];
+    return [[...new Map(listItems(values.join(",")).map((item) => [key(item), item])).values()].join(",")];
 }
 
 /** The user's flags. The checks refuse those that cannot be read. */
 export function parseFlags(texts: string[]): Flags {
-    const flags: Flags = new Map();
+    const given: Flags = new Map();
     for (const { name, value } of texts.flatMap((text) => parseFlag(text) ?? [])) {
-        flags.set(name, combine(name, [...(flags.get(name) ?? []), value]));
+        const values = given.get(name) ?? [];
+        given.set(name, values);
+        values.push(value);
     }
-    return flags;
+    return new Map([...given].map(([name, values]) => [name, combine(name, values)]));
 }
 
 /** Our flags in order of name, each replaced by the user's of that name, and then the user's others. */

@@ -13,6 +13,8 @@ import { daemonUnit, unitCommand } from "./systemd";
 
 /** A link that the node script points at the resolver file without a loopback stub. */
 export const resolverLink = `${nodePaths.config}/resolv.conf`;
+/** How the path of the file ends in which systemd-resolved names its loopback stub. */
+export const stubResolver = "/systemd/resolve/stub-resolv.conf";
 /** Holds the address that the node script resolves for a node that is known by name. */
 export const nodeIpFile = `${nodePaths.config}/node-ip.env`;
 /** Whoever holds this lock is the node's kubelet: the host's hands over to the self-hosted one. */

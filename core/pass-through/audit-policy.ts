@@ -3,7 +3,7 @@ import { readKubernetesMap } from "../kubernetes-yaml";
 import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
 import { auditPolicyTakesAnyGroup } from "../versions";
-import { asSentence, checkFields, FieldReport, listOf, mapOf } from "./fields";
+import { asSentence, checkFields, FieldReport, listOf, mapOf, textOf } from "./fields";
 import type { Table } from "./table";
 
 const policyFields: Table = {
@@ -37,7 +37,7 @@ function checkResources(field: string, given: Record<string, unknown>, version: 
     if (listOf(resourceNames).length > 0 && listOf(resources).length === 0) {
         report.error(`${field}.resourceNames`, "needs resources beside it. Add them.");
     }
-    if (listOf(resources).some((resource) => /[A-Z, ]/.test(String(resource)))) {
+    if (listOf(resources).some((resource) => /[A-Z, ]/.test(textOf(resource)))) {
         report.warn(`${field}.resources`, "has an item that matches nothing. Give each as a plural, such as secrets.");
     }
 }
@@ -47,7 +47,7 @@ function checkRule(rule: Record<string, unknown>, index: number, version: string
     if (!levels.includes(rule.level)) report.error(`Rule ${index + 1}`, `needs a level: one of ${levels.join(", ")}.`);
     checkStages(`${field}.omitStages`, rule.omitStages, report);
     const urls = listOf(rule.nonResourceURLs);
-    if (urls.some((url) => !/^(\*|\/[^*]*\*?)$/.test(String(url)))) {
+    if (urls.some((url) => !/^(\*|\/[^*]*\*?)$/.test(textOf(url)))) {
         report.error(`${field}.nonResourceURLs`, 'must each start with "/", and have "*" only at the end.');
     }
     if (urls.length > 0 && listOf(rule.resources).length + listOf(rule.namespaces).length > 0) {

@@ -4,7 +4,7 @@ import { containerdConfiguration, criPlugin, mirrorFolder } from "../node/runtim
 import { printableKey } from "../settings/mask";
 import type { Settings } from "../settings/types";
 import { containerdSplitsCri } from "../versions";
-import { below, checkFields, type FieldReport, listOf, mapOf, valueAt } from "./fields";
+import { below, checkFields, type FieldReport, listOf, mapOf, textOf, valueAt } from "./fields";
 import { parseDuration } from "./go-values";
 import { containerdFields, containerdPlugins } from "./runtime-fields";
 import { absence, entriesOf, type Reader } from "./table";
@@ -26,10 +26,10 @@ function checkPlugins(fields: Fields, report: FieldReport): void {
         else if (!report.hasEnoughWarnings) report.warn(pluginField(name), absence(known, name, reader) ?? "");
     }
     for (const field of ["disabled_plugins", "required_plugins"]) {
-        if (listOf(fields[field]).some((name) => !String(name).includes("."))) report.error(field, wholeName);
+        if (listOf(fields[field]).some((name) => !textOf(name).includes("."))) report.error(field, wholeName);
     }
     if (
-        listOf(fields.disabled_plugins).some((name) => /^io\.containerd\.(grpc\.v1\.cri$|cri\.v1\.)/.test(String(name)))
+        listOf(fields.disabled_plugins).some((name) => /^io\.containerd\.(grpc\.v1\.cri$|cri\.v1\.)/.test(textOf(name)))
     ) {
         report.error("disabled_plugins", "names the CRI plugin, without which no pod runs. Remove it.");
     }
@@ -74,7 +74,7 @@ function checkRegistry({ runtime }: Settings, registry: Fields, report: FieldRep
             `has a tls table, which stops containerd 1's CRI plugin and which 2 ignores. Put the CA into ${mirrorFolder}/<registry>/ca.crt.`,
         );
     }
-    if (Object.keys(runtime.registryMirrors).length > 0 && !String(folders).split(":").includes(mirrorFolder)) {
+    if (Object.keys(runtime.registryMirrors).length > 0 && !textOf(folders).split(":").includes(mirrorFolder)) {
         report.warn(`${cri}.registry.config_path`, `leaves runtime.registryMirrors unread. Add ${mirrorFolder}.`);
     }
 }

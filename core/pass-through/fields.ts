@@ -53,6 +53,7 @@ export function below(field: string, key: string): string {
 
 export const mapOf = (value: unknown) => (isMap(value) ? value : {});
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const textOf = (value: unknown) => (typeof value === "string" || typeof value === "number" ? `${value}` : "");
 export const valueAt = (root: unknown, field: string) => field.split(".").reduce((at, key) => mapOf(at)[key], root);
 
 export function checkFields(fields: unknown, table: Table, reader: Reader, report: FieldReport, root = ""): void {

@@ -1,7 +1,7 @@
 // What a kubelet refuses in its configuration, beyond the kinds of its values.
 import { isMap } from "../data";
 import { gateJudge } from "./feature-gates";
-import { below, type FieldReport, listOf, mapOf, valueAt } from "./fields";
+import { below, type FieldReport, listOf, mapOf, textOf, valueAt } from "./fields";
 import { isCipherSuite, kinds, parseDuration, unknownCipher } from "./go-values";
 import { kubeletChoices, kubeletRanges } from "./kubelet-fields";
 import { wordsOf } from "./table";
@@ -18,8 +18,13 @@ function checkValues(fields: Fields, report: FieldReport): void {
             report.error(field, most === Infinity ? `must be ${least} or more.` : `must be from ${least} to ${most}.`);
         }
     }
+    if (fields.memoryThrottlingFactor === 0) report.error("memoryThrottlingFactor", "must be above 0.");
+    const flush = valueAt(fields, "logging.flushFrequency");
+    if (typeof flush === "string" && !kinds.duration.fits(flush)) {
+        report.error("logging.flushFrequency", `must be ${kinds.duration.expected}.`);
+    }
     if (fields.runOnce === true) report.error("runOnce", "stops the kubelet. Remove it.");
-    if (listOf(fields.tlsCipherSuites).some((name) => !isCipherSuite(String(name)))) {
+    if (listOf(fields.tlsCipherSuites).some((name) => typeof name === "string" && !isCipherSuite(name))) {
         report.warn("tlsCipherSuites", unknownCipher);
     }
     if (typeof fields.podLogsDir === "string" && !/^(\/(?!\.\.?(\/|$))[ -.0-~]+)*$/.test(fields.podLogsDir)) {
@@ -52,7 +57,7 @@ function checkPairs(fields: Fields, report: FieldReport): void {
     if (seconds("shutdownGracePeriod") > 0 && listOf(fields.shutdownGracePeriodByPodPriority).length > 0) {
         report.error("shutdownGracePeriodByPodPriority", "cannot be combined with shutdownGracePeriod. Remove one.");
     }
-    if (fields.serializeImagePulls === true && Number(fields.maxParallelImagePulls) > 1) {
+    if (fields.serializeImagePulls === true && Number(textOf(fields.maxParallelImagePulls)) > 1) {
         report.error("maxParallelImagePulls", "cannot be above 1 while serializeImagePulls is true. Remove that.");
     }
     if (fields.systemCgroups && !fields.cgroupRoot) report.error("systemCgroups", "needs cgroupRoot. Set it too.");
@@ -67,8 +72,8 @@ function checkReservations(fields: Fields, report: FieldReport): void {
             const at = below(field, resource);
             if (!["cpu", "memory", "ephemeral-storage", "pid"].includes(resource)) {
                 report.error(at, "cannot be reserved. Name cpu, memory, ephemeral-storage or pid.");
-            } else if (String(amount).startsWith("-")) report.error(at, "cannot be negative.");
-            else if (resource !== "cpu" && /\dm$/.test(String(amount))) report.warn(at, thousandths);
+            } else if (textOf(amount).startsWith("-")) report.error(at, "cannot be negative.");
+            else if (resource !== "cpu" && /\dm$/.test(textOf(amount))) report.warn(at, thousandths);
         }
     }
     const enforced = listOf(fields.enforceNodeAllocatable);
@@ -76,7 +81,7 @@ function checkReservations(fields: Fields, report: FieldReport): void {
         const at = `enforceNodeAllocatable[${index}]`;
         const reserved = "system-reserved system-reserved-compressible kube-reserved kube-reserved-compressible";
         report.choose(at, item, `pods none ${reserved}`);
-        const owner = /^(system|kube)-reserved/.exec(String(item))?.[1];
+        const owner = /^(system|kube)-reserved/.exec(textOf(item))?.[1];
         if (owner && !fields[`${owner}ReservedCgroup`]) report.error(at, `needs ${owner}ReservedCgroup. Set it too.`);
         if (item === "none" && enforced.length > 1) report.error(at, "is none, which must stand alone.");
     });
@@ -92,7 +97,7 @@ function checkReservations(fields: Fields, report: FieldReport): void {
         }
     }
     const shares = [valueAt(fields, "kubeReserved.cpu"), valueAt(fields, "systemReserved.cpu")];
-    if (fields.cpuManagerPolicy === "static" && !cpus && !shares.some((share) => parseFloat(String(share)) > 0)) {
+    if (fields.cpuManagerPolicy === "static" && !cpus && !shares.some((share) => parseFloat(textOf(share)) > 0)) {
         report.error("cpuManagerPolicy", "can be static only with reserved CPU. Set kubeReserved.cpu too.");
     }
     if (fields.memoryManagerPolicy === "Static" && listOf(fields.reservedMemory).length === 0) {

@@ -3,11 +3,11 @@ import { readKubernetesMap } from "../kubernetes-yaml";
 import { ports } from "../layout";
 import { isHost, isLoopback, parseAddress } from "../network/addresses";
 import { cidrContains, parseCidrs } from "../network/cidr";
-import { kubeletConfiguration } from "../node/kubelet";
+import { kubeletConfiguration, stubResolver } from "../node/kubelet";
 import { portOwners } from "../ports";
 import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
-import { asSentence, checkFields, FieldReport, listOf, valueAt } from "./fields";
+import { asSentence, checkFields, FieldReport, listOf, textOf, valueAt } from "./fields";
 import { kubeletFields } from "./kubelet-fields";
 import { checkKubeletRules } from "./kubelet-rules";
 
@@ -40,9 +40,14 @@ function checkAgainstOurs(settings: Settings, fields: Fields, report: FieldRepor
     for (const [field, owner] of Object.entries(owned)) {
         if (differs(field)) report.error(field, `has to agree with ${owner}. Leave it out.`);
     }
-    for (const [field, message] of Object.entries(risky)) if (differs(field)) report.warn(field, message);
+    for (const [field, message] of Object.entries(risky)) {
+        if (differs(field) && (valueAt(theirs, field) ?? null) !== null) report.warn(field, message);
+    }
     if (settings.host.resolvConf !== undefined && differs("resolvConf")) {
         report.warn("resolvConf", "leaves host.resolvConf without effect. Remove one of them.");
+    }
+    if (textOf(fields.resolvConf).endsWith(stubResolver)) {
+        report.warn("resolvConf", "names a loopback resolver, at which CoreDNS would ask itself. Remove it.");
     }
     for (const field of ["registerNode", "enableServer", "enableDebuggingHandlers"]) {
         if (fields[field] !== false) continue;
@@ -59,7 +64,7 @@ function checkAgainstOurs(settings: Settings, fields: Fields, report: FieldRepor
 
 function checkResolvers({ dns, serviceCidr }: Settings, fields: Fields, report: FieldReport): void {
     listOf(fields.clusterDNS).forEach((server, index) => {
-        const address = parseAddress(String(server));
+        const address = parseAddress(textOf(server));
         const field = `clusterDNS[${index}]`;
         if (!address) report.warn(field, "is no IP address, so the kubelet skips it. Correct it.");
         else if (server !== dns.serviceIp && parseCidrs(serviceCidr).some((range) => cidrContains(range, address))) {

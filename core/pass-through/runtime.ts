@@ -5,7 +5,7 @@ import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
 import { parseExactToml, tomlErrorLine } from "../toml";
 import { checkContainerd } from "./containerd";
-import { checkFields, FieldReport, mapOf, valueAt } from "./fields";
+import { checkFields, FieldReport, mapOf, textOf, valueAt } from "./fields";
 import { crioFields } from "./runtime-fields";
 
 type Fields = Record<string, unknown>;
@@ -30,7 +30,7 @@ function checkCrio({ runtime, cni }: Settings, fields: Fields, report: FieldRepo
     }
 }
 
-const socketPath = (endpoint: unknown) => String(endpoint).replace(/^(unix:\/\/)?(\/var(?=\/run\/))?/, "");
+const socketPath = (endpoint: unknown) => textOf(endpoint).replace(/^(unix:\/\/)?(\/var(?=\/run\/))?/, "");
 
 /** The kubelet has to dial where the runtime listens, whichever of the two was moved. */
 function checkSocket(settings: Settings, fields: Fields, findings: Findings): void {

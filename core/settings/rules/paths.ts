@@ -2,7 +2,7 @@
 import { isWithin, systemFolders } from "../../control-plane/mounts";
 import { nodePaths } from "../../layout";
 import { downloads } from "../../node/downloads";
-import { resolverLink } from "../../node/kubelet";
+import { resolverLink, stubResolver } from "../../node/kubelet";
 import type { Settings } from "../types";
 import { refuseRepeats, type Rule } from "./rule";
 
@@ -127,7 +127,7 @@ const givenFiles: Rule = ({ trustedCertsDir, host: { resolvConf } }, review) => 
             "looks like a file, with which the API server's pod cannot start: name its folder",
         );
     }
-    if (resolvConf?.endsWith("/systemd/resolve/stub-resolv.conf")) {
+    if (resolvConf?.endsWith(stubResolver)) {
         review.warn("host.resolvConf", "names a loopback resolver, at which CoreDNS would ask itself: leave it out");
     } else if (resolvConf === resolverLink) {
         review.warn("host.resolvConf", "is a link that the node's script makes only while this is unset: leave it out");
