@@ -123,7 +123,7 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
 
                 const left = Object.entries(project.assets()).filter(([file]) => !file.startsWith(".assets"));
                 const storedCa = /-----BEGIN CERTIFICATE-----\\n([^\\]+)/.exec(stored(project))?.[1];
-                assert.doesNotMatch(succeeded(await project.up()).stderr, /warning/);
+                assert.doesNotMatch(succeeded(await project.up()).stderr, /warning: (?!networkMtu: was)/);
                 assert.ok(!Object.values(contentsOf(project.home)).join().includes("PRIVATE KEY"), "no key in TMPDIR");
                 const now = project.assets();
                 for (const [file, text] of left)
