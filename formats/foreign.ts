@@ -1,6 +1,6 @@
 // Files that people give by mistake, with what to give instead.
 import type { Problem } from "../core/problems";
-import { isMap, type Data } from "./data";
+import { isMap, valueAt, type Data } from "./data";
 
 const describeIt = "Describe the cluster in a cluster.yaml instead.";
 const giveValues = "Give the values instead: a .tfvars or .tfvars.json file.";
@@ -56,7 +56,7 @@ const texts: [(text: string) => boolean, string][] = [
         "This is a program. Run it with `pulumi up`, or describe the cluster in a cluster.yaml.",
     ],
     [
-        matches(/^\[(all|kube[-_]\w+|masters|workers)(:\w+)?\]$|^[\w.-]+ +ansible_host=/m),
+        matches(/^\[(all|kube[-_]node)(:\w+)?\]$|^[\w.-]+ +ansible_host=/m),
         "This is an Ansible inventory. List the machines under `nodes` in a cluster.yaml.",
     ],
 ];
@@ -100,7 +100,10 @@ const documents: [(map: Data) => boolean, string][] = [
         "This is a Kubernetes object, not the description of a cluster. To apply it, put it in extraManifests.",
     ],
     [has("version", "machine", "cluster"), `This is a Talos machine's configuration. ${describeIt}`],
-    [(map) => has("write_files")(map) || has("ignition")(map), `This is a machine's boot file. ${describeIt}`],
+    [
+        (map) => has("write_files", "runcmd")(map) || valueAt(map, ["ignition", "version"]) !== undefined,
+        `This is a machine's boot file. ${describeIt}`,
+    ],
     [has("$schema", "properties"), `This is a JSON Schema, which is for editors. ${describeIt}`],
     [
         (map) =>

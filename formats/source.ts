@@ -82,7 +82,7 @@ function mergeInto(earlier: unknown, later: unknown): unknown {
     if (!isMap(earlier) || !isMap(later)) return later;
     for (const [key, value] of Object.entries(later)) {
         const merged = mergeInto(valueAt(earlier, [key]), value);
-        Object.defineProperty(earlier, key, { value: merged, enumerable: true, configurable: true });
+        Object.defineProperty(earlier, key, { value: merged, enumerable: true, writable: true });
     }
     return earlier;
 }

@@ -60,7 +60,7 @@ export function readText(file: string): string {
         if (kind) refuse(file, kind);
         refuse(
             `${file}:${lineAt(text, bad)}`,
-            "This is not UTF-8 text, nor UTF-16 with a byte-order mark. Save it as UTF-8.",
+            `This is not UTF-8 text, nor UTF-16 with a byte-order mark${text[bad] === "\0" ? ": it holds a NUL byte" : ""}. Save it as UTF-8.`,
         );
     }
     return text;

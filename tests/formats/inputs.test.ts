@@ -187,6 +187,7 @@ describe("bad input", () => {
         ["a bare secret", secret, /^f:1: This is not a map of arguments/],
         ["a Kubernetes object", "apiVersion: v1\nkind: Config", /^f:1: This is a Kubernetes object/],
         ["Terraform code", 'variable "a" {\n}', /^f: This is Terraform code/],
+        ["a NUL", "cni: none\n# a\0b", /^f:2: .*holds a NUL byte/],
         ["Latin-1", Buffer.from("cni: none\n# café", "latin1"), /^f:2: This is not UTF-8/],
         ["keys that two formats share", '{"etcd_endpoints": []}', /^f:1: etcd_endpoints means one thing/],
         ["too many bytes", Buffer.alloc(16 * 1024 * 1024 + 1, "#"), /^f: It is larger than 16 MiB/],
