@@ -121,7 +121,7 @@ class Parser {
         const digits = input.take(/\d+(\.\d+)?(e[-+]?\d+)?/iy)?.[0];
         if (digits && input.peek(/\.\w/y)) input.fail("An address or a version is text, and needs double quotes.");
         if (digits && input.peek(/[a-z_]/iy))
-            input.fail("A number takes no unit or letter after it, and text needs double quotes.");
+            input.fail("Something follows the value. A number takes no unit, and text needs double quotes.");
         if (digits) return new Numeral(digits);
         if (input.take(/"/y)) return this.quoted();
         const heredoc = input.take(/<<(-?)([\w-]+)[^\S\n]*\n/y);

@@ -57,7 +57,7 @@ describe("a refusal names the slip and its line", () => {
         ["cni: Calico", /capitals/],
         ["cni: none\n<<<<<<< HEAD\na: 1\n=======", /^f:2: This is a merge conflict/],
         ['networking = "flannel"', /Flannel is not built in/],
-        ["network_mtu = 1450b", /^f:1: A number takes no unit/],
+        ["network_mtu = 1450b", /^f:1: .*A number takes no unit/],
         ["pod_cidr = 10.2.0.0/16", /^f:1: An address .* needs double quotes/],
         ["cluster_name = “a”", /^f:1: .*typographic quote/],
         ['\u200Bcluster_name = "a"', /^f:1: .*invisible character/],
