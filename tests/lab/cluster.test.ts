@@ -129,7 +129,9 @@ describe("three controllers and two workers", { skip: skipWithoutLab() }, () => 
         await until("status", async () => {
             const { status, stdout } = await lab.cli(["status", lab.assetDir, "--json"]);
             const found = JSON.parse(stdout).checks.map(({ name, status }) => `${name} ${status}`);
-            const expected = ["api", "etcd", "control-plane", "nodes", "dns", "files"].map((name) => `${name} ok`);
+            const expected = ["api", "etcd", "control-plane", "nodes", "dns", "files", "addons"].map(
+                (name) => `${name} ok`,
+            );
             assert.deepEqual([status, found.sort()], [0, expected.sort()], stdout);
             return true;
         });
