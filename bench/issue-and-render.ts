@@ -1,9 +1,9 @@
 // Issues every key of the cluster in a JSON file, and renders its assets and boot files.
 import { readFileSync } from "node:fs";
 import { publicManifests, renderAssets } from "../core/assets";
-import { bootFileAssets } from "../core/node";
+import { bootFileAssets } from "../core/boot";
 import { issueSecrets } from "../core/pki/issue";
-import { resolveSettings } from "../core/settings";
+import { resolveSettings } from "../core/validate";
 
 const settings = resolveSettings(JSON.parse(readFileSync(process.argv[2] ?? "", "utf8")));
 const issuing = issueSecrets(settings, new Date());

@@ -1,6 +1,6 @@
 // Inputs at and past the limits of docs/inputs.md, through the whole `check` command.
 import { toYaml } from "../core/manifest";
-import { checkArguments } from "../core/settings";
+import { checkArguments } from "../core/validate";
 import { writeAirshipRepository } from "../tests/support/airship";
 import { standard } from "../tests/support/clusters";
 import { scratchFolder } from "../tests/support/folders";

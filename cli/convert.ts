@@ -1,6 +1,6 @@
 import { toYaml } from "../core/manifest";
 import { abridged, InvalidInputError, type Problem } from "../core/problems";
-import { checkArguments } from "../core/settings";
+import { checkArguments } from "../core/validate";
 import type { ClusterDescription } from "../core/settings/types";
 import { readInputs, writeAirship, type TracedReading } from "../formats";
 import { pathText, valueAt, type Data } from "../formats/data";

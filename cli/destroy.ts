@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { removeAssetFolder } from "../components/asset-folder";
+import { removeAssetFolder } from "../storage/asset-folder";
 import type { Settings } from "../core/settings/types";
 import { serverUrl } from "../core/topology";
 import { planCleaning } from "./asset-places";

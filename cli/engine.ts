@@ -6,7 +6,7 @@ import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { pathToFileURL } from "node:url";
 import type { EngineEvent } from "@pulumi/pulumi/automation";
-import { explainDiskError } from "../components/disk";
+import { explainDiskError } from "../storage/disk";
 import { parse } from "./state/checkpoint";
 import type { StateFolder } from "./state";
 import { projectName, stackName } from "./state/layout";

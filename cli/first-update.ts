@@ -1,7 +1,7 @@
 // A first update makes the roots of trust. These are the signs that it is not meant to be the first.
 import fs from "node:fs";
 import path from "node:path";
-import { readAssetRecord } from "../components/asset-folder";
+import { readAssetRecord } from "../storage/asset-folder";
 import type { Settings } from "../core/settings/types";
 import { defaultStateDir } from "./defaults";
 import type { StateFolder } from "./state";

@@ -1,8 +1,8 @@
 // Whose a state is, and whose an asset folder.
 import fs from "node:fs";
 import path from "node:path";
-import type { FolderRecord } from "../components/asset-copy";
-import { readAssetRecord } from "../components/asset-folder";
+import type { FolderRecord } from "../storage/asset-copy";
+import { readAssetRecord } from "../storage/asset-folder";
 import { InvalidInputError } from "../core/problems";
 import { Engine } from "./engine";
 import { Progress } from "./progress";

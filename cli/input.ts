@@ -1,5 +1,5 @@
 import { abridged, InvalidInputError, type Findings, type Problem } from "../core/problems";
-import { checkArguments } from "../core/settings";
+import { checkArguments } from "../core/validate";
 import type { ClusterDescription, Settings } from "../core/settings/types";
 import { readInputs } from "../formats";
 import { warn } from "./terminal";
@@ -27,8 +27,8 @@ export async function examineInputs(paths: string[], options: InputOptions): Pro
     const { settings, errors, warnings } = checkArguments(read.args);
     if (settings && Object.keys(settings.pki.existing).length > 0) {
         /* eslint-disable-next-line @typescript-eslint/no-require-imports -- the X.509 code is slow to load */
-        const { checkExistingPki } = require("../core/pki/check") as typeof import("../core/pki/check");
-        const found = checkExistingPki(settings, new Date());
+        const keys = require("../core/validate/existing-keys") as typeof import("../core/validate/existing-keys");
+        const found = keys.checkExistingPki(settings, new Date());
         errors.push(...found.errors);
         warnings.push(...found.warnings);
     }

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { explainDiskError } from "../components/disk";
-import { lockFolder } from "../components/folder-lock";
+import { explainDiskError } from "../storage/disk";
+import { lockFolder } from "../storage/folder-lock";
 import { messageOf, note } from "./terminal";
 
 const makersVersion = "3.248.0";

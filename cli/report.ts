@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { explainDiskError } from "../components/disk";
+import { explainDiskError } from "../storage/disk";
 import { renderReport } from "../core/report";
 import type { IssuedCertificates } from "../core/report/certificates";
 import { loadInputs, type InputOptions } from "./input";

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Issuer } from "../core/arguments";
 import { InvalidInputError, type Problem } from "../core/problems";
 import type { ClusterDescription } from "../core/settings/types";
-import { checkTransition, clusterRecord, type ClusterRecord, nextRecord } from "../core/settings/transitions";
+import { checkTransition, clusterRecord, type ClusterRecord, nextRecord } from "../core/validate/transitions";
 import { defaultAssetDir } from "./defaults";
 import { refuseNewKeys } from "./first-update";
 import { refuseOtherAssets, refuseOtherCluster } from "./identity";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { FolderRecord } from "../components/asset-copy";
-import { readAssetRecord } from "../components/asset-folder";
+import type { FolderRecord } from "../storage/asset-copy";
+import { readAssetRecord } from "../storage/asset-folder";
 import type { Problem } from "../core/problems";
 import type { Settings } from "../core/settings/types";
 import { leftBehind, notesBeforeUpdate } from "./asset-places";

@@ -1,11 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterBootstrapArgs } from "../core/arguments";
-import { checkExistingPki } from "../core/pki/check";
+import { checkExistingPki } from "../core/validate/existing-keys";
 import { existingPath } from "../core/pki/existing";
 import { roots } from "../core/pki/types";
 import type { Findings, Problem } from "../core/problems";
-import { checkPartial, type Settings, unknownValue } from "../core/settings";
-import { isKnown, refusal, resourcesOf, valueOf } from "./outputs";
+import { checkPartial, type Settings, unknownValue } from "../core/validate";
+import { isKnown, resourcesOf, valueOf } from "./outputs";
+import { refusal } from "../core/problems";
 
 /** The arguments at one moment: checked, with placeholders for all that is not known. */
 export interface Reading {

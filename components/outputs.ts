@@ -1,7 +1,6 @@
 // The one place that looks inside Outputs. `apply` is all or nothing: one unknown value would hide every file from a
 // preview, and one secret would hide every manifest.
 import * as pulumi from "@pulumi/pulumi";
-import { InvalidInputError, type Problem } from "../core/problems";
 
 interface OutputInternals<T> {
     isKnown: Promise<boolean>;
@@ -27,19 +26,6 @@ export async function resourcesOf(output: pulumi.Output<unknown>): Promise<pulum
 /** The reverse of `valueOf`: undefined becomes unknown. */
 export function outputOf<T>(value: Promise<T | undefined> | T | undefined): pulumi.Output<T> {
     return pulumi.output(Promise.resolve(value).then((known) => known ?? unknown)) as pulumi.Output<T>;
-}
-
-/**
- * The error for bad input, in a form that Pulumi prints as it is: a `RunError` has no stack to bury the problems, and a
- * fixed message gains no prefix from each of the resources that were waiting for it.
- */
-export function refusal(problems: Problem[]): InvalidInputError {
-    const error = new InvalidInputError(problems);
-    const { message } = error;
-    return Object.defineProperties(error, {
-        __pulumiRunError: { value: true },
-        message: { get: () => message, set: () => undefined },
-    });
 }
 
 export function once<T>(compute: () => T): () => T {

@@ -7,3 +7,13 @@ export function isMap(value: unknown): value is Record<string, unknown> {
 export function when<T>(condition: unknown, ...items: T[]): T[] {
     return condition ? items : [];
 }
+
+/** Maps merge key by key; anything else is replaced. */
+export function mergeConfig(ours: Record<string, unknown>, theirs: unknown): Record<string, unknown> {
+    if (!isMap(theirs)) return ours;
+    const merged = Object.entries(theirs).map(([key, value]) => {
+        const base = Object.hasOwn(ours, key) ? ours[key] : undefined;
+        return [key, isMap(base) && isMap(value) ? mergeConfig(base, value) : value] as const;
+    });
+    return { ...ours, ...Object.fromEntries(merged) };
+}

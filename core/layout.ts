@@ -28,3 +28,7 @@ export const nodePaths = {
 export function pkiPath(settings: Settings, file: string): string {
     return `${settings.paths.certificates}/${file}`;
 }
+
+export function leafPaths(settings: Settings, leaf: string): { cert: string; key: string } {
+    return { cert: pkiPath(settings, `${leaf}.crt`), key: pkiPath(settings, `${leaf}.key`) };
+}

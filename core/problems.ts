@@ -44,3 +44,16 @@ export interface Findings {
     errors: Problem[];
     warnings: Problem[];
 }
+
+/**
+ * The error for bad input, in a form that Pulumi prints as it is: a `RunError` has no stack to bury the problems, and a
+ * fixed message gains no prefix from each of the resources that were waiting for it.
+ */
+export function refusal(problems: Problem[]): InvalidInputError {
+    const error = new InvalidInputError(problems);
+    const { message } = error;
+    return Object.defineProperties(error, {
+        __pulumiRunError: { value: true },
+        message: { get: () => message, set: () => undefined },
+    });
+}

@@ -7,7 +7,7 @@ import type { CertificateRow } from "../core/pki/table";
 import { roots } from "../core/pki/types";
 import { hour } from "../core/pki/x509";
 import { formatProblem, InvalidInputError } from "../core/problems";
-import { checkTransition, type ClusterRecord, nextRecord } from "../core/settings/transitions";
+import { checkTransition, type ClusterRecord, nextRecord } from "../core/validate/transitions";
 import { isUnknown, type Maybe, reveal, type Secret, secret } from "./values";
 
 /** The inputs of the builtin issuer's resource. With its outputs, they are a stored format. */

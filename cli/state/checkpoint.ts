@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { errorCode } from "../../components/folder-lock";
+import { errorCode } from "../../storage/folder-lock";
 
 export interface StoredResource {
     urn: string;

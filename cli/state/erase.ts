@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { errorCode } from "../../components/folder-lock";
+import { errorCode } from "../../storage/folder-lock";
 import { filesIn } from "./checkpoint";
 import type { StateLayout } from "./layout";
 import { hasMadePassphrase } from "./passphrase";

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { explainDiskError, replaceFile } from "../../components/disk";
-import { lockFolder, type FolderLock } from "../../components/folder-lock";
+import { explainDiskError, replaceFile } from "../../storage/disk";
+import { lockFolder, type FolderLock } from "../../storage/folder-lock";
 import { types } from "../../components/types";
-import type { ClusterRecord } from "../../core/settings/transitions";
+import type { ClusterRecord } from "../../core/validate/transitions";
 import { note } from "../terminal";
 import {
     type Checkpoint,

@@ -1,9 +1,9 @@
 // Reads what an asset folder says that the cluster should be.
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
-import type { FolderRecord } from "../../components/asset-copy";
-import { readAssetRecord } from "../../components/asset-folder";
-import { flagValue, isOff, listItems, parseFlags, type Flags } from "../../core/control-plane/flags";
+import type { FolderRecord } from "../../storage/asset-copy";
+import { readAssetRecord } from "../../storage/asset-folder";
+import { flagValue, isOff, listItems, parseFlags, type Flags } from "../../core/static-pod/flags";
 import type { KubernetesObject } from "../../core/manifest";
 import { isIP } from "../../core/network/addresses";
 import { leafNames, pkiFileNames } from "../../core/pki/names";

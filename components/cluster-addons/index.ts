@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
-import { type ManagedObject, managedObjects } from "../../core/addons/managed";
+import { type ManagedObject, managedObjects } from "../../core/node/managed";
 import { unknownKeys, wholeNumber } from "../../core/rollout/check";
 import { type ClusterHandle, deploymentBehind } from "../cluster-handle";
-import { refusal } from "../outputs";
+import { refusal } from "../../core/problems";
 import { types } from "../types";
 import { objectInputs } from "./inputs";
 import { objectNamer } from "./naming";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ManagedObject } from "../../core/addons/managed";
-import { tokenManifests } from "../../core/node/tokens";
+import type { ManagedObject } from "../../core/node/managed";
+import { tokenManifests } from "../../core/joining/tokens";
 import { isWorkerAddress, type Reading } from "../arguments";
 import type { Deployment } from "../deployment";
 import { outputOf } from "../outputs";

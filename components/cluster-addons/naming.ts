@@ -1,7 +1,7 @@
 // Pulumi knows a resource by its type and name. If either changes while the object stays the same, it applies the new
 // resource and then deletes the old one, which is the same live object. Aliases tell it that the two are one.
 import { groupOf, identityOf } from "../../core/addons/identity";
-import type { ManagedObject } from "../../core/addons/managed";
+import type { ManagedObject } from "../../core/node/managed";
 import { versionOf } from "../../core/addons/served";
 import { typedClassOf } from "./sdk";
 

@@ -14,7 +14,7 @@ import { printableKey } from "../../core/settings/mask";
 import { splitFamilies } from "../../core/topology";
 import type { ClusterBootstrap } from "../cluster-bootstrap";
 import { deploymentBehind } from "../cluster-handle";
-import { refusal } from "../outputs";
+import { refusal } from "../../core/problems";
 import { types } from "../types";
 import { checkRollout, type ClusterRolloutArgs, type SshArgs } from "./arguments";
 import { ConnectionChecks } from "./connection";

@@ -3,8 +3,8 @@ import { type ExistingRoots, existingRoots, isSupplied } from "../../core/pki/ex
 import { type PartialKeys, pkiPlan } from "../../core/pki/plan";
 import type { CertificateRow } from "../../core/pki/table";
 import { roots } from "../../core/pki/types";
-import type { Settings } from "../../core/settings";
-import { type ClusterRecord, clusterRecord } from "../../core/settings/transitions";
+import type { Settings } from "../../core/validate";
+import { type ClusterRecord, clusterRecord } from "../../core/validate/transitions";
 import { isUnder, isWorkerAddress, type Reading, withKnownRoots } from "../arguments";
 
 /** The part of an issuer's input that may come from Outputs. What a preview does not know is missing. */

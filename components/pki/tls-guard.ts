@@ -1,14 +1,15 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import { rootFingerprint } from "../../core/pki/existing";
-import { checkAgainstBeginning, earlierStep, made, progressOf, unreachableStep } from "../../core/pki/history";
-import type { Beginning, Mark, Progress } from "../../core/pki/history";
+import { checkAgainstBeginning, earlierStep, made, progressOf, unreachableStep } from "../../core/validate/history";
+import type { Beginning, Mark, Progress } from "../../core/validate/history";
 import { spareGenerations } from "../../core/pki/plan";
 import { type Root, roots } from "../../core/pki/types";
 import { formatProblem } from "../../core/problems";
-import type { Settings } from "../../core/settings";
-import { clusterRecord } from "../../core/settings/transitions";
-import { outputOf, refusal, valueOf } from "../outputs";
+import type { Settings } from "../../core/validate";
+import { clusterRecord } from "../../core/validate/transitions";
+import { outputOf, valueOf } from "../outputs";
+import { refusal } from "../../core/problems";
 import type { IssuerInput } from "./issuer";
 
 type Keepers = Record<string, string>;

@@ -22,8 +22,9 @@ import {
     type RootValues,
 } from "../../core/pki/types";
 import { authorityExpiry, hour } from "../../core/pki/x509";
-import type { Settings } from "../../core/settings";
-import { outputOf, refusal, valueOf } from "../outputs";
+import type { Settings } from "../../core/validate";
+import { outputOf, valueOf } from "../outputs";
+import { refusal } from "../../core/problems";
 import type { Issuer } from "./issuer";
 import { type Admitted, guardTls } from "./tls-guard";
 

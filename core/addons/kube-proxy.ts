@@ -1,4 +1,4 @@
-import { trustedCerts } from "../control-plane/mounts";
+import { trustedCerts } from "../static-pod/mounts";
 import { toYaml, type Manifest } from "../manifest";
 import type { Settings } from "../settings/types";
 import { httpsUrl, nodeApiEndpoint, splitFamilies } from "../topology";

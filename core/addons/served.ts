@@ -2,7 +2,7 @@
 import { isMap } from "../data";
 import type { KubernetesObject } from "../manifest";
 import type { Settings } from "../settings/types";
-import { isAtLeast } from "../versions";
+import { isAtLeast } from "../releases/versions";
 import { groupOf } from "./identity";
 
 export interface ServedKind {

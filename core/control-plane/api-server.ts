@@ -1,15 +1,23 @@
 import { etcdClient } from "../etcd/client";
-import { nodePaths, pkiPath } from "../layout";
+import { leafPaths, nodePaths, pkiPath } from "../layout";
 import { familyOf, isIP } from "../network/addresses";
 import { identities, leafNames, pkiFileNames } from "../pki/names";
 import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
 import { splitFamilies, type Controller } from "../topology";
-import { apiServerTakesCloudProvider } from "../versions";
-import { configPaths, leafPaths } from "./configuration";
-import { flagValue, isOff, listItems, mergeFlags, parseFlags, servingFlags, type Flags } from "./flags";
-import { certificatesMount, configMount, distinct, filesInUse, folderOf, trustedCerts, writableMount } from "./mounts";
-import type { Probe, Program } from "./pod";
+import { apiServerTakesCloudProvider } from "../releases/versions";
+import { configPaths } from "./configuration";
+import { flagValue, isOff, listItems, mergeFlags, parseFlags, servingFlags, type Flags } from "../static-pod/flags";
+import {
+    certificatesMount,
+    configMount,
+    distinct,
+    filesInUse,
+    folderOf,
+    trustedCerts,
+    writableMount,
+} from "../static-pod/mounts";
+import type { Probe, Program } from "../static-pod/pod";
 
 /** The controller's address behind the `kubernetes` Service, which has the family of the first service range. */
 export function advertiseAddress(settings: Settings, controller: Controller): string | undefined {

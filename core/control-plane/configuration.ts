@@ -1,11 +1,11 @@
 import { renderKubeconfig } from "../kubeconfig";
-import { nodePaths, pkiPath } from "../layout";
+import { leafPaths, nodePaths, pkiPath } from "../layout";
 import { toYaml } from "../manifest";
 import { pkiFileNames } from "../pki/names";
 import type { OidcSettings, Settings } from "../settings/types";
 import { httpsUrl } from "../topology";
-import { authenticationConfigIsStable } from "../versions";
-import { parseFlags } from "./flags";
+import { authenticationConfigIsStable } from "../releases/versions";
+import { parseFlags } from "../static-pod/flags";
 
 export const configPaths = {
     admission: `${nodePaths.config}/admission-config.yaml`,
@@ -84,10 +84,6 @@ export function admissionConfig(): string {
             },
         ],
     });
-}
-
-export function leafPaths(settings: Settings, leaf: string): { cert: string; key: string } {
-    return { cert: pkiPath(settings, `${leaf}.crt`), key: pkiPath(settings, `${leaf}.key`) };
 }
 
 /** For a program beside the API server. It never dials another, which during an upgrade may be older than itself. */

@@ -1,14 +1,14 @@
 // The controller manager and the scheduler: the two clients of the API server beside them.
-import { pkiPath, ports } from "../layout";
+import { leafPaths, pkiPath, ports } from "../layout";
 import { familyOf } from "../network/addresses";
 import { authorityNames, leafNames, pkiFileNames } from "../pki/names";
 import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
 import { splitFamilies } from "../topology";
-import { configPaths, leafPaths } from "./configuration";
-import { flagValue, mergeFlags, parseFlags, servingFlags, type OwnFlags } from "./flags";
-import { certificatesMount, configMount, distinct, filesInUse, trustedCerts } from "./mounts";
-import { localHost, type Probe, type Program } from "./pod";
+import { configPaths } from "./configuration";
+import { flagValue, mergeFlags, parseFlags, servingFlags, type OwnFlags } from "../static-pod/flags";
+import { certificatesMount, configMount, distinct, filesInUse, trustedCerts } from "../static-pod/mounts";
+import { localHost, type Probe, type Program } from "../static-pod/pod";
 
 const clientPolicy: OwnFlags = { ...servingFlags, "bind-address": "127.0.0.1", "leader-elect": true };
 

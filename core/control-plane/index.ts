@@ -5,9 +5,9 @@ import type { Controller } from "../topology";
 import { apiServer } from "./api-server";
 import { admissionConfig, auditPolicy, authenticationConfig, configPaths, localKubeconfig } from "./configuration";
 import { controllerManager, scheduler } from "./controllers";
-import { staticPod, type StaticPod } from "./pod";
+import { staticPod, type StaticPod } from "../static-pod/pod";
 
-export type { StaticPod } from "./pod";
+export type { StaticPod } from "../static-pod/pod";
 
 /** A controller's static pods, in the order in which they should start. */
 export function staticPods(settings: Settings, controller: Controller): StaticPod[] {

@@ -1,5 +1,4 @@
-import { leafPaths } from "../control-plane/configuration";
-import { pkiPath } from "../layout";
+import { leafPaths, pkiPath } from "../layout";
 import { leafNames, pkiFileNames } from "../pki/names";
 import type { Settings } from "../settings/types";
 import { type Controller, etcdClientUrls, httpsUrl } from "../topology";

@@ -1,14 +1,13 @@
-import { leafPaths } from "../control-plane/configuration";
-import { cipherSuites, flagValue, listItems, mergeFlags, parseFlags } from "../control-plane/flags";
-import type { Flags, OwnFlags } from "../control-plane/flags";
-import { certificatesMount, filesInUse, writableMount } from "../control-plane/mounts";
-import { localHost, type Probe, type Program } from "../control-plane/pod";
-import { nodePaths, pkiPath, ports } from "../layout";
+import { cipherSuites, flagValue, listItems, mergeFlags, parseFlags } from "../static-pod/flags";
+import type { Flags, OwnFlags } from "../static-pod/flags";
+import { certificatesMount, filesInUse, writableMount } from "../static-pod/mounts";
+import { localHost, type Probe, type Program } from "../static-pod/pod";
+import { leafPaths, nodePaths, pkiPath, ports } from "../layout";
 import { isIP, urlHost } from "../network/addresses";
 import { leafNames, pkiFileNames } from "../pki/names";
 import type { Settings } from "../settings/types";
 import { controllersOf, hostPort, httpsUrl, type Controller } from "../topology";
-import { etcdHasFeatureGates, etcdHasProbeEndpoints, etcdLogsWithZap } from "../versions";
+import { etcdHasFeatureGates, etcdHasProbeEndpoints, etcdLogsWithZap } from "../releases/versions";
 
 export function peerUrl({ etcdHost = "" }: Controller): string {
     return httpsUrl(etcdHost, ports.etcdPeer);

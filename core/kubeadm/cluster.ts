@@ -1,11 +1,11 @@
 import { apiServer } from "../control-plane/api-server";
 import { controllerManager, scheduler } from "../control-plane/controllers";
-import { parseFlags, type Flags } from "../control-plane/flags";
-import { literal, type Program } from "../control-plane/pod";
+import { parseFlags, type Flags } from "../static-pod/flags";
+import { literal, type Program } from "../static-pod/pod";
 import { etcdClient } from "../etcd/client";
 import { etcdMember } from "../etcd/member";
 import { nodePaths, pkiPath, ports } from "../layout";
-import { kubeletConfiguration } from "../node/kubelet";
+import { kubeletConfiguration } from "../kubelet/configuration";
 import type { Settings } from "../settings/types";
 import { hostPort, type Controller } from "../topology";
 import { pkiLayout } from "./layout";

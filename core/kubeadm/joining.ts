@@ -2,7 +2,7 @@ import { createHash, createHmac, X509Certificate } from "node:crypto";
 import { allow, clusterRole, clusterRoleBinding } from "../addons/rbac";
 import { nodePaths, pkiPath } from "../layout";
 import type { KubernetesObject } from "../manifest";
-import { tokenGroups } from "../node/tokens";
+import { tokenGroups } from "../joining/tokens";
 import type { Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
 import { hostPort } from "../topology";

@@ -1,9 +1,9 @@
 import { addonManifests } from "../addons";
 import type { Manifest } from "../manifest";
 import type { Settings } from "../settings/types";
-import { hasReconciler } from "./machine";
-import { autoApprovalPath, nodeManifests } from "./manifests";
-import { tokenManifests } from "./tokens";
+import { hasReconciler } from "../settings/machine";
+import { autoApprovalPath, nodeManifests } from "../joining/manifests";
+import { tokenManifests } from "../joining/tokens";
 
 /** What controllers apply and `ClusterAddons` manages. Where the reconciler runs, it alone approves new nodes. */
 export function appliedManifests(settings: Settings, seed: string): Manifest[] {

@@ -11,7 +11,7 @@ import { addonFiles } from "./addon-files";
 import { kubeletIdentity, latestStart, leafFiles, pkiFile, roleBase } from "./common";
 import { type NodeFile, optional, privateFile } from "./files";
 import { nodeKubeconfig, nodeServerUrl } from "./kubelet";
-import type { Machine } from "./machine";
+import type { Machine } from "../settings/machine";
 import { later, type NodeDescription, type Step } from "./part";
 import type { ShellFunction, Variables } from "./program";
 import { controllerRecord, recordText } from "./record";

@@ -2,10 +2,10 @@ import { pkiFiles } from "../pki/files";
 import type { Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
 import { controllerDescriber } from "./controller";
-import { shortDigest } from "./files";
-import type { Machine } from "./machine";
+import { shortDigest } from "../digest";
+import type { Machine } from "../settings/machine";
 import type { NodeDescription } from "./part";
-import { perFile } from "./render/shared";
+import { perFile } from "./files";
 import { workerDescriber } from "./worker";
 
 const fileDigest = perFile(({ path, mode, content }) => shortDigest(path, `${mode}`, content));

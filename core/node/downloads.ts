@@ -1,7 +1,8 @@
 import type { NodeRole } from "../arguments";
 import { nodePaths } from "../layout";
+import { programVersions } from "../releases/programs";
 import type { Settings } from "../settings/types";
-import { minorOf } from "../versions";
+import { minorOf } from "../releases/versions";
 
 /** A program that a node downloads. In `url`, the node fills in `@ARCH` (`amd64`) and `@CPU` (`x86_64`). */
 export interface Download {
@@ -21,12 +22,9 @@ export interface Download {
 
 export const architectures = ["amd64", "arm64"];
 
-/** Like every default version, these never move. */
-const defaultVersions = { containerd: "2.3.4", runc: "1.4.3", crun: "1.17", youki: "0.5.7", cniPlugins: "1.9.1" };
-
 function catalogue(settings: Settings) {
     const { containerd, runc, crun, youki, cniPlugins, crio } = {
-        ...defaultVersions,
+        ...programVersions,
         crio: `${minorOf(settings.kubernetesVersion)}.0`,
         ...settings.install.versions,
     };

@@ -1,6 +1,3 @@
-import { createHash } from "node:crypto";
-import { isMap } from "../data";
-
 /** A file that a node is given. Its content ends in a newline. */
 export interface NodeFile {
     path: string;
@@ -32,18 +29,12 @@ export function optional(nodeFile: NodeFile): NodeFile {
     return { ...nodeFile, optional: true };
 }
 
-export function shortDigest(...parts: string[]): string {
-    const hash = createHash("sha256");
-    for (const part of parts) hash.update(part).update("\0");
-    return hash.digest("hex").slice(0, 12);
-}
-
-/** Maps merge key by key; anything else is replaced. */
-export function mergeConfig(ours: Record<string, unknown>, theirs: unknown): Record<string, unknown> {
-    if (!isMap(theirs)) return ours;
-    const merged = Object.entries(theirs).map(([key, value]) => {
-        const base = Object.hasOwn(ours, key) ? ours[key] : undefined;
-        return [key, isMap(base) && isMap(value) ? mergeConfig(base, value) : value] as const;
-    });
-    return { ...ours, ...Object.fromEntries(merged) };
+/** Thousands of workers share nearly all their files, so each is encoded once. */
+export function perFile(encode: (file: NodeFile) => string): (file: NodeFile) => string {
+    const encoded = new WeakMap<NodeFile, string>();
+    return (file) => {
+        const text = encoded.get(file) ?? encode(file);
+        encoded.set(file, text);
+        return text;
+    };
 }

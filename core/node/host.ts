@@ -4,7 +4,7 @@ import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
 import { splitFamilies } from "../topology";
 import { type NodeFile, optional, privateFile, publicFile } from "./files";
-import { kubeletConfiguration } from "./kubelet";
+import { kubeletConfiguration } from "../kubelet/configuration";
 import { later, type Part } from "./part";
 
 /** Read by the runtime's unit and by the node script, whose downloads and package manager inherit it. */

@@ -1,7 +1,7 @@
 import { when } from "../data";
 import type { NodeRole } from "../arguments";
 import type { Settings } from "../settings/types";
-import { minorOf } from "../versions";
+import { minorOf } from "../releases/versions";
 import { downloads, pinnedSums } from "./downloads";
 import { type NodeFile, optional, privateFile, publicFile } from "./files";
 import type { Part } from "./part";

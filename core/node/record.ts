@@ -1,7 +1,7 @@
 import { createPublicKey } from "node:crypto";
 import type { Authority, Generations, Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
-import { shortDigest } from "./files";
+import { shortDigest } from "../digest";
 
 function fingerprints<T>(generations: Generations<T> | undefined, identity: (key: T) => string): string | undefined {
     return (

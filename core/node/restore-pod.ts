@@ -3,14 +3,8 @@ import { nodePaths } from "../layout";
 import type { KubernetesObject } from "../manifest";
 import type { Settings } from "../settings/types";
 import { type Controller, controllersOf } from "../topology";
-import { etcdRestoreBumpsRevision, isAtLeast } from "../versions";
+import { etcdRestoreBumpsRevision, etcdRestoreImage, etcdRestoreProgram } from "../releases/versions";
 import { markVariable } from "./static-pods";
-
-/** Most of Kubernetes's images of etcd 3.5 lack `etcdutl`, and `etcdctl` restores until 3.6. */
-const etcdRestoreProgram = (version: string) => (isAtLeast(version, "3.6") ? "etcdutl" : "etcdctl");
-
-/** Kubernetes's images of 3.6.0 to 3.6.4 have no program that restores, so the next one does it for them. */
-const etcdRestoreImage = (image: string) => image.replace(/(?<=\/etcd:)3\.6\.[0-4]-\d+$/, "3.6.5-0");
 
 /** Unpacks a snapshot into a member of a new cluster of all controllers. See `build_restored_data`. */
 export function restorePod(settings: Settings, controller: Controller): KubernetesObject {

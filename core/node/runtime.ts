@@ -1,7 +1,7 @@
-import { when } from "../data";
+import { mergeConfig, when } from "../data";
 import type { Settings } from "../settings/types";
 import { parseExactToml, toExactToml, toToml } from "../toml";
-import { mergeConfig, type NodeFile, optional, privateFile, publicFile } from "./files";
+import { type NodeFile, optional, privateFile, publicFile } from "./files";
 import { proxyFile } from "./host";
 import type { Part } from "./part";
 import { daemonUnit, unitCommand } from "./systemd";

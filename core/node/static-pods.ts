@@ -1,10 +1,11 @@
 import { staticPods } from "../control-plane";
-import type { Probe, StaticPod } from "../control-plane/pod";
+import type { Probe, StaticPod } from "../static-pod/pod";
 import { nodePaths } from "../layout";
 import { toYaml } from "../manifest";
 import type { Settings } from "../settings/types";
 import { type Controller, hostPort } from "../topology";
-import { type NodeFile, privateFile, shortDigest } from "./files";
+import { type NodeFile, privateFile } from "./files";
+import { shortDigest } from "../digest";
 
 export const markVariable = "CLUSTER_BOOTSTRAP_POD";
 

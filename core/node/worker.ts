@@ -3,10 +3,10 @@ import { pkiFileNames } from "../pki/names";
 import type { Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
 import { kubeletIdentity, latestStart, pkiFile, roleBase } from "./common";
-import type { Machine } from "./machine";
+import type { Machine } from "../settings/machine";
 import { later, type NodeDescription, type Step } from "./part";
 import { recordText, workerRecord } from "./record";
-import { nodeToken, poolToken } from "./tokens";
+import { nodeToken, poolToken } from "../joining/tokens";
 
 /** A worker gets the cluster's CA certificates and its own credential, and nothing that names another worker. */
 export function workerDescriber(settings: Settings, secrets: Secrets, pki: Record<string, string>) {

@@ -1,5 +1,5 @@
 import { ports } from "../layout";
-import { taintText } from "../node/kubelet";
+import { taintText } from "../settings/machine";
 import type { PoolSettings, Settings } from "../settings/types";
 import { adminServerUrl, compareNames, controllersOf, serverUrl, splitFamilies } from "../topology";
 import { chips, code, count, folded, html, table, type Content, type Html } from "./html";

@@ -1,8 +1,8 @@
-import { defaultCniVersion } from "../addons/releases";
+import { defaultCniVersion } from "../releases/addons";
 import type { RotationStep } from "../arguments";
 import { cidrHost, familiesOf, parseCidrs } from "../network/cidr";
 import { controllersOf } from "../topology";
-import { defaultKubernetesVersion, kubernetesRelease } from "../versions";
+import { defaultKubernetesVersion, kubernetesRelease } from "../releases/versions";
 import { finalImages } from "./images";
 import type { ClusterDescription, NodeSettings, PoolSettings, Settings } from "./types";
 

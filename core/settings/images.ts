@@ -1,5 +1,5 @@
-import { cniImages, defaultCniVersion } from "../addons/releases";
-import { etcdImageTag, kubernetesRelease } from "../versions";
+import { cniImages, defaultCniVersion } from "../releases/addons";
+import { etcdImageTag, kubernetesRelease } from "../releases/versions";
 import { namesRegistry } from "./network-values";
 import type { Settings } from "./types";
 

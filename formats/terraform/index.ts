@@ -4,7 +4,7 @@ import { printableKey } from "../../core/settings/mask";
 import { oddCharacter, withCause } from "../../core/settings/slips";
 import { nearest } from "../../core/settings/suggest";
 import type { ClusterDescription } from "../../core/settings/types";
-import { kubernetesRelease, supportedKubernetes } from "../../core/versions";
+import { kubernetesRelease, supportedKubernetes } from "../../core/releases/versions";
 import { toBoolean } from "../conform";
 import { Errors, isAbsent, isMap, refuse, valueAt, within, type Data, type Located } from "../data";
 import { Translation, type Source } from "../source";

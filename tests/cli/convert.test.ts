@@ -6,7 +6,7 @@ import ts from "typescript";
 import { toYaml } from "../../core/manifest";
 import { pkiFiles } from "../../core/pki/files";
 import { issueSecrets } from "../../core/pki/issue";
-import { resolveSettings } from "../../core/settings";
+import { resolveSettings } from "../../core/validate";
 import { readInputs } from "../../formats";
 import { everything, settingsOf } from "../support/clusters";
 import { Project, refused, runCommand, succeeded } from "../support/command";

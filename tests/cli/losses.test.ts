@@ -9,7 +9,7 @@ import { firstUpdateWarnings } from "../../cli/first-update";
 import { StateFolder } from "../../cli/state";
 import { eraseState } from "../../cli/state/erase";
 import { chooseTarget } from "../../cli/target";
-import { resolveSettings } from "../../core/settings";
+import { resolveSettings } from "../../core/validate";
 import { unpack } from "../release/stored";
 import { standard } from "../support/clusters";
 import { Project, refused, succeeded } from "../support/command";

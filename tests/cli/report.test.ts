@@ -8,7 +8,7 @@ import { chromium } from "playwright-core";
 import { renderAssets } from "../../core/assets";
 import { issueSecrets } from "../../core/pki/issue";
 import { renderReport } from "../../core/report";
-import { resolveSettings } from "../../core/settings";
+import { resolveSettings } from "../../core/validate";
 import { everything, sampleSecrets, settingsOf, standard, withWorkers } from "../support/clusters";
 import { scratchFolder } from "../support/folders";
 import { skipWithout, tool } from "../support/tools";

@@ -10,7 +10,7 @@ import { statusReport } from "../../cli/status";
 import { clientWithin } from "../../cli/status/client";
 import { parseScript, readFolder } from "../../cli/status/folder";
 import { judgeFiles } from "../../cli/status/judge/files";
-import { bootFileRenderer } from "../../core/node";
+import { bootFileRenderer } from "../../core/boot";
 import { unpack } from "../release/stored";
 import { opensslCa } from "../support/certificates";
 import { clusterOf, freePort, writeFiles } from "../support/control-plane";

@@ -4,7 +4,7 @@ import path from "node:path";
 import { describe, it } from "node:test";
 import { StateFolder } from "../../cli/state";
 import { chooseTarget } from "../../cli/target";
-import { resolveSettings } from "../../core/settings";
+import { resolveSettings } from "../../core/validate";
 import { standard } from "../support/clusters";
 import { scratchFolder } from "../support/folders";
 

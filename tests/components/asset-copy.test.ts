@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { before, describe, it } from "node:test";
-import { checkFolderRoots, writeAssetCopy } from "../../components/asset-copy";
+import { checkFolderRoots, writeAssetCopy } from "../../storage/asset-copy";
 import { pkiFiles } from "../../core/pki/files";
 import { issueSecrets } from "../../core/pki/issue";
 import { roots } from "../../core/pki/types";

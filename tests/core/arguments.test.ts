@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, it } from "node:test";
 import Ajv from "ajv";
 import { parse } from "yaml";
-import { checkArguments, resolveSettings } from "../../core/settings";
+import { checkArguments, resolveSettings } from "../../core/validate";
 import { outputsAllowedAt } from "../../core/settings/schema";
 import {
     declaredArguments,

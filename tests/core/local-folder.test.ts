@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { checkArguments } from "../../core/settings";
+import { checkArguments } from "../../core/validate";
 import { minimal } from "../support/clusters";
 
 const errorsFor = (assetDir) => checkArguments({ ...minimal, assetDir }).errors;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { checkArguments } from "../../core/settings";
+import { checkArguments } from "../../core/validate";
 import { opensslCa } from "../support/certificates";
 import { cilium, dualStack, everything, externalEtcd, ipv6, minimal, standard, withWorkers } from "../support/clusters";
 

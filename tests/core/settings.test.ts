@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { describe, it } from "node:test";
 import fc from "fast-check";
 import { InvalidInputError } from "../../core/problems";
-import { checkArguments, checkPartial, maskSettings, resolveSettings, unknownValue } from "../../core/settings";
+import { checkArguments, checkPartial, maskSettings, resolveSettings, unknownValue } from "../../core/validate";
 import { isCalendarExpression } from "../../core/settings/calendar";
 import { outputsAllowedAt } from "../../core/settings/schema";
 import { everything, minimal, sampleSecrets, settingsOf, standard, withWorkers } from "../support/clusters";

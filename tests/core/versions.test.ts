@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import * as versions from "../../core/versions";
+import * as versions from "../../core/releases/versions";
 
 it("knows Kubernetes 1.32 to 1.37, each with a supported etcd that has no known fault", () => {
     assert.equal(versions.supportedKubernetes, "1.32 to 1.37");

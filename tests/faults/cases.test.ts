@@ -5,7 +5,7 @@ import path from "node:path";
 import { describe, it } from "node:test";
 import { parse } from "yaml";
 import { examineInputs } from "../../cli/input";
-import { bootFileRenderer } from "../../core/node";
+import { bootFileRenderer } from "../../core/boot";
 import { throwawaySecrets } from "../../core/pki/issue";
 import { Project, succeeded } from "../support/command";
 import { linesOf, writeFiles } from "../support/inputs";

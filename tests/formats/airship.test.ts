@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, it } from "node:test";
 import { toYaml, toYamlStream } from "../../core/manifest";
-import { checkArguments, resolveSettings } from "../../core/settings";
+import { checkArguments, resolveSettings } from "../../core/validate";
 import { readAirship, readInputs, writeAirship } from "../../formats";
 import { renderSite } from "../../formats/airship";
 import { airshipDocument, networkData, writeAirshipRepository } from "../support/airship";

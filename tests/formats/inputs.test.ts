@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, it } from "node:test";
 import { toYaml } from "../../core/manifest";
-import { checkArguments } from "../../core/settings";
+import { checkArguments } from "../../core/validate";
 import { readAirship, readInputs, readTaskserv, readTerraform } from "../../formats";
 import { samples } from "../support/clusters";
 import { scratchFolder } from "../support/folders";

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { publicManifests } from "../../core/assets";
 import { toYaml, toYamlStream } from "../../core/manifest";
 import { InvalidInputError } from "../../core/problems";
-import { checkArguments, resolveSettings } from "../../core/settings";
+import { checkArguments, resolveSettings } from "../../core/validate";
 import { toToml } from "../../core/toml";
 import { readInputs, writeAirship } from "../../formats";
 import { parseTfvars } from "../../formats/terraform/hcl";

@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { examineInputs } from "../../cli/input";
 import { toYaml } from "../../core/manifest";
 import { InvalidInputError } from "../../core/problems";
-import { checkArguments } from "../../core/settings";
+import { checkArguments } from "../../core/validate";
 import { readArguments } from "../../core/settings/read";
 import { everything, samples, settingsOf, standard } from "../support/clusters";
 import { changed, placesIn } from "../support/descriptions";

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { afterEach, describe, it } from "node:test";
 import { toYaml } from "../../core/manifest";
-import { checkArguments } from "../../core/settings";
+import { checkArguments } from "../../core/validate";
 import { isCalendarExpression } from "../../core/settings/calendar";
 import { toToml } from "../../core/toml";
 import { readInputs, readTaskserv } from "../../formats";

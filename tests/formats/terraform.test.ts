@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, it } from "node:test";
-import { resolveSettings } from "../../core/settings";
+import { resolveSettings } from "../../core/validate";
 import { readTerraform } from "../../formats";
 import { parseTfvars } from "../../formats/terraform/hcl";
 import { moduleVariables } from "../../formats/terraform/variables";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { flagLifetimes } from "../../core/control-plane/removed-flags";
-import { isAtLeast } from "../../core/versions";
+import { flagLifetimes } from "../../core/releases/removed-flags";
+import { isAtLeast } from "../../core/releases/versions";
 import {
     clusterOf,
     ControlPlane,

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { kubernetesMinors } from "../../core/versions";
+import { kubernetesMinors } from "../../core/releases/versions";
 import { everything, externalEtcd, sampleSecrets } from "./clusters";
 
 const oneOf = fc.constantFrom;

@@ -1,4 +1,4 @@
-import { resolveSettings, type ClusterDescription, type Settings } from "../../core/settings";
+import { resolveSettings, type ClusterDescription, type Settings } from "../../core/validate";
 
 // Sample descriptions. Golden files depend on them, so add a new one rather than change one.
 

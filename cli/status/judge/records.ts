@@ -3,7 +3,7 @@
 import type { RotationStep } from "../../../core/arguments";
 import type { RecordFields } from "../../../core/node/record";
 import { roots, type Root } from "../../../core/pki/types";
-import { compareVersions, minorDistance } from "../../../core/versions";
+import { compareVersions, minorDistance } from "../../../core/releases/versions";
 import type { Wanted } from "../types";
 
 const programs = { kubernetes: "Kubernetes", etcd: "etcd" };

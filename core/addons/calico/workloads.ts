@@ -16,7 +16,7 @@ import {
     workload,
     xtablesLock,
 } from "../objects";
-import { calicoCniSpecification } from "../releases";
+import { calicoCniSpecification } from "../../releases/addons";
 import { detectionMethod, podMtu, usesBgp } from "./network";
 
 const configName = "calico-config";

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import fc from "fast-check";
 import { compactCrds } from "../../../core/addons/calico/crds";
-import { managedObjects } from "../../../core/addons/managed";
+import { managedObjects } from "../../../core/node/managed";
 import { parseObjects } from "../../../core/addons/parse";
 import { toYamlStream } from "../../../core/manifest";
 import { formatProblem } from "../../../core/problems";
-import { checkArguments } from "../../../core/settings";
+import { checkArguments } from "../../../core/validate";
 import { addonsOf } from "../../support/addons";
 import { cilium, dualStack, ipv6, settingsOf, standard } from "../../support/clusters";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { gzipSync } from "node:zlib";
 import { compactCrds } from "../../../core/addons/calico/crds";
-import { cniFault } from "../../../core/addons/releases";
+import { cniFault } from "../../../core/releases/addons";
 import { toYamlStream } from "../../../core/manifest";
 import { addonsOf } from "../../support/addons";
 import { cilium, dualStack, ipv6, minimal, standard } from "../../support/clusters";

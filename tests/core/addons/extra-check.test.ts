@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { compactCrds } from "../../../core/addons/calico/crds";
 import { toYamlStream } from "../../../core/manifest";
-import { checkArguments, checkPartial, unknownValue } from "../../../core/settings";
+import { checkArguments, checkPartial, unknownValue } from "../../../core/validate";
 import { addonsOf } from "../../support/addons";
 import { cilium, standard } from "../../support/clusters";
 import { calicoObject, manifest, networkPolicy, refusedManifests, soundManifests } from "../../support/extra-manifests";

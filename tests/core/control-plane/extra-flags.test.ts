@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import fc from "fast-check";
 import { controlPlaneFiles } from "../../../core/control-plane";
-import { checkArguments, checkPartial, unknownValue } from "../../../core/settings";
+import { checkArguments, checkPartial, unknownValue } from "../../../core/validate";
 import { controllersOf } from "../../../core/topology";
 import { settingsOf, standard } from "../../support/clusters";
 import { podOf } from "./pods";

@@ -6,7 +6,7 @@ import { toYamlStream } from "../../../core/manifest";
 import { pkiFiles } from "../../../core/pki/files";
 import { issueSecrets } from "../../../core/pki/issue";
 import { controllersOf } from "../../../core/topology";
-import { kubernetesMinors } from "../../../core/versions";
+import { kubernetesMinors } from "../../../core/releases/versions";
 import { dualStack, ipv6, minimal, samples, settingsOf, standard } from "../../support/clusters";
 import { assertGolden } from "../../support/golden";
 import { podOf } from "./pods";

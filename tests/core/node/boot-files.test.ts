@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { gunzipSync } from "node:zlib";
-import { bootFileRenderer, checkBootFileSizes } from "../../../core/node";
+import { bootFileRenderer, checkBootFileSizes } from "../../../core/boot";
 import { appliedManifests } from "../../../core/node/applied";
-import { nodeManifests } from "../../../core/node/manifests";
+import { nodeManifests } from "../../../core/joining/manifests";
 import { restorePod } from "../../../core/node/restore-pod";
-import { nodeToken, poolToken, sharedToken, tokenHolders, tokenId } from "../../../core/node/tokens";
-import { checkArguments } from "../../../core/settings";
+import { nodeToken, poolToken, sharedToken, tokenHolders, tokenId } from "../../../core/joining/tokens";
+import { checkArguments } from "../../../core/validate";
 import { parseToml } from "../../../core/toml";
 import { controllersOf } from "../../../core/topology";
 import { cilium, everything, samples, settingsOf, standard, withWorkers } from "../../support/clusters";

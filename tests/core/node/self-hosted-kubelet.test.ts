@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { selfHostedKubelet } from "../../../core/node/self-hosted-kubelet";
+import { selfHostedKubelet } from "../../../core/kubelet/self-hosted";
 import { settingsOf } from "../../support/clusters";
 
 it("the self-hosted kubelet sees the folders of an external etcd's credentials, each once", () => {

@@ -5,7 +5,7 @@ import path from "node:path";
 import { after } from "node:test";
 import { gunzipSync } from "node:zlib";
 import { parse } from "yaml";
-import { bootFileRenderer } from "../../../core/node";
+import { bootFileRenderer } from "../../../core/boot";
 import { assignments, library } from "../../../core/node/program";
 import { issueSecrets } from "../../../core/pki/issue";
 import { settingsOf, standard } from "../../support/clusters";

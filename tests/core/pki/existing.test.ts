@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { test } from "node:test";
-import { checkExistingPki } from "../../../core/pki/check";
+import { checkExistingPki } from "../../../core/validate/existing-keys";
 import { pkiFiles } from "../../../core/pki/files";
 import { issueSecrets } from "../../../core/pki/issue";
 import { expiryOf, hour } from "../../../core/pki/x509";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { checkAgainstBeginning, made, progressOf } from "../../../core/pki/history";
+import { checkAgainstBeginning, made, progressOf } from "../../../core/validate/history";
 import { roots } from "../../../core/pki/types";
-import { checkTransition, clusterRecord, nextRecord } from "../../../core/settings/transitions";
+import { checkTransition, clusterRecord, nextRecord } from "../../../core/validate/transitions";
 import { settingsOf } from "../../support/clusters";
 
 const at = (generation, phase) => ({ pki: { rotation: { clusterCa: { generation, phase } } } });

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { closeSync, openSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { stringify } from "yaml";
-import { type ClusterDescription, resolveSettings, type Settings } from "../../../core/settings";
+import { type ClusterDescription, resolveSettings, type Settings } from "../../../core/validate";
 import { etcdVersions, kubernetesVersions, skipWithout, tool } from "../../support/tools";
 import { labHome, place } from "./cache";
 import { buildImages, type Image } from "./images";

@@ -1,0 +1,88 @@
+import type { Secrets } from "../pki/types";
+import type { Problem } from "../problems";
+import type { Settings } from "../settings/types";
+import { nodeDescriber } from "../node/describe";
+import { type Machine, machinesOf, nodeMachine, poolMachine } from "../settings/machine";
+import { cloudInit } from "./cloud-init";
+import { firstBootFiles, withProgramPacked } from "./first-boot";
+import { ignition } from "./ignition";
+import { compressedScript, installScript } from "./install-script";
+import { firstBootOnly } from "./shared";
+
+/** Three renderings of one machine's files and steps. */
+export interface BootFiles {
+    installScript: string;
+    cloudInit: string;
+    ignition: string;
+}
+
+export interface BootFileRenderer {
+    node(name: string): BootFiles;
+    pool(name: string): BootFiles;
+    /** What a node reports once it runs these files. */
+    digest(name: string): string;
+}
+
+/** EC2's limit. A worker's file that would pass it has our shell compressed. */
+const smallestUserData = 16384;
+
+export function bootFileRenderer(settings: Settings, secrets: Secrets): BootFileRenderer {
+    const { gzip } = settings.bootFiles;
+    const describe = nodeDescriber(settings, secrets);
+    const firstBoot = firstBootFiles(settings);
+    function render(machine: Machine): BootFiles {
+        const node = describe(machine);
+        const script = installScript(node);
+        const files = firstBoot(firstBootOnly(node));
+        const fitted = (plain: string, packed: () => string) =>
+            machine.role === "worker" && Buffer.byteLength(plain) > smallestUserData ? packed() : plain;
+        return {
+            installScript: gzip
+                ? compressedScript(script, `${node.variables.DIGEST}`)
+                : fitted(script, () => installScript(node, true)),
+            cloudInit: fitted(cloudInit(files), () => cloudInit(files.map(withProgramPacked))),
+            ignition: ignition(files),
+        };
+    }
+    return {
+        node: (name) => render(nodeMachine(settings, name)),
+        pool: (name) => render(poolMachine(settings, name)),
+        digest: (name) => `${describe(nodeMachine(settings, name)).variables.DIGEST}`,
+    };
+}
+
+function* everyMachine(settings: Settings, secrets: Secrets): Iterable<[Machine, BootFiles]> {
+    const renderer = bootFileRenderer(settings, secrets);
+    for (const machine of machinesOf(settings)) yield [machine, renderer[machine.kind](machine.name)];
+}
+
+/** Every boot file by its path in the asset folder, one machine at a time. */
+export function* bootFileAssets(settings: Settings, secrets: Secrets): Iterable<[string, string]> {
+    for (const [{ kind, name }, files] of everyMachine(settings, secrets)) {
+        yield [`${kind}s/${name}/install.sh`, files.installScript];
+        yield [`${kind}s/${name}/cloud-init.yaml`, files.cloudInit];
+        yield [`${kind}s/${name}/ignition.json`, files.ignition];
+    }
+}
+
+/** The machines whose user data is larger than `bootFiles.maxBytes`. */
+export function checkBootFileSizes(settings: Settings, secrets: Secrets): Problem[] {
+    const { gzip, addons, maxBytes } = settings.bootFiles;
+    if (maxBytes === undefined) return [];
+    const remedy = [!gzip && "turn bootFiles.gzip on", addons && "turn bootFiles.addons off", "raise the limit"]
+        .filter(Boolean)
+        .join(", ");
+    const problems: Problem[] = [];
+    for (const [{ kind, name }, files] of everyMachine(settings, secrets)) {
+        const sizes = (["cloudInit", "ignition"] as const)
+            .map((format) => ({ format, bytes: Buffer.byteLength(files[format]) }))
+            .filter(({ bytes }) => bytes > maxBytes)
+            .map(({ format, bytes }) => `${format} has ${bytes} bytes`);
+        if (sizes.length === 0) continue;
+        problems.push({
+            path: `${kind}s.${name}`,
+            message: `Its ${sizes.join(" and its ")}, but bootFiles.maxBytes is ${maxBytes}. You can ${remedy}, or remove it and run installScript over SSH.`,
+        });
+    }
+    return problems;
+}

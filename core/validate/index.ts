@@ -1,0 +1,82 @@
+import { checkAddons } from "./addons";
+import { checkControlPlane } from "./control-plane";
+import { checkNodes } from "./nodes";
+import { checkPassThrough } from "./pass-through";
+import { InvalidInputError, type Findings } from "../problems";
+import { withDefaults } from "../settings/defaults";
+import { problemScrubber } from "../settings/mask";
+import { readArguments } from "../settings/read";
+import { Review } from "./review";
+import { addressRules } from "./rules/addresses";
+import { backupRules } from "./rules/backup";
+import { controlPlaneRules } from "./rules/control-plane";
+import { imageRules } from "./rules/images";
+import { machineRules } from "./rules/machines";
+import { pathRules } from "./rules/paths";
+import { pkiRules } from "./rules/pki";
+import { rangeRules } from "./rules/ranges";
+import { withSupportedReleases } from "./rules/releases";
+import { unusedArguments } from "./rules/unused";
+import type { Settings } from "../settings/types";
+
+export { maskSettings } from "../settings/mask";
+export { unknownValue } from "../settings/read";
+export type { ClusterDescription, Settings } from "../settings/types";
+
+const rules = [
+    ...controlPlaneRules,
+    ...rangeRules,
+    ...machineRules,
+    ...addressRules,
+    ...pathRules,
+    ...backupRules,
+    ...pkiRules,
+    ...imageRules,
+];
+const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough];
+
+function check(input: unknown, allowUnknown: boolean): Findings & { settings?: Settings } {
+    const { description, errors, warnings, doubtful } = readArguments(input, { allowUnknown });
+    const review = new Review();
+    for (const error of errors) review.errors.push(error);
+    for (const warning of warnings) review.warnings.push(warning);
+    for (const path of doubtful) review.doubt(path);
+
+    const given = withSupportedReleases(description, review);
+    const settings = withDefaults(given);
+    for (const rule of rules) rule(settings, review, given);
+    for (const checkPart of parts) {
+        try {
+            review.add(checkPart(settings, (...paths) => review.knows(...paths)));
+        } catch (error) {
+            // These render the cluster, which settings that are already refused need not allow.
+            if (review.errors.length === 0) throw error;
+        }
+    }
+    unusedArguments(settings, review, given);
+
+    const scrub = problemScrubber(description);
+    const findings = { errors: review.errors.map(scrub), warnings: review.warnings.map(scrub) };
+    return findings.errors.length === 0 ? { settings, ...findings } : findings;
+}
+
+/** Finds every problem in a description. Without errors, it also gives the settings. */
+export function checkArguments(input: unknown): Findings & { settings?: Settings } {
+    return check(input, false);
+}
+
+/** The settings of a description. Throws one `InvalidInputError` that lists every problem. */
+export function resolveSettings(input: unknown): Settings {
+    const { settings, errors } = checkArguments(input);
+    if (!settings) throw new InvalidInputError(errors);
+    return settings;
+}
+
+/**
+ * Checks all that can be checked while `unknownValue` stands for each Output. `shape` has harmless stand-ins in their
+ * place: it decides which resources exist, and none of its addresses or keys may reach one.
+ */
+export function checkPartial(input: unknown): Findings & { shape?: Settings } {
+    const { settings, ...findings } = check(input, true);
+    return settings ? { shape: settings, ...findings } : findings;
+}
