@@ -2,6 +2,7 @@ import type { Secrets } from "../pki/types";
 import type { Problem } from "../problems";
 import type { Settings } from "../settings/types";
 import { nodeDescriber } from "../node/describe";
+import type { Revisions } from "../node/revisions";
 import { type Machine, machinesOf, nodeMachine, poolMachine } from "../settings/machine";
 import { cloudInit } from "./cloud-init";
 import { firstBootFiles, withProgramPacked } from "./first-boot";
@@ -26,9 +27,9 @@ export interface BootFileRenderer {
 /** EC2's limit. A worker's file that would pass it has our shell compressed. */
 const smallestUserData = 16384;
 
-export function bootFileRenderer(settings: Settings, secrets: Secrets): BootFileRenderer {
+export function bootFileRenderer(settings: Settings, secrets: Secrets, revisions?: Revisions): BootFileRenderer {
     const { gzip } = settings.bootFiles;
-    const describe = nodeDescriber(settings, secrets);
+    const describe = nodeDescriber(settings, secrets, revisions);
     const firstBoot = firstBootFiles(settings);
     function render(machine: Machine): BootFiles {
         const node = describe(machine);
@@ -51,14 +52,18 @@ export function bootFileRenderer(settings: Settings, secrets: Secrets): BootFile
     };
 }
 
-function* everyMachine(settings: Settings, secrets: Secrets): Iterable<[Machine, BootFiles]> {
-    const renderer = bootFileRenderer(settings, secrets);
+function* everyMachine(settings: Settings, secrets: Secrets, revisions?: Revisions): Iterable<[Machine, BootFiles]> {
+    const renderer = bootFileRenderer(settings, secrets, revisions);
     for (const machine of machinesOf(settings)) yield [machine, renderer[machine.kind](machine.name)];
 }
 
 /** Every boot file by its path in the asset folder, one machine at a time. */
-export function* bootFileAssets(settings: Settings, secrets: Secrets): Iterable<[string, string]> {
-    for (const [{ kind, name }, files] of everyMachine(settings, secrets)) {
+export function* bootFileAssets(
+    settings: Settings,
+    secrets: Secrets,
+    revisions?: Revisions,
+): Iterable<[string, string]> {
+    for (const [{ kind, name }, files] of everyMachine(settings, secrets, revisions)) {
         yield [`${kind}s/${name}/install.sh`, files.installScript];
         yield [`${kind}s/${name}/cloud-init.yaml`, files.cloudInit];
         yield [`${kind}s/${name}/ignition.json`, files.ignition];

@@ -6,20 +6,39 @@ import { shortDigest } from "../digest";
 import type { Machine } from "../settings/machine";
 import type { NodeDescription } from "./part";
 import { perFile } from "./files";
+import { firstRevisions } from "./revisions";
 import { workerDescriber } from "./worker";
 
 const fileDigest = perFile(({ path, mode, content }) => shortDigest(path, `${mode}`, content));
 
 /** What each role shares is worked out when its first machine is asked for. */
-export function nodeDescriber(settings: Settings, secrets: Secrets): (machine: Machine) => NodeDescription {
+export function nodeDescriber(settings: Settings, secrets: Secrets, revisions = firstRevisions) {
     const pki = pkiFiles(settings, secrets);
     const describers: Partial<Record<Machine["role"], (machine: Machine) => NodeDescription>> = {};
-    return (machine) => {
+    return (machine: Machine): NodeDescription => {
         const describer = machine.role === "controller" ? controllerDescriber : workerDescriber;
         const node = (describers[machine.role] ??= describer(settings, secrets, pki))(machine);
         const files = [...node.files, ...node.pods];
         const optional = files.filter((file) => file.optional).map(({ path }) => path);
         const digest = shortDigest(JSON.stringify([node.variables, node.steps]), ...files.map(fileDigest));
-        return { ...node, variables: { DIGEST: digest, ...node.variables, OPTIONAL: optional.join("\n") } };
+        return {
+            ...node,
+            variables: {
+                DIGEST: digest,
+                ...node.variables,
+                RECORD: `${node.variables.RECORD} revision=${revisions[machine.role]}`,
+                OPTIONAL: optional.join("\n"),
+            },
+        };
+    };
+}
+
+/** A digest for each program of a machine. Where it differs between two renderings, the program restarts. */
+export function restartMarks({ files, pods, variables }: NodeDescription): Record<string, string> {
+    const digest = (wanted: RegExp) => shortDigest(...files.filter(({ path }) => wanted.test(path)).map(fileDigest));
+    return {
+        [`${variables.CRI}`]: digest(/containerd|crio/),
+        kubelet: digest(/kubelet/),
+        ...Object.fromEntries(pods.map((pod) => [pod.path.replace(/.*\/|\.yaml$/g, ""), fileDigest(pod)])),
     };
 }
