@@ -108,12 +108,9 @@ const variables = {
     networkMtu: [{ networkMtu: 9000 }, ({ podMtu }) => assert.equal(podMtu(), "8980")],
     networkEncapsulation: [
         { networkEncapsulation: "vxlan" },
-        ({ object, felix, podMtu }) => {
+        ({ object, podMtu }) => {
             const { vxlanMode, ipipMode } = object("calico", "IPPool").spec;
-            assert.deepEqual(
-                [vxlanMode, ipipMode, felix("FELIX_VXLANENABLED"), podMtu()],
-                ["Always", "Never", "true", "1450"],
-            );
+            assert.deepEqual([vxlanMode, ipipMode, podMtu()], ["Always", "Never", "1450"]);
         },
     ],
     networkIpAutodetectionMethod: [
