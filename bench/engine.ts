@@ -1,7 +1,7 @@
 // The rows that run the real Pulumi engine.
 import fs from "node:fs";
 import path from "node:path";
-import { StateFolder } from "../cli/state";
+import { StateFolder } from "../operations/state";
 import { scratchFolder } from "../tests/support/folders";
 import { inTurn, ratioRow, type Row } from "./measure";
 import { clusterFolder, command, pulumiEnvironment, script } from "./workspace";

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
 import { InvalidInputError } from "../core/problems";
-import { defaultAssetDir, defaultStateDir } from "./defaults";
+import { defaultAssetDir, defaultStateDir } from "../operations/defaults";
 import { checkPaths } from "./paths";
 import { reportFailure, warn } from "./terminal";
 

@@ -1,14 +1,14 @@
 import path from "node:path";
 import { messageOf, say } from "./terminal";
-import { certificateExpiries } from "./status/certificates";
-import { clientWithin } from "./status/client";
-import { readFolder } from "./status/folder";
-import { judge } from "./status/judge";
-import type { Thresholds } from "./status/judge/expiry";
-import { exitCodes, verdict, worst, type Check } from "./status/judge/levels";
-import { readKubeconfig } from "./status/kubeconfig";
-import { observe } from "./status/observe";
-import { describe, type Report } from "./status/text";
+import { certificateExpiries } from "../operations/status/certificates";
+import { clientWithin } from "../operations/status/client";
+import { readFolder } from "../operations/status/folder";
+import { judge } from "../operations/status/judge";
+import type { Thresholds } from "../operations/status/judge/expiry";
+import { exitCodes, verdict, worst, type Check } from "../operations/status/judge/levels";
+import { readKubeconfig } from "../operations/status/kubeconfig";
+import { observe } from "../operations/status/observe";
+import { describe, type Report } from "./status-text";
 
 export interface StatusOptions {
     assetDir: string;

@@ -1,14 +1,14 @@
 // A first update makes the roots of trust. These are the signs that it is not meant to be the first.
 import fs from "node:fs";
 import path from "node:path";
-import { readAssetRecord } from "../storage/asset-folder";
-import type { Settings } from "../core/settings/types";
-import { defaultStateDir } from "./defaults";
-import type { StateFolder } from "./state";
-import { parse, readIfPresent } from "./state/checkpoint";
-import { StateLayout } from "./state/layout";
-import type { StackNotes } from "./state/notes";
-import { shellWord } from "./terminal";
+import { readAssetRecord } from "../../storage/asset-folder";
+import type { Settings } from "../../core/settings/types";
+import { defaultStateDir } from "../defaults";
+import type { StateFolder } from ".";
+import { parse, readIfPresent } from "./checkpoint";
+import { StateLayout } from "./layout";
+import type { StackNotes } from "./notes";
+import { shellWord } from "../../cli/terminal";
 
 const isStateOf = (clusterName: string) => (dir: string) =>
     parse<StackNotes>(readIfPresent(new StateLayout(dir).notesFile))?.clusterName === clusterName;

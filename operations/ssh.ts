@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import { note, shellWord } from "./terminal";
+import { note, shellWord } from "../cli/terminal";
 
 export interface SshOptions {
     user?: string;

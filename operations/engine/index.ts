@@ -6,11 +6,11 @@ import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { pathToFileURL } from "node:url";
 import type { EngineEvent } from "@pulumi/pulumi/automation";
-import { explainDiskError } from "../storage/disk";
-import { parse } from "./state/checkpoint";
-import type { StateFolder } from "./state";
-import { projectName, stackName } from "./state/layout";
-import { note } from "./terminal";
+import { explainDiskError } from "../../storage/disk";
+import { parse } from "../state/checkpoint";
+import type { StateFolder } from "../state";
+import { projectName, stackName } from "../state/layout";
+import { note } from "../../cli/terminal";
 
 /** The folder of our own provider plugin, from dist/cli. */
 const pluginFolder = path.resolve(__dirname, "../../provider/bin");

@@ -5,7 +5,7 @@ import { explainDiskError, replaceFile } from "../../storage/disk";
 import { lockFolder, type FolderLock } from "../../storage/folder-lock";
 import { types } from "../../components/types";
 import type { ClusterRecord } from "../../core/validate/transitions";
-import { note } from "../terminal";
+import { note } from "../../cli/terminal";
 import {
     type Checkpoint,
     holdsKeys,

@@ -1,5 +1,5 @@
-import type { Expiry } from "./judge/expiry";
-import type { Check, exitCodes } from "./judge/levels";
+import type { Expiry } from "../operations/status/judge/expiry";
+import type { Check, exitCodes } from "../operations/status/judge/levels";
 
 /** What `--json` prints. */
 export interface Report {

@@ -1,16 +1,16 @@
 // Whose a state is, and whose an asset folder.
 import fs from "node:fs";
 import path from "node:path";
-import type { FolderRecord } from "../storage/asset-copy";
-import { readAssetRecord } from "../storage/asset-folder";
-import { InvalidInputError } from "../core/problems";
-import { Engine } from "./engine";
-import { Progress } from "./progress";
-import { findPulumi } from "./pulumi-program";
-import type { StateFolder } from "./state";
-import { parse, readIfPresent } from "./state/checkpoint";
-import { passphraseOf } from "./state/passphrase";
-import { note } from "./terminal";
+import type { FolderRecord } from "../../storage/asset-copy";
+import { readAssetRecord } from "../../storage/asset-folder";
+import { InvalidInputError } from "../../core/problems";
+import { Engine } from "../engine";
+import { Progress } from "../engine/progress";
+import { findPulumi } from "../engine/pulumi-program";
+import type { StateFolder } from ".";
+import { parse, readIfPresent } from "./checkpoint";
+import { passphraseOf } from "./passphrase";
+import { note } from "../../cli/terminal";
 
 /** The cluster that the keys belong to. Without the notes, only the encrypted kubeconfig knows. */
 export async function clusterNameOf(state: StateFolder): Promise<string | undefined> {

@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { explainDiskError } from "../storage/disk";
-import { lockFolder } from "../storage/folder-lock";
-import { messageOf, note } from "./terminal";
+import { explainDiskError } from "../../storage/disk";
+import { lockFolder } from "../../storage/folder-lock";
+import { messageOf, note } from "../../cli/terminal";
 
 const makersVersion = "3.248.0";
 /** The newest release that conda-forge's `pulumi-core` has. */

@@ -1,8 +1,8 @@
 import type { PulumiCommand, PulumiFn } from "@pulumi/pulumi/automation";
-import { deferClosureSupport } from "../provider/lean-sdk";
-import type { Engine, RunOptions, RunResult } from "./engine";
+import { deferClosureSupport } from "../../provider/lean-sdk";
+import type { Engine, RunOptions, RunResult } from ".";
 import { openRelay } from "./relay";
-import { stackName } from "./state/layout";
+import { stackName } from "../state/layout";
 
 /**
  * Runs `up` or `preview` on an inline program of the Automation API.

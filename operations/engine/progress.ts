@@ -1,10 +1,10 @@
 import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
-import { formatProblem, type Problem } from "../core/problems";
-import type { RunResult } from "./engine";
-import type { StateFolder } from "./state";
-import { StackLocked } from "./state/engine-locks";
-import { recovery } from "./state/losses";
-import { note, warn } from "./terminal";
+import { formatProblem, type Problem } from "../../core/problems";
+import type { RunResult } from ".";
+import type { StateFolder } from "../state";
+import { StackLocked } from "../state/engine-locks";
+import { recovery } from "../state/losses";
+import { note, warn } from "../../cli/terminal";
 
 const verbs: Record<string, [sign: string, planned: string, done: string]> = {
     create: ["+", "to create", "created"],

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { StateFolder } from ".";
-import { slipIn } from "../paths";
-import { messageOf, note, warn } from "../terminal";
+import { slipIn } from "../../cli/paths";
+import { messageOf, note, warn } from "../../cli/terminal";
 import { readIfPresent } from "./checkpoint";
 import type { StateLayout } from "./layout";
 

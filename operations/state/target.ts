@@ -1,14 +1,14 @@
 import path from "node:path";
-import type { Issuer } from "../core/arguments";
-import { InvalidInputError, type Problem } from "../core/problems";
-import type { ClusterDescription } from "../core/settings/types";
-import { checkTransition, clusterRecord, type ClusterRecord, nextRecord } from "../core/validate/transitions";
-import { defaultAssetDir } from "./defaults";
+import type { Issuer } from "../../core/arguments";
+import { InvalidInputError, type Problem } from "../../core/problems";
+import type { ClusterDescription } from "../../core/settings/types";
+import { checkTransition, clusterRecord, type ClusterRecord, nextRecord } from "../../core/validate/transitions";
+import { defaultAssetDir } from "../defaults";
 import { refuseNewKeys } from "./first-update";
 import { refuseOtherAssets, refuseOtherCluster } from "./identity";
-import type { Description, InputOptions } from "./input";
-import type { StateFolder } from "./state";
-import { refuseLostKeys } from "./state/losses";
+import type { Description, InputOptions } from "../../cli/input";
+import type { StateFolder } from ".";
+import { refuseLostKeys } from "./losses";
 
 export interface StackOptions extends InputOptions {
     state: string;

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isRunning } from "../../storage/folder-lock";
-import { note } from "../terminal";
+import { note } from "../../cli/terminal";
 import { filesIn, parse, readIfPresent } from "./checkpoint";
 import type { StateLayout } from "./layout";
 

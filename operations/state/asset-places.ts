@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { ownsAssets, writerOf } from "./identity";
-import type { StateFolder } from "./state";
-import type { StackNotes } from "./state/notes";
-import { messageOf } from "./terminal";
+import type { StateFolder } from ".";
+import type { StackNotes } from "./notes";
+import { messageOf } from "../../cli/terminal";
 
 const realPath = (dir: string) => (fs.existsSync(dir) ? fs.realpathSync(dir) : path.resolve(dir));
 const distinct = (dirs: string[]) => [...new Set(dirs.map(realPath))];
