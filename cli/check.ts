@@ -1,7 +1,8 @@
 import { maskSettings } from "../core/validate";
 import { controllersOf } from "../core/topology";
 import { examineInputs, loadInputs, type InputOptions } from "./input";
-import { count, say } from "./terminal";
+import { count } from "../operations/words";
+import { say } from "./terminal";
 
 export async function check(inputs: string[], options: InputOptions & { json?: boolean }): Promise<void> {
     if (options.json) {

@@ -6,7 +6,8 @@ import { readInputs, writeAirship, type TracedReading } from "../formats";
 import { pathText, valueAt, type Data } from "../formats/data";
 import { secretPaths, writeProgram, type ProgramOptions } from "../formats/program";
 import type { InputOptions } from "./input";
-import { shellWord, warn } from "./terminal";
+import { shellWord } from "../operations/words";
+import { warn } from "./terminal";
 
 type Arguments = Partial<ClusterDescription>;
 

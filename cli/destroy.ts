@@ -7,15 +7,15 @@ import { planCleaning } from "../operations/state/asset-places";
 import { defaultAssetDir } from "../operations/defaults";
 import { Engine } from "../operations/engine";
 import { clusterNameOf, refuseOtherAssets, refuseOtherCluster } from "../operations/state/identity";
-import { loadInputs } from "./input";
+import { loadInputs, type StackOptions } from "./input";
 import { Progress } from "../operations/engine/progress";
 import { findPulumi } from "../operations/engine/pulumi-program";
 import { StateFolder } from "../operations/state";
 import { eraseState, removeEmptyFolders } from "../operations/state/erase";
 import { remnantOf } from "../operations/state/losses";
 import { passphraseOf } from "../operations/state/passphrase";
-import type { StackOptions } from "../operations/state/target";
-import { confirm, count, note, requireTerminal, say, warn } from "./terminal";
+import { count } from "../operations/words";
+import { confirm, note, requireTerminal, say, terminal, warn } from "./terminal";
 
 /** An input is given to make sure, so whatever leaves a doubt is refused. */
 function refuseOtherInput(state: StateFolder, clusterName: string | undefined, settings: Settings): void {
@@ -48,7 +48,7 @@ export async function destroy(inputs: string[], options: StackOptions): Promise<
     const settings = inputs.length > 0 ? (await loadInputs(inputs, options)).settings : undefined;
     if (!settings && options.site !== undefined)
         throw new Error("--site picks a site of an input. Give the input too.");
-    const state = new StateFolder(options.state).read();
+    const state = new StateFolder(options.state, terminal).read();
     const { clusterName, clean, warnings } = await examine(state, settings, options.assetDir);
     const savedAt = state.savedAt;
     if (!state.hasCheckpoint) {
@@ -62,7 +62,7 @@ export async function destroy(inputs: string[], options: StackOptions): Promise<
         note("Its machines keep running, but no certificate of theirs can be renewed from here.");
         await confirm("Destroy?");
     }
-    const pulumi = await findPulumi();
+    const pulumi = await findPulumi(terminal);
     await state.whileLocked(async () => {
         if (state.savedAt !== savedAt) throw new Error(`${state.dir} was updated meanwhile. Run destroy again.`);
         if (state.hasKeys) await deleteResources(pulumi, state);
@@ -85,7 +85,7 @@ function removeAssets(dir: string): void {
 
 async function deleteResources(pulumi: string, state: StateFolder): Promise<void> {
     const engine = new Engine(pulumi, state, passphraseOf(state));
-    const progress = new Progress(false, note);
+    const progress = new Progress(terminal, false, note);
     try {
         state.prepare();
         progress.conclude(await engine.run(["state", "unprotect", "--all", "--yes"]), state);

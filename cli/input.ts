@@ -8,6 +8,12 @@ export interface InputOptions {
     site?: string;
 }
 
+export interface StackOptions extends InputOptions {
+    state: string;
+    assetDir?: string;
+    yes?: boolean;
+}
+
 export interface Description {
     args: ClusterDescription;
     settings: Settings;

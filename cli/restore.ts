@@ -9,7 +9,8 @@ import { readAssetRecord } from "../storage/asset-folder";
 import { errorCode } from "../storage/folder-lock";
 import { InvalidInputError, type Problem } from "../core/problems";
 import { runOverSsh, type Host, type SshOptions } from "../operations/ssh";
-import { confirm, count, note, requireTerminal, say, warn } from "./terminal";
+import { count } from "../operations/words";
+import { confirm, note, requireTerminal, say, terminal, warn } from "./terminal";
 
 export interface RestoreOptions extends SshOptions {
     identity: string;
@@ -97,7 +98,9 @@ export async function restore(backup: string, options: RestoreOptions): Promise<
     const prefix = `/var/tmp/cluster-bootstrap-restore-${randomBytes(8).toString("hex")}`;
     const folder = ({ name }: Host) => `${prefix}-${name}`;
     const onAll = async (program: (host: Host) => string[], input?: (host: Host) => Readable) => {
-        const codes = await Promise.all(hosts.map((host) => runOverSsh(host, options, program(host), input?.(host))));
+        const codes = await Promise.all(
+            hosts.map((host) => runOverSsh(host, options, terminal, program(host), input?.(host))),
+        );
         return (matches: (code: number) => boolean) => hosts.filter((_, index) => matches(codes[index] ?? 0));
     };
     // A terminal's interrupt ends the ssh processes. This one stays to remove the copies.

@@ -1,5 +1,6 @@
 import path from "node:path";
-import { messageOf, say } from "./terminal";
+import { messageOf } from "../operations/words";
+import { say } from "./terminal";
 import { certificateExpiries } from "../operations/status/certificates";
 import { clientWithin } from "../operations/status/client";
 import { readFolder } from "../operations/status/folder";

@@ -1,4 +1,6 @@
 import { formatProblem, type Problem } from "../core/problems";
+import type { Reporter } from "../operations/reporter";
+import { messageOf } from "../operations/words";
 
 /** Results go to standard output. Progress, warnings and errors go to standard error. */
 export function say(text: string): void {
@@ -13,19 +15,12 @@ export function warn(warnings: (Problem | string)[]): void {
     for (const warning of warnings) note(`warning: ${typeof warning === "string" ? warning : formatProblem(warning)}`);
 }
 
-export function messageOf(error: unknown): string {
-    return error instanceof Error ? error.message : String(error);
-}
+export const terminal: Reporter = { note, warn };
 
 export function reportFailure(error: unknown): void {
     const isBug = error instanceof TypeError || error instanceof ReferenceError;
     note(`error: ${isBug ? error.stack : messageOf(error)}`);
     process.exitCode = 1;
-}
-
-/** A word as a shell needs it, for commands that we run or suggest. */
-export function shellWord(word: string): string {
-    return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** Fails early, before any work that only a "yes" could make use of. */
@@ -52,8 +47,4 @@ for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error: NodeJS.ErrnoException) => {
         if (error.code !== "EPIPE") process.exitCode = 1;
     });
-}
-
-export function count(number: number, noun: string): string {
-    return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -9,13 +9,14 @@ import { Engine, temporaryFolder } from "../operations/engine";
 import { firstUpdateWarnings } from "../operations/state/first-update";
 import { clusterNameOf, refuseOtherCluster } from "../operations/state/identity";
 import { runInline } from "../operations/engine/inline";
-import { loadInputs } from "./input";
+import { loadInputs, type StackOptions } from "./input";
 import { Progress } from "../operations/engine/progress";
 import { findPulumi } from "../operations/engine/pulumi-program";
 import { StateFolder } from "../operations/state";
 import { passphraseOf } from "../operations/state/passphrase";
-import { chooseTarget, type StackOptions, type Target } from "../operations/state/target";
-import { confirm, note, requireTerminal, say, shellWord, warn } from "./terminal";
+import { chooseTarget, type Target } from "../operations/state/target";
+import { shellWord } from "../operations/words";
+import { confirm, note, requireTerminal, say, terminal, warn } from "./terminal";
 
 type Component = typeof import("../components/cluster-bootstrap");
 
@@ -40,7 +41,7 @@ async function run(engine: Engine, args: Parameters<typeof runInline>[1], target
 }
 
 async function showPreview(pulumi: string, state: StateFolder, target: Target, shown: Problem[], diff = false) {
-    const progress = new Progress(true, diff ? () => undefined : say, shown);
+    const progress = new Progress(terminal, true, diff ? () => undefined : say, shown);
     const on = (folder: StateFolder, passphrase: string) =>
         run(new Engine(pulumi, folder, passphrase), diff ? ["preview", "--diff"] : ["preview"], target, progress);
     say(`Preview of ${target.args.clusterName}:`);
@@ -49,7 +50,7 @@ async function showPreview(pulumi: string, state: StateFolder, target: Target, s
         result = await on(state, passphraseOf(state));
     } else {
         // With no keys yet, an empty stack elsewhere gives the same answer, and leaves nothing behind.
-        const empty = new StateFolder(temporaryFolder());
+        const empty = new StateFolder(temporaryFolder(), terminal);
         result = await empty
             .whileLocked(() => (empty.prepare(), on(empty, "preview")))
             .finally(() => fs.rmSync(empty.dir, { recursive: true, force: true }));
@@ -63,7 +64,7 @@ async function showPreview(pulumi: string, state: StateFolder, target: Target, s
 async function examine(inputs: string[], options: StackOptions) {
     const description = await loadInputs(inputs, options);
     const { clusterName } = description.settings;
-    const state = new StateFolder(options.state).read();
+    const state = new StateFolder(options.state, terminal).read();
     if (state.hasKeys) refuseOtherCluster(state, await clusterNameOf(state), clusterName);
     const target = chooseTarget(description, state, options);
     warn(target.warnings);
@@ -73,14 +74,20 @@ async function examine(inputs: string[], options: StackOptions) {
 
 export async function preview(inputs: string[], options: StackOptions & { diff?: boolean }): Promise<void> {
     const { description, state, target } = await examine(inputs, options);
-    await showPreview(await findPulumi(), state, target, [...description.repeated, ...target.warnings], options.diff);
+    await showPreview(
+        await findPulumi(terminal),
+        state,
+        target,
+        [...description.repeated, ...target.warnings],
+        options.diff,
+    );
 }
 
 export async function up(inputs: string[], options: StackOptions): Promise<void> {
     const { description, state, target } = await examine(inputs, options);
     let shown = [...description.repeated, ...target.warnings];
     if (!options.yes) requireTerminal("up");
-    const pulumi = await findPulumi();
+    const pulumi = await findPulumi(terminal);
     if (!options.yes) {
         shown = (await showPreview(pulumi, state, target, shown)).shown();
         await confirm("Go ahead?");
@@ -96,7 +103,7 @@ export async function up(inputs: string[], options: StackOptions): Promise<void>
         const notes = notesBeforeUpdate(state, clusterName, assetDir);
         state.saveNotes(notes);
         note(`Updating ${clusterName}:`);
-        const progress = new Progress(false, note, shown);
+        const progress = new Progress(terminal, false, note, shown);
         await run(new Engine(pulumi, state, passphrase), ["up", "--yes", "--skip-preview"], current, progress);
         const lineage = readAssetRecord<FolderRecord>(assetDir)?.lineage;
         state.saveNotes({ ...notes, lineage, checkpoint: state.read().checkpointNote() });

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import { note, shellWord } from "../cli/terminal";
+import type { Reporter } from "./reporter";
+import { shellWord } from "./words";
 
 export interface SshOptions {
     user?: string;
@@ -17,14 +18,20 @@ export interface Host {
 }
 
 /** Runs a program as root on a host, showing its output under the host's name. Resolves to its exit code. */
-export function runOverSsh(host: Host, options: SshOptions, program: string[], input?: Readable): Promise<number> {
+export function runOverSsh(
+    host: Host,
+    options: SshOptions,
+    reporter: Reporter,
+    program: string[],
+    input?: Readable,
+): Promise<number> {
     const sudo = options.sudo && options.user !== "root" ? ["sudo", "-n"] : [];
     const login = options.user === undefined ? [] : ["-l", options.user];
     // ssh joins its arguments and gives them to the remote shell, so they are quoted for that one.
     const args = [...(options.sshArg ?? []), ...login, host.address, [...sudo, ...program].map(shellWord).join(" ")];
     const child = spawn("sh", ["-c", `${options.sshCommand} "$@"`, "ssh", ...args]);
     for (const stream of [child.stdout, child.stderr]) {
-        createInterface({ input: stream }).on("line", (line) => note(`[${host.name}] ${line}`));
+        createInterface({ input: stream }).on("line", (line) => reporter.note(`[${host.name}] ${line}`));
     }
     // A program that stops reading tells why through its exit code.
     child.stdin.on("error", () => undefined);

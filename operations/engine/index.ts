@@ -10,7 +10,6 @@ import { explainDiskError } from "../../storage/disk";
 import { parse } from "../state/checkpoint";
 import type { StateFolder } from "../state";
 import { projectName, stackName } from "../state/layout";
-import { note } from "../../cli/terminal";
 
 /** The folder of our own provider plugin, from dist/cli. */
 const pluginFolder = path.resolve(__dirname, "../../provider/bin");
@@ -123,7 +122,7 @@ export class Engine {
         child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
         child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
         const interrupt = (signal: NodeJS.Signals) => {
-            note("Stopping. Run the command again to finish.");
+            this.state.reporter.note("Stopping. Run the command again to finish.");
             // A terminal sends its interrupt to the engine as well, and a second one would end it abruptly.
             if (signal !== "SIGINT" || !process.stdin.isTTY) child.kill("SIGINT");
         };

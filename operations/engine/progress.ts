@@ -4,7 +4,7 @@ import type { RunResult } from ".";
 import type { StateFolder } from "../state";
 import { StackLocked } from "../state/engine-locks";
 import { recovery } from "../state/losses";
-import { note, warn } from "../../cli/terminal";
+import type { Reporter } from "../reporter";
 
 const verbs: Record<string, [sign: string, planned: string, done: string]> = {
     create: ["+", "to create", "created"],
@@ -32,6 +32,7 @@ export class Progress {
     private changes: Record<string, number | undefined> = {};
 
     constructor(
+        private readonly reporter: Reporter,
         private readonly planned: boolean,
         private readonly print: (line: string) => void,
         alreadyShown: Problem[] = [],
@@ -45,7 +46,7 @@ export class Progress {
         if (diagnosticEvent?.severity === "error") this.errors.add(clean(diagnosticEvent.message));
         if (diagnosticEvent?.severity === "warning") {
             const warning = clean(diagnosticEvent.message);
-            if (!this.warnings.has(warning)) warn([warning]);
+            if (!this.warnings.has(warning)) this.reporter.warn([warning]);
             this.warnings.add(warning);
         }
     };
@@ -90,7 +91,7 @@ export class Progress {
         if (
             stateFault(/integrity|failed to decrypt|decrypting|authentication failed|illegal base64|cannot unmarshal/)
         ) {
-            note(text);
+            this.reporter.note(text);
             throw new Error(`${state.checkpointFile} is damaged. ${recovery(state)}`);
         }
         throw new Error(text || "The engine was stopped. Run the command again to finish.");

@@ -4,7 +4,8 @@ import os from "node:os";
 import path from "node:path";
 import { explainDiskError } from "../../storage/disk";
 import { lockFolder } from "../../storage/folder-lock";
-import { messageOf, note } from "../../cli/terminal";
+import type { Reporter } from "../reporter";
+import { messageOf } from "../words";
 
 const makersVersion = "3.248.0";
 /** The newest release that conda-forge's `pulumi-core` has. */
@@ -65,7 +66,7 @@ function cacheHome(): string {
 }
 
 /** The path of the `pulumi` program: the one on PATH, else a pinned one that is installed once into a cache. */
-export async function findPulumi(): Promise<string> {
+export async function findPulumi(reporter: Reporter): Promise<string> {
     const onPath = findOnPath(executable);
     if (onPath) return onPath;
     const cache = path.join(cacheHome(), "cluster-bootstrap");
@@ -84,7 +85,7 @@ export async function findPulumi(): Promise<string> {
     try {
         for (const { name, folder, install } of sources) {
             if (cached()) break;
-            note(`Installing Pulumi from ${name} into ${cache}`);
+            reporter.note(`Installing Pulumi from ${name} into ${cache}`);
             try {
                 // Only a finished installation gets its final name.
                 await install(path.join(lock.scratch, folder));

@@ -4,7 +4,7 @@ import path from "node:path";
 import { ownsAssets, writerOf } from "./identity";
 import type { StateFolder } from ".";
 import type { StackNotes } from "./notes";
-import { messageOf } from "../../cli/terminal";
+import { messageOf } from "../words";
 
 const realPath = (dir: string) => (fs.existsSync(dir) ? fs.realpathSync(dir) : path.resolve(dir));
 const distinct = (dirs: string[]) => [...new Set(dirs.map(realPath))];

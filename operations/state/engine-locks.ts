@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isRunning } from "../../storage/folder-lock";
-import { note } from "../../cli/terminal";
+import type { Reporter } from "../reporter";
 import { filesIn, parse, readIfPresent } from "./checkpoint";
 import type { StateLayout } from "./layout";
 
@@ -12,7 +12,7 @@ const engineWaitMs = 60_000;
 export class StackLocked extends Error {}
 
 /** An engine outlives a killed command for a moment, and a killed engine leaves its lock behind. */
-export async function clearEngineLocks({ dir, lockFolder }: StateLayout): Promise<void> {
+export async function clearEngineLocks({ dir, lockFolder }: StateLayout, reporter: Reporter): Promise<void> {
     const deadline = Date.now() + engineWaitMs;
     for (const file of filesIn(lockFolder)) {
         const owner = parse<{ pid: number; hostname: string }>(readIfPresent(file));
@@ -24,7 +24,7 @@ export async function clearEngineLocks({ dir, lockFolder }: StateLayout): Promis
                 if (Date.now() > deadline) throw refuse(`as process ${owner.pid}`);
                 await sleep(100);
             }
-            if (fs.existsSync(file)) note("Removed the lock of an interrupted update.");
+            if (fs.existsSync(file)) reporter.note("Removed the lock of an interrupted update.");
         }
         fs.rmSync(file, { force: true });
     }

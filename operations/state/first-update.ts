@@ -8,7 +8,7 @@ import type { StateFolder } from ".";
 import { parse, readIfPresent } from "./checkpoint";
 import { StateLayout } from "./layout";
 import type { StackNotes } from "./notes";
-import { shellWord } from "../../cli/terminal";
+import { shellWord } from "../words";
 
 const isStateOf = (clusterName: string) => (dir: string) =>
     parse<StackNotes>(readIfPresent(new StateLayout(dir).notesFile))?.clusterName === clusterName;

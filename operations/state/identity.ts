@@ -10,15 +10,14 @@ import { findPulumi } from "../engine/pulumi-program";
 import type { StateFolder } from ".";
 import { parse, readIfPresent } from "./checkpoint";
 import { passphraseOf } from "./passphrase";
-import { note } from "../../cli/terminal";
 
 /** The cluster that the keys belong to. Without the notes, only the encrypted kubeconfig knows. */
 export async function clusterNameOf(state: StateFolder): Promise<string | undefined> {
     const noted = state.notes()?.clusterName;
     if (noted !== undefined || !state.hasKeys) return noted;
-    const engine = new Engine(await findPulumi(), state, passphraseOf(state));
+    const engine = new Engine(await findPulumi(state.reporter), state, passphraseOf(state));
     const result = await engine.run(["stack", "output", "--json", "--show-secrets"]).finally(() => engine.close());
-    new Progress(false, note).conclude(result, state);
+    new Progress(state.reporter, false, state.reporter.note).conclude(result, state);
     const kubeconfig = parse<{ kubeconfig: string }>(result.stdout)?.kubeconfig;
     return /^current-context: "?(.+)-context"?$/m.exec(kubeconfig ?? "")?.[1];
 }

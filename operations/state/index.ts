@@ -5,7 +5,7 @@ import { explainDiskError, replaceFile } from "../../storage/disk";
 import { lockFolder, type FolderLock } from "../../storage/folder-lock";
 import { types } from "../../components/types";
 import type { ClusterRecord } from "../../core/validate/transitions";
-import { note } from "../../cli/terminal";
+import { type Reporter, silent } from "../reporter";
 import {
     type Checkpoint,
     holdsKeys,
@@ -27,6 +27,13 @@ export class StateFolder extends StateLayout {
     private checkpoint?: Checkpoint;
     private lock?: FolderLock;
     private safetyCopy?: SafetyCopy;
+
+    constructor(
+        dir: string,
+        readonly reporter: Reporter = silent,
+    ) {
+        super(dir);
+    }
 
     get hasCheckpoint(): boolean {
         return this.checkpoint !== undefined;
@@ -117,7 +124,7 @@ export class StateFolder extends StateLayout {
         }
         try {
             const attempt = async () => {
-                await clearEngineLocks(this);
+                await clearEngineLocks(this, this.reporter);
                 this.read();
                 return work();
             };
@@ -167,7 +174,7 @@ export class StateFolder extends StateLayout {
         } else if (latest?.pending_operations?.length) {
             // Our resources exist in the state and nowhere else, so an unfinished operation left nothing behind.
             delete latest.pending_operations;
-            note("Dropped the unfinished operations of an interrupted update.");
+            this.reporter.note("Dropped the unfinished operations of an interrupted update.");
         } else {
             return;
         }

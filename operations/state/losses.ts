@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { StateFolder } from ".";
-import { shellWord } from "../../cli/terminal";
+import { shellWord } from "../words";
 import { holdsKeys, parseCheckpoint, readIfPresent, timeOf } from "./checkpoint";
 import type { StateLayout } from "./layout";
 import { hasMadePassphrase } from "./passphrase";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { StateFolder } from ".";
-import { slipIn } from "../../cli/paths";
-import { messageOf, note, warn } from "../../cli/terminal";
+import { slipIn } from "../path-slips";
+import { messageOf } from "../words";
 import { readIfPresent } from "./checkpoint";
 import type { StateLayout } from "./layout";
 
@@ -33,7 +33,7 @@ function findPassphrase(state: StateFolder): string | undefined {
 export function passphraseOf(state: StateFolder): string {
     const found = findPassphrase(state);
     if (found?.trim() === "" && state.salt === undefined) {
-        warn([
+        state.reporter.warn([
             `The passphrase is empty, so whoever can read ${state.dir} can read the keys. For a real cluster, destroy ` +
                 "this state, and check PULUMI_CONFIG_PASSPHRASE and the passphrase file.",
         ]);
@@ -47,6 +47,8 @@ export function passphraseOf(state: StateFolder): string {
     }
     const made = mark + randomBytes(32).toString("base64url");
     state.write(state.passphraseFile, `${made}\n`);
-    note(`Made a passphrase for the state and stored it in ${state.passphraseFile} (mode 0600). Keep it safe.`);
+    state.reporter.note(
+        `Made a passphrase for the state and stored it in ${state.passphraseFile} (mode 0600). Keep it safe.`,
+    );
     return made;
 }

@@ -1,19 +1,18 @@
 import path from "node:path";
 import type { Issuer } from "../../core/arguments";
 import { InvalidInputError, type Problem } from "../../core/problems";
-import type { ClusterDescription } from "../../core/settings/types";
+import type { ClusterDescription, Settings } from "../../core/settings/types";
 import { checkTransition, clusterRecord, type ClusterRecord, nextRecord } from "../../core/validate/transitions";
 import { defaultAssetDir } from "../defaults";
 import { refuseNewKeys } from "./first-update";
 import { refuseOtherAssets, refuseOtherCluster } from "./identity";
-import type { Description, InputOptions } from "../../cli/input";
 import type { StateFolder } from ".";
 import { refuseLostKeys } from "./losses";
 
-export interface StackOptions extends InputOptions {
-    state: string;
-    assetDir?: string;
-    yes?: boolean;
+/** A description that has passed the checks. */
+export interface Checked {
+    args: ClusterDescription;
+    settings: Settings;
 }
 
 /** What an update is to bring about. */
@@ -36,7 +35,7 @@ function nesting(stateDir: string, assetDir: string): Problem[] {
 }
 
 /** Fits a description to the state, and refuses what would lose or replace keys. It writes nothing. */
-export function chooseTarget({ args, settings }: Description, state: StateFolder, options: StackOptions): Target {
+export function chooseTarget({ args, settings }: Checked, state: StateFolder, options: { assetDir?: string }): Target {
     const assetDir = path.resolve(options.assetDir ?? settings.assetDir ?? defaultAssetDir);
     const issuer = args.pki?.issuer ?? issuerOf(state);
     refuseLostKeys(state);

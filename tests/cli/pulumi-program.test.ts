@@ -16,7 +16,7 @@ function machine(scripts = {}) {
     for (const [name, body] of Object.entries(scripts)) {
         fs.writeFileSync(path.join(bin, name), `#!/bin/sh\n${usual}\n${body}\n`, { mode: 0o755 });
     }
-    const code = `require("./dist/cli/pulumi-program").findPulumi().then(console.log, (e) => console.log(e.message))`;
+    const code = `require("./dist/operations/engine/pulumi-program").findPulumi({ note() {} }).then(console.log, (e) => console.log(e.message))`;
     const find = (installer) =>
         spawnSync(process.execPath, ["--require", "./tests/stand-ins/offline-installer.js", "-e", code], {
             cwd: root,
