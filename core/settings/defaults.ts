@@ -3,7 +3,7 @@ import type { RotationStep } from "../arguments";
 import { cidrHost, familiesOf, parseCidrs } from "../network/cidr";
 import { controllersOf } from "../topology";
 import { defaultKubernetesVersion, kubernetesRelease } from "../releases/versions";
-import { finalImages } from "./images";
+import { finalImages } from "../releases/images";
 import type { ClusterDescription, NodeSettings, PoolSettings, Settings } from "./types";
 
 // Defaults reach users' clusters and state, so none may ever change. Each is spread before the given values, which

@@ -1,5 +1,5 @@
 import type { Problem } from "../../core/problems";
-import { kubernetesImages, taggedRelease } from "../../core/settings/images";
+import { kubernetesImages, taggedRelease } from "../../core/releases/images";
 import { printableKey } from "../../core/settings/mask";
 import { oddCharacter, withCause } from "../../core/settings/slips";
 import { nearest } from "../../core/settings/suggest";

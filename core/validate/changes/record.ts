@@ -3,7 +3,7 @@ import { isSupplied } from "../../pki/existing";
 import { rotationPosition } from "../../pki/rotation";
 import { usesEtcdCa, usesFrontProxyCa } from "../../pki/table";
 import { type Root, roots } from "../../pki/types";
-import { kubernetesImages, taggedRelease } from "../../settings/images";
+import { kubernetesImages, taggedRelease } from "../../releases/images";
 import { maskText } from "../../settings/mask";
 import type { Settings } from "../../settings/types";
 import { compareVersions } from "../../releases/versions";

@@ -3,7 +3,7 @@
 import type { RotationStep } from "../../arguments";
 import { rotationPosition } from "../../pki/rotation";
 import { roots } from "../../pki/types";
-import { kubernetesImages } from "../../settings/images";
+import { kubernetesImages } from "../../releases/images";
 import type { Review } from "../review";
 import { etcdStepBefore, minorDistance, minorOf } from "../../releases/versions";
 import { type ClusterRecord, highestOfImage, pastOf } from "./record";

@@ -6,7 +6,7 @@ import {
     retiredImages,
     taggedRelease,
     withArchitecture,
-} from "../../settings/images";
+} from "../../releases/images";
 import { printableKey } from "../../settings/mask";
 import type { Review } from "../review";
 import { nearest } from "../../settings/suggest";

@@ -1,7 +1,7 @@
-import { cniImages, defaultCniVersion } from "../releases/addons";
-import { etcdImageTag, kubernetesRelease } from "../releases/versions";
-import { namesRegistry } from "./network-values";
-import type { Settings } from "./types";
+import { cniImages, defaultCniVersion } from "./addons";
+import { etcdImageTag, kubernetesRelease } from "./versions";
+import { namesRegistry } from "../settings/network-values";
+import type { Settings } from "../settings/types";
 
 /** HAProxy's long-term branch. */
 const haproxyImage = "docker.io/library/haproxy:3.2.19-alpine";
