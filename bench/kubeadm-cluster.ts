@@ -1,7 +1,7 @@
 // The lab's baseline: a cluster made with `kubeadm init` and its joins, from the same programs and images.
 import { readFileSync } from "node:fs";
 import { toYamlStream } from "../core/manifest";
-import type { Settings } from "../core/validate";
+import type { Settings } from "../core/settings";
 import type { LabNode } from "../tests/lab/harness";
 import { tool } from "../tests/support/tools";
 

@@ -1,4 +1,4 @@
-import { maskSettings } from "../core/validate";
+import { maskSettings } from "../core/settings";
 import { controllersOf } from "../core/topology";
 import { examineInputs, loadInputs, type InputOptions } from "./input";
 import { count } from "../operations/words";

@@ -4,7 +4,8 @@ import { checkExistingPki } from "../core/validate/existing-keys";
 import { existingPath } from "../core/pki/existing";
 import { roots } from "../core/pki/types";
 import type { Findings, Problem } from "../core/problems";
-import { checkPartial, type Settings, unknownValue } from "../core/validate";
+import type { Settings } from "../core/settings";
+import { checkPartial, unknownValue } from "../core/validate";
 import { isKnown, resourcesOf, valueOf } from "./outputs";
 import { refusal } from "../core/problems";
 

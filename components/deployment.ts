@@ -7,7 +7,7 @@ import { keyWarnings, someNames } from "../core/pki/report";
 import { certificateTable } from "../core/pki/table";
 import type { Secrets } from "../core/pki/types";
 import { formatProblem, type Problem } from "../core/problems";
-import type { Settings } from "../core/validate";
+import type { Settings } from "../core/settings";
 import { type Arguments, isWorkerAddress, type Reading, withKnownRoots } from "./arguments";
 import { checkFolderMove, checkFolderRoots, checkFolderTransition, writeAssetCopy } from "../storage/asset-copy";
 import { once, outputOf } from "./outputs";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { digestOf } from "../core/pki/existing";
-import type { Settings } from "../core/validate";
+import type { Settings } from "../core/settings";
 import { outputOf } from "./outputs";
 import { types } from "./types";
 

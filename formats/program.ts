@@ -1,5 +1,5 @@
 import type { Problem } from "../core/problems";
-import { maskSettings } from "../core/settings/mask";
+import { maskSettings } from "../core/settings";
 import { outputsAllowedAt } from "../core/settings/schema";
 import type { ClusterDescription } from "../core/settings/types";
 import { isMap, pathText, valueAt, type Data, type Path } from "./data";

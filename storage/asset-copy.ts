@@ -9,7 +9,7 @@ import { someNames } from "../core/pki/report";
 import { rotationPosition } from "../core/pki/rotation";
 import { type Root, roots } from "../core/pki/types";
 import type { Problem } from "../core/problems";
-import type { Settings } from "../core/validate";
+import type { Settings } from "../core/settings";
 import { checkTransition, type ClusterRecord, clusterRecord, nextRecord } from "../core/validate/transitions";
 import { type Controller, controllersOf } from "../core/topology";
 import { FilesInTheWay, readAssetRecord, writeAssetFolder } from "./asset-folder";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
-import type { Settings } from "../../core/validate";
+import type { Settings } from "../../core/settings";
 import { valueOf } from "../outputs";
 import { types } from "../types";
 import { builtinIssuer } from "./builtin";

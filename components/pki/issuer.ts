@@ -3,7 +3,7 @@ import { type ExistingRoots, existingRoots, isSupplied } from "../../core/pki/ex
 import { type PartialKeys, pkiPlan } from "../../core/pki/plan";
 import type { CertificateRow } from "../../core/pki/table";
 import { roots } from "../../core/pki/types";
-import type { Settings } from "../../core/validate";
+import type { Settings } from "../../core/settings";
 import { type ClusterRecord, clusterRecord } from "../../core/validate/transitions";
 import { isUnder, isWorkerAddress, type Reading, withKnownRoots } from "../arguments";
 

@@ -6,7 +6,7 @@ import type { Beginning, Mark, Progress } from "../../core/validate/history";
 import { spareGenerations } from "../../core/pki/plan";
 import { type Root, roots } from "../../core/pki/types";
 import { formatProblem } from "../../core/problems";
-import type { Settings } from "../../core/validate";
+import type { Settings } from "../../core/settings";
 import { clusterRecord } from "../../core/validate/transitions";
 import { outputOf, valueOf } from "../outputs";
 import { refusal } from "../../core/problems";

@@ -22,7 +22,7 @@ import {
     type RootValues,
 } from "../../core/pki/types";
 import { authorityExpiry, hour } from "../../core/pki/x509";
-import type { Settings } from "../../core/validate";
+import type { Settings } from "../../core/settings";
 import { outputOf, valueOf } from "../outputs";
 import { refusal } from "../../core/problems";
 import type { Issuer } from "./issuer";

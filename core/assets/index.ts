@@ -9,7 +9,7 @@ import { sharedToken, tokenManifests } from "../joining/tokens";
 import { leafOf, pkiFiles, trustChain } from "../pki/files";
 import { leafNames } from "../pki/names";
 import type { Secrets } from "../pki/types";
-import { maskSettings } from "../settings/mask";
+import { maskSettings } from "../settings";
 import type { Settings } from "../settings/types";
 import { adminServerUrl, controllersOf, serverUrl } from "../topology";
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { KubernetesObject } from "../manifest";
 import { appliedManifests } from "./applied";
-import { maskSettings } from "../settings/mask";
+import { maskSettings } from "../settings";
 import type { Settings } from "../settings/types";
 import { groupKindOf, identityOf } from "../addons/identity";
 

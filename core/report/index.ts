@@ -1,5 +1,5 @@
 import type { Problem } from "../problems";
-import { maskSettings } from "../settings/mask";
+import { maskSettings } from "../settings";
 import type { Settings } from "../settings/types";
 import { certificateTree, dayOf, treeSection, type IssuedCertificates } from "./certificates";
 import { firewallOpenings } from "./firewall";

@@ -1,13 +1,17 @@
-import { defaultCniVersion } from "../releases/addons";
-import type { RotationStep } from "../arguments";
+import type { Cni, RotationStep } from "../arguments";
 import { cidrHost, familiesOf, parseCidrs } from "../network/cidr";
 import { controllersOf } from "../topology";
-import { defaultKubernetesVersion, kubernetesRelease } from "../releases/versions";
-import { finalImages } from "../releases/images";
 import type { ClusterDescription, NodeSettings, PoolSettings, Settings } from "./types";
 
 // Defaults reach users' clusters and state, so none may ever change. Each is spread before the given values, which
 // hold no `undefined`.
+
+/** The defaults that come from the tables of releases. */
+export interface ReleaseDefaults {
+    kubernetes: string;
+    cni(plugin: Cni): string | undefined;
+    etcd(kubernetesVersion: string): string;
+}
 
 function mapValues<A, B>(record: Record<string, A> | undefined, change: (value: A) => B): Record<string, B> {
     return Object.fromEntries(Object.entries(record ?? {}).map(([key, value]) => [key, change(value)]));
@@ -49,12 +53,12 @@ function fillPki({ pki = {} }: ClusterDescription, leafHours: number): Settings[
     };
 }
 
-function fillEtcd(given: ClusterDescription, nodes: Settings["nodes"], kubernetesVersion: string) {
+function fillEtcd(given: ClusterDescription, nodes: Settings["nodes"], version: string) {
     const { etcd: { backup, ...etcd } = {}, etcdServers = [] } = given;
     const mode = etcd.mode ?? (etcd.endpoints?.length ? "external" : "stacked");
     return {
         mode,
-        version: kubernetesRelease(kubernetesVersion)?.etcd ?? "",
+        version,
         founders: controllersOf({ nodes, etcdServers, etcd: { mode } }).map(({ name }) => name),
         endpoints: [],
         prefix: "/registry",
@@ -96,15 +100,15 @@ function fillRuntime({ runtime = {} }: ClusterDescription): Settings["runtime"] 
 }
 
 /** Fills in every default. The description must fit the schema, and name supported releases. */
-export function withDefaults(given: ClusterDescription): Settings {
+export function withDefaults(given: ClusterDescription, releases: ReleaseDefaults): Settings {
     const {
         podCidr = "10.2.0.0/16",
         serviceCidr = "10.3.0.0/24",
         clusterDomainSuffix = "cluster.local",
         certsValidityPeriodHours = 8760,
-        kubernetesVersion = defaultKubernetesVersion,
+        kubernetesVersion = releases.kubernetes,
         cni = "calico",
-        cniVersion = defaultCniVersion(cni),
+        cniVersion = releases.cni(cni),
     } = given;
     const [services] = parseCidrs(serviceCidr);
     const serviceHost = (offset: number) => (services && cidrHost(services, offset)) ?? "";
@@ -115,7 +119,7 @@ export function withDefaults(given: ClusterDescription): Settings {
     const allAddressed =
         addresses.length > 0 && addresses.every(Boolean) && Object.keys(given.pools ?? {}).length === 0;
 
-    const settings: Settings = {
+    return {
         apiServersExternal: [],
         apiServersIps: [],
         etcdServers: [],
@@ -154,7 +158,7 @@ export function withDefaults(given: ClusterDescription): Settings {
         nodes,
         pools: mapValues(given.pools, fillPool),
         pki: fillPki(given, certsValidityPeriodHours),
-        etcd: fillEtcd(given, nodes, kubernetesVersion),
+        etcd: fillEtcd(given, nodes, releases.etcd(kubernetesVersion)),
         apiServer,
         controllerManager: { extraFlags: [], ...given.controllerManager },
         scheduler: { extraFlags: [], ...given.scheduler },
@@ -189,5 +193,4 @@ export function withDefaults(given: ClusterDescription): Settings {
         bootFiles: { gzip: false, addons: true, ...given.bootFiles },
         kubeadm: { enabled: Boolean(given.kubeadm?.skipPhases?.length), skipPhases: [], ...given.kubeadm },
     };
-    return { ...settings, containerImages: finalImages(settings, given.containerImages ?? {}) };
 }

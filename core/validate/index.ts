@@ -3,7 +3,7 @@ import { checkControlPlane } from "./control-plane";
 import { checkNodes } from "./nodes";
 import { checkPassThrough } from "./pass-through";
 import { InvalidInputError, type Findings } from "../problems";
-import { withDefaults } from "../settings/defaults";
+import { completeSettings } from "../releases/defaults";
 import { problemScrubber } from "../settings/mask";
 import { readArguments } from "../settings/read";
 import { Review } from "./review";
@@ -19,9 +19,7 @@ import { withSupportedReleases } from "./rules/releases";
 import { unusedArguments } from "./rules/unused";
 import type { Settings } from "../settings/types";
 
-export { maskSettings } from "../settings/mask";
 export { unknownValue } from "../settings/read";
-export type { ClusterDescription, Settings } from "../settings/types";
 
 const rules = [
     ...controlPlaneRules,
@@ -43,7 +41,7 @@ function check(input: unknown, allowUnknown: boolean): Findings & { settings?: S
     for (const path of doubtful) review.doubt(path);
 
     const given = withSupportedReleases(description, review);
-    const settings = withDefaults(given);
+    const settings = completeSettings(given);
     for (const rule of rules) rule(settings, review, given);
     for (const checkPart of parts) {
         try {

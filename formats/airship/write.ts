@@ -1,7 +1,7 @@
 import { toYaml } from "../../core/manifest";
 import type { Problem } from "../../core/problems";
 import { parseCidr } from "../../core/network/cidr";
-import { withDefaults } from "../../core/settings/defaults";
+import { completeSettings } from "../../core/releases/defaults";
 import { maskText } from "../../core/settings/mask";
 import type { ClusterDescription, Settings } from "../../core/settings/types";
 import { compareNames } from "../../core/topology";
@@ -49,7 +49,7 @@ function defaultsFor({ serviceCidr }: Partial<ClusterDescription>): Settings {
     const range = serviceCidr?.split(",")[0]?.trim();
     if (range !== undefined && !parseCidr(range))
         refuse("serviceCidr", "must be an address range, such as 10.96.0.0/16");
-    return withDefaults({ clusterName: "", apiServers: [], ...(range && { serviceCidr: range }) });
+    return completeSettings({ clusterName: "", apiServers: [], ...(range && { serviceCidr: range }) });
 }
 
 export function writeAirship(args: Partial<ClusterDescription>): { text: string; warnings: Problem[] } {

@@ -8,7 +8,7 @@ import { parse } from "yaml";
 import { parseObjects } from "../../core/addons/parse";
 import { servedKinds } from "../../core/addons/served";
 import { type KubernetesObject, toYamlStream } from "../../core/manifest";
-import type { Settings } from "../../core/validate";
+import type { Settings } from "../../core/settings";
 import { addonsOf } from "../support/addons";
 import { cilium, dualStack, everything, ipv6, standard } from "../support/clusters";
 import {

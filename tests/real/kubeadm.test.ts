@@ -3,7 +3,7 @@ import path from "node:path";
 import { describe, it } from "node:test";
 import { parse, parseAllDocuments, stringify } from "yaml";
 import { renderKubeconfig } from "../../core/kubeconfig";
-import type { ClusterDescription } from "../../core/validate";
+import type { ClusterDescription } from "../../core/settings";
 import { dualStack, everything, externalEtcd, ipv6, minimal, standard } from "../support/clusters";
 import { clusterOf, run, startControlPlane, writeFiles } from "../support/control-plane";
 import { contentsOf, scratchFolder } from "../support/folders";

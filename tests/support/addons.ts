@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { parseAllDocuments } from "yaml";
 import { addonManifests } from "../../core/addons";
 import { toYamlStream } from "../../core/manifest";
-import type { ClusterDescription } from "../../core/validate";
+import type { ClusterDescription } from "../../core/settings";
 import { settingsOf, standard } from "./clusters";
 
 /** A sample's add-ons, read back from their YAML. */

@@ -1,4 +1,5 @@
-import { resolveSettings, type ClusterDescription, type Settings } from "../../core/validate";
+import type { ClusterDescription, Settings } from "../../core/settings";
+import { resolveSettings } from "../../core/validate";
 
 // Sample descriptions. Golden files depend on them, so add a new one rather than change one.
 

@@ -12,7 +12,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parse, stringify } from "yaml";
 import { renderAssets } from "../../core/assets";
 import { issueSecrets } from "../../core/pki/issue";
-import { resolveSettings, type ClusterDescription } from "../../core/validate";
+import type { ClusterDescription } from "../../core/settings";
+import { resolveSettings } from "../../core/validate";
 import { scratchFolder } from "./folders";
 import { etcdVersions, kubernetesVersions, tool } from "./tools";
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { familiesOf } from "../../network/cidr";
 import { usesEtcdCa, usesFrontProxyCa } from "../../pki/table";
-import { withDefaults } from "../../settings/defaults";
+import { completeSettings } from "../../releases/defaults";
 import type { Settings } from "../../settings/types";
 import type { Rule } from "./rule";
 
@@ -192,7 +192,7 @@ const choices = ["networkEncapsulation", "networkIpAutodetectionMethod"];
 
 /** Warns of each argument that is set to something other than its default, and that this cluster has no use for. */
 export const unusedArguments: Rule = (settings, review, given) => {
-    const defaults = withDefaults({ clusterName: "", apiServers: [] });
+    const defaults = completeSettings({ clusterName: "", apiServers: [] });
     const reported = new Set([...review.errors, ...review.warnings].map(({ path }) => path));
     for (const { when, reads, because, paths } of [networkCases, controlPlaneCases, nodeCases].flatMap((cases) =>
         cases(settings),

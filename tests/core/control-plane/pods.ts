@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { parse } from "yaml";
 import { staticPods } from "../../../core/control-plane";
 import { toYaml } from "../../../core/manifest";
-import type { Settings } from "../../../core/validate";
+import type { Settings } from "../../../core/settings";
 import { controllersOf } from "../../../core/topology";
 
 /** One static pod as the kubelet reads it, with its flags and variables by name. */

@@ -12,7 +12,7 @@ import {
 import { createHash } from "node:crypto";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
-import type { Settings } from "../../../core/validate";
+import type { Settings } from "../../../core/settings";
 import { etcdVersions, tool } from "../../support/tools";
 import { cached, machinePath, place, sha256, stamp, writeFiles } from "./cache";
 import { attempt, run, shellScript } from "./process";

@@ -1,4 +1,4 @@
-import type { ClusterDescription } from "../../../core/validate";
+import type { ClusterDescription } from "../../../core/settings";
 import { checkWorkload, type Lab } from "../harness";
 
 export const pair = ["c1", "w1"];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { it } from "node:test";
-import type { ClusterDescription } from "../../../core/validate";
+import type { ClusterDescription } from "../../../core/settings";
 import { officialPlugin, repository, TestStack } from "../../support/engine";
 import { tool } from "../../support/tools";
 import { checkWorkload, merge, skipWithoutLab, succeeded, withLab } from "../harness";

@@ -1,0 +1,2 @@
+export { maskSettings } from "./mask";
+export type { ClusterDescription, Settings } from "./types";
