@@ -1,30 +1,26 @@
-// `npm test [-- FOLDER-OR-FILE…]`: from a fresh clone to the tests' results.
-const { readdirSync } = require("node:fs");
+// `npm test [-- FOLDER-OR-FILE…]` and the other suites: from a fresh clone to the tests' results.
 const { availableParallelism } = require("node:os");
-const path = require("node:path");
-const { attempt, installAndBuild, root } = require("./setup");
+const { attempt, installAndBuild } = require("./setup");
+const { isLab, select, testFiles } = require("./test/suites");
+
+const [suite, ...wanted] = process.argv.slice(2);
+const { files, unmatched } = select(testFiles(), suite, wanted);
+if (unmatched.length > 0) {
+    console.error(`No test file starts with ${unmatched.join(" or ")}. Name a folder or file under tests/.`);
+    process.exit(2);
+}
 
 installAndBuild();
 // A program that cannot be installed is reported here, and again by each test that it makes skip.
-attempt("npm", "run", "--silent", "tools");
-
-const wanted = process.argv.slice(2).map((argument) => path.normalize(argument));
-const files = readdirSync(path.join(root, "tests"), { recursive: true })
-    .map((file) => path.join("tests", file))
-    .filter((file) => file.endsWith(".test.ts"))
-    .filter((file) => (wanted.length > 0 ? wanted.some((prefix) => file.startsWith(prefix)) : !file.includes("/slow/")))
-    .sort();
-if (files.length === 0) throw new Error(`No test file starts with ${wanted.join(" or ")}.`);
+attempt("npm", "run", "--silent", "tools", "--", ...(files.some(isLab) ? [] : ["--without-lab"]));
 
 // A lab takes the whole machine.
-const isLab = (file) => file.startsWith(path.join("tests", "lab"));
 const groups = [
     { concurrency: availableParallelism(), files: files.filter((file) => !isLab(file)) },
     { concurrency: 1, files: files.filter(isLab) },
 ].filter((group) => group.files.length > 0);
 
-const runner = ["--import", "tsx", "--test", "--test-reporter=spec"];
-const statuses = groups.map((group) =>
-    attempt(process.execPath, ...runner, `--test-concurrency=${group.concurrency}`, ...group.files),
-);
+// The tests are CommonJS, and tsx's loader of ES modules would start a thread in each.
+const runner = ["--require", "tsx/cjs", "scripts/test/run.js"];
+const statuses = groups.map((group) => attempt(process.execPath, ...runner, `${group.concurrency}`, ...group.files));
 process.exit(statuses.find((status) => status !== 0) ?? 0);

@@ -1,4 +1,5 @@
 // Installs the programs that the tests need: `npm run tools`, or `npm run tools -- pulumi etcd` for some of them.
+// `--without-lab` leaves out those that only the lab needs.
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { type Bundle, bundles, type Source, toolsFolder } from "./tools/catalog";
@@ -55,7 +56,9 @@ function install(bundle: Bundle): string[] {
     return reasons;
 }
 
-async function main(names: string[]): Promise<void> {
+async function main(args: string[]): Promise<void> {
+    const names = args.filter((argument) => argument !== "--without-lab");
+    const needed = (bundle: Bundle) => !(bundle.labOnly && args.includes("--without-lab"));
     const offers = (bundle: Bundle, name: string) => bundle.id === name || name in bundle.programs;
     const unknown = names.filter((name) => !bundles.some((bundle) => offers(bundle, name)));
     if (unknown.length > 0) {
@@ -63,7 +66,9 @@ async function main(names: string[]): Promise<void> {
         process.exitCode = 2;
         return;
     }
-    const wanted = bundles.filter((bundle) => names.length === 0 || names.some((name) => offers(bundle, name)));
+    const wanted = bundles.filter((bundle) =>
+        names.length === 0 ? needed(bundle) : names.some((name) => offers(bundle, name)),
+    );
     for (const bundle of wanted.filter((bundle) => !isPresent(bundle))) {
         const reasons = await withLock(path.join(toolsFolder(), ".lock"), () =>
             isPresent(bundle) ? [] : install(bundle),

@@ -29,7 +29,7 @@ jobs:
       - name: Let git read a checkout that another user owns
         run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
 
-      # `npm test` takes some of its programs from conda-forge.
+      # The tests take some of their programs from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

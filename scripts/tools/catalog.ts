@@ -36,6 +36,8 @@ export interface Bundle {
     fits?: RegExp;
     /** Nothing on PATH can stand in for it. */
     ownCopyOnly?: true;
+    /** No test outside tests/lab needs it. */
+    labOnly?: true;
     /** Tried in order. */
     sources: Source[];
 }
@@ -90,6 +92,8 @@ const unpacked = (name: string, ...programs: string[]): Bundle => ({
     programs: any(...programs),
     sources: [{ kind: "deb", packages: [name] }],
 });
+
+const forLab = (bundle: Bundle): Bundle => ({ ...bundle, labOnly: true });
 
 export const bundles: Bundle[] = [
     {
@@ -172,9 +176,9 @@ export const bundles: Bundle[] = [
     { id: "node-20", version: "20", programs: { node: version }, fits: /^v20\./, sources: [conda("nodejs=20")] },
     installed("age", "age", "age-keygen"),
     installed("curl", "curl"),
-    installed("gnupg", "gpg", "gpgconf"),
+    forLab(installed("gnupg", "gpg", "gpgconf")),
     installed("iproute2", "ip"),
-    installed("mmdebstrap", "mmdebstrap"),
+    forLab(installed("mmdebstrap", "mmdebstrap")),
     installed("openssh-client", "ssh", "ssh-keygen"),
     installed("openssh-server", "sshd"),
     installed("openssl", "openssl"),
@@ -182,21 +186,22 @@ export const bundles: Bundle[] = [
     installed("systemd", "systemd-analyze"),
     installed("util-linux", "unshare", "nsenter"),
     unpacked("bind9-dnsutils", "dig"),
-    unpacked("busybox-static", "busybox"),
+    forLab(unpacked("busybox-static", "busybox")),
     unpacked("cloud-init", "cloud-init"),
     unpacked("containerd", "containerd", "ctr"),
-    unpacked("crun", "crun"),
+    forLab(unpacked("crun", "crun")),
     unpacked("haproxy", "haproxy"),
     unpacked("ignition", "ignition-validate"),
-    unpacked("nftables", "nft"),
-    unpacked("runc", "runc"),
-    unpacked("tinyproxy-bin", "tinyproxy"),
+    forLab(unpacked("nftables", "nft")),
+    forLab(unpacked("runc", "runc")),
+    forLab(unpacked("tinyproxy-bin", "tinyproxy")),
     installed("chromium", "chromium"),
     {
         id: "machine-12",
         version: "12",
         programs: any("machine"),
         ownCopyOnly: true,
+        labOnly: true,
         files: { machine: "." },
         sources: [{ kind: "machine" }],
     },

@@ -4,7 +4,7 @@
 export const elsewhere = [
     { language: "text", because: "A diagram or a program's output is not code." },
 
-    { line: /^npm test\b/, runBy: ".ci/run" },
+    { line: /^npm (test|run test:lab)\b/, runBy: ".ci/run" },
     { line: /^npm run tools\b/, runBy: "scripts/test.js" },
     { line: /^npm start$/, runBy: "tests/package/install.test.ts" },
     { line: /^npm run lab(:enter)?( |$)/, runBy: "tests/lab/slow/commands.test.ts" },

@@ -6,6 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { before, describe, it } from "node:test";
 import { parse } from "yaml";
+import * as library from "../../index";
 import manifest from "../../package.json";
 import { repository } from "../support/engine";
 import { scratchFolder } from "../support/folders";
@@ -100,12 +101,7 @@ function tryInstall({ source, manager, node, sdk }) {
             console.log(JSON.stringify(Object.keys(required).filter((name) => imported[name] === required[name])));`;
         writeFiles(cwd, { "load.mjs": script });
         const names = JSON.parse(await run("node load.mjs"));
-        assert.deepEqual(
-            names.sort(),
-            Object.keys(await import("../../index"))
-                .filter(isExport)
-                .sort(),
-        );
+        assert.deepEqual(names.sort(), Object.keys(library).filter(isExport).sort());
     });
 
     it("has types in CommonJS and in ES modules", async () => {
