@@ -111,11 +111,11 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
 
         const nodes = Object.entries(shape.nodes).map(([node, { role }]) => {
             const needs = role === "controller" ? {} : { leaves: [leafNames.node(node)], workers: [node] };
-            return [node, bootFiles(deployment, "node", node, needs)];
+            return [node, bootFiles(deployment, "node", node, { ...needs, role })];
         });
         const pools = Object.keys(shape.pools).map((pool) => [
             pool,
-            bootFiles(deployment, "pool", pool, only(leafNames.sharedKubelet)),
+            bootFiles(deployment, "pool", pool, { ...only(leafNames.sharedKubelet), role: "worker" }),
         ]);
         this.nodes = Object.fromEntries(nodes);
         this.pools = Object.fromEntries(pools);

@@ -1,6 +1,14 @@
 import * as pulumi from "@pulumi/pulumi";
 import { publicConfigFiles, publicManifests, renderAssets } from "../core/assets";
 import { bootFileAssets, bootFileRenderer, checkBootFileSizes } from "../core/boot";
+import type { NodeRole } from "../core/arguments";
+import { roleMark } from "../core/changes/marks";
+import { aboveFolder, type ByRole, type MarkedRevision, nodeRoles } from "../core/changes/revisions";
+import type { Revisions } from "../core/node/revisions";
+import { leafNames } from "../core/pki/names";
+import type { FolderRecord } from "../storage/asset-copy";
+import { readAssetRecord } from "../storage/asset-folder";
+import { createRevisions } from "./revisions";
 import { throwawaySecrets } from "../core/pki/issue";
 import { hasAllRoots, type PartialKeys, secretsOf } from "../core/pki/plan";
 import { keyWarnings, someNames } from "../core/pki/report";
@@ -22,6 +30,8 @@ export interface Needs {
     leaves?: string[];
     /** The only workers whose addresses it reads. */
     workers?: string[];
+    /** The only role whose revision it reads. */
+    role?: NodeRole;
 }
 
 const inventoryPath = "manifests/reconciler/inventory.yaml";
@@ -68,15 +78,15 @@ function knowledgeOf(reading: Reading, keys: PartialKeys, manifests: () => Recor
         },
         manifests,
         assets: once(() => secrets && renderAssets(settings, secrets, manifests())),
-        renderer: once(() => secrets && bootFileRenderer(settings, secrets)),
+        secrets,
     };
 }
 
-async function checkSizes(reading: Reading, secrets: Secrets | undefined): Promise<void> {
+async function checkSizes(reading: Reading, secrets: Secrets | undefined, revisions: Revisions): Promise<void> {
     if (reading.settings.bootFiles.maxBytes === undefined) return;
     // Where a preview lacks keys, throwaway ones of the same kind have the same size.
     const settings = withKnownRoots(reading);
-    const problems = checkBootFileSizes(settings, secrets ?? (await throwawaySecrets(settings, new Date())));
+    const problems = checkBootFileSizes(settings, secrets ?? (await throwawaySecrets(settings, new Date())), revisions);
     if (problems.length > 0) throw refusal(problems);
 }
 
@@ -119,21 +129,51 @@ export function deploy(name: string, args: Arguments, parent: pulumi.Resource): 
     });
     createParts(name, shape, shownFiles, parent);
 
-    const ready = Promise.all([checked, issued.keys]).then(async ([{ reading, folder, manifests }, keys]) => {
-        const { settings } = reading;
+    const admitted = Promise.all([checked, issued.keys]).then(([{ reading, folder, manifests }, keys]) => {
         const known = knowledgeOf(reading, keys, manifests);
+        if (folder !== undefined) checkFolderRoots(folder, reading.settings, keys);
+        const marks: ByRole<string> = {};
+        for (const role of nodeRoles) {
+            const needs = role === "worker" ? { leaves: [leafNames.sharedKubelet], workers: [] } : {};
+            const secrets = known.settingsKnown(needs) && known.secretsFor(needs);
+            if (secrets) marks[role] = roleMark(reading.settings, secrets, role);
+        }
+        return { reading, folder, keys, known, marks };
+    });
+    const counted = createRevisions(
+        name,
+        shape,
+        admitted.then(({ marks }) => marks),
+        parent,
+    );
+
+    const ready = Promise.all([admitted, counted]).then(async ([{ reading, folder, keys, known, marks }, numbers]) => {
+        const { settings } = reading;
         const secrets = known.secretsFor({});
-        if (folder !== undefined) checkFolderRoots(folder, settings, keys);
-        await checkSizes(reading, secrets);
+        const recorded = folder === undefined ? undefined : readAssetRecord<FolderRecord>(folder)?.revisions;
+        const marked: ByRole<MarkedRevision> = {};
+        for (const role of nodeRoles) {
+            const [mark, number] = [marks[role], numbers[role]];
+            if (mark && number) marked[role] = aboveFolder({ mark, number }, recorded?.[role]);
+        }
+        const revisions = {
+            controller: marked.controller?.number ?? Date.now(),
+            worker: marked.worker?.number ?? Date.now(),
+        };
+        await checkSizes(reading, secrets, revisions);
         warn(keyWarnings(settings, keys, new Date()));
         if (known.pending.length > 0 && keys.tokenSeed !== undefined) {
             void pulumi.log.info(`Certificates to be issued: ${someNames(known.pending)}`, parent);
         }
         if (folder !== undefined && secrets && known.settingsKnown({}) && !pulumi.runtime.isDryRun()) {
-            const files = concat(Object.entries(known.assets() ?? {}), bootFileAssets(settings, secrets));
-            warn(writeAssetCopy(folder, settings, keys, files));
+            const files = concat(Object.entries(known.assets() ?? {}), bootFileAssets(settings, secrets, revisions));
+            warn(writeAssetCopy(folder, settings, keys, files, { revisions: marked }));
         }
-        return known;
+        return {
+            ...known,
+            marked,
+            renderer: once(() => known.secrets && bootFileRenderer(settings, known.secrets, revisions)),
+        };
     });
 
     const urns = (resources: pulumi.Resource[]) => resources.map(({ urn }) => urn);
@@ -159,7 +199,8 @@ export function deploy(name: string, args: Arguments, parent: pulumi.Resource): 
         fromSecrets: (derive, needs = {}) => secret(needs, ({ settings }, secrets) => derive(settings, secrets)),
         fromBootFiles: (derive, needs = {}) =>
             secret(needs, (known) => {
-                const renderer = known.renderer();
+                const roles = needs.role ? [needs.role] : nodeRoles;
+                const renderer = roles.every((role) => known.marked[role]) ? known.renderer() : undefined;
                 return renderer && derive(renderer);
             }),
         manifests: () => open({}, (known) => known.manifests()),

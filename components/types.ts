@@ -4,6 +4,7 @@ export const types = {
     pki: "cluster-bootstrap:index:Pki",
     builtinIssuer: "cluster-bootstrap:index:BuiltinIssuer",
     keys: "cluster-bootstrap:index:Keys",
+    revisions: "cluster-bootstrap:index:Revisions",
     etcd: "cluster-bootstrap:index:Etcd",
     controlPlane: "cluster-bootstrap:index:ControlPlane",
     calico: "cluster-bootstrap:index:Calico",

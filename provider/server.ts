@@ -6,8 +6,9 @@ import { type IResourceProviderServer, ResourceProviderService } from "@pulumi/p
 import * as messages from "@pulumi/pulumi/proto/provider_pb";
 import { types } from "../components/types";
 import { constructInChild } from "./construct-client";
-import { applyKeys, checkedInputs, diffKeys, type KeysInputs, type KeysOutputs } from "./keys";
+import { applyKeys, checkedInputs, diffKeys, type KeysOutputs } from "./keys";
 import { channelOptions, empty, grpc, logWarnings, struct } from "./protocol";
+import { applyRevisions, diffRevisions } from "./revisions";
 
 type Struct = InstanceType<typeof struct.Struct>;
 
@@ -15,6 +16,15 @@ const readPackageFile = (file: string) => readFileSync(path.join(__dirname, "../
 const decode = <T>(value: Struct | undefined) => value?.toJavaScript() as T;
 const encode = (value: object) =>
     struct.Struct.fromJavaScript(value as Parameters<typeof struct.Struct.fromJavaScript>[0]);
+
+const isOfType = (request: { getUrn(): string }, type: string) =>
+    request.getUrn().split("::")[2]?.split("$").at(-1) === type;
+
+function apply(request: messages.CreateRequest | messages.UpdateRequest, inputs?: Struct, state?: Struct) {
+    return isOfType(request, types.revisions)
+        ? applyRevisions(decode(inputs), request.getPreview(), decode(state))
+        : applyKeys(decode(inputs), request.getPreview(), decode(state));
+}
 
 function unary<In, Out>(handle: (request: In) => Out | Promise<Out>): handleUnaryCall<In, Out> {
     return async ({ request }, callback) => {
@@ -27,8 +37,9 @@ function unary<In, Out>(handle: (request: In) => Out | Promise<Out>): handleUnar
 }
 
 async function diff(request: messages.DiffRequest, engineAddress: string): Promise<messages.DiffResponse> {
-    const [before, after] = [decode<KeysInputs>(request.getOldInputs()), decode<KeysInputs>(request.getNews())];
-    const { changes, warnings } = diffKeys(before, after, decode(request.getOlds()));
+    const { changes, warnings } = isOfType(request, types.revisions)
+        ? { changes: diffRevisions(decode(request.getNews()), decode(request.getOlds())), warnings: [] }
+        : diffKeys(decode(request.getOldInputs()), decode(request.getNews()), decode(request.getOlds()));
     if (warnings.length > 0) await logWarnings(engineAddress, request.getUrn(), warnings);
 
     const { DIFF_SOME, DIFF_NONE } = messages.DiffResponse.DiffChanges;
@@ -64,25 +75,28 @@ function handlers(engineAddress: string): Partial<IResourceProviderServer> {
         // The provider has no configuration, and a new version must not replace it, and the keys with it.
         diffConfig: unary(() => new messages.DiffResponse().setChanges(messages.DiffResponse.DiffChanges.DIFF_NONE)),
         check: unary((request) => {
-            if (!request.getUrn().includes(`${types.keys}::`))
-                throw new Error(`${request.getUrn()} has an unknown type.`);
+            if (isOfType(request, types.revisions)) return new messages.CheckResponse().setInputs(request.getNews());
+            if (!isOfType(request, types.keys)) throw new Error(`${request.getUrn()} has an unknown type.`);
             const inputs = checkedInputs(decode(request.getOlds()), decode(request.getNews()));
             return new messages.CheckResponse().setInputs(encode(inputs));
         }),
         diff: unary((request) => diff(request, engineAddress)),
         create: unary(async (request) => {
-            const outputs = await applyKeys(decode(request.getProperties()), request.getPreview());
+            const outputs = await apply(request, request.getProperties());
             return new messages.CreateResponse()
-                .setId(request.getPreview() ? "" : "keys")
+                .setId(request.getPreview() ? "" : isOfType(request, types.keys) ? "keys" : "revisions")
                 .setProperties(encode(outputs));
         }),
         update: unary(async (request) => {
-            const outputs = await applyKeys(decode(request.getNews()), request.getPreview(), decode(request.getOlds()));
+            const outputs = await apply(request, request.getNews(), request.getOlds());
             return new messages.UpdateResponse().setProperties(encode(outputs));
         }),
         // State is the keys' only home, so there is nothing to read and nothing to delete.
         read: unary((request) => {
-            if (!decode<KeysOutputs | undefined>(request.getProperties())?.store) {
+            if (
+                !isOfType(request, types.revisions) &&
+                !decode<KeysOutputs | undefined>(request.getProperties())?.store
+            ) {
                 throw new Error("Keys cannot be imported. Give them in pki.existing.");
             }
             return new messages.ReadResponse()

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { ByRole, MarkedRevision } from "../core/changes/revisions";
 import { type ExistingRoots, isSupplied } from "../core/pki/existing";
 import { foreignRoots, isRevisionAhead, isSameStack, lineageOf, mistakenRoots, rootsAhead } from "../core/pki/lineage";
 import { isLaterIssue, type Lineage, unknownRootFiles } from "../core/pki/lineage";
@@ -20,6 +21,8 @@ export interface FolderRecord {
     cluster: ClusterRecord;
     controllers: Controller[];
     lineage: Lineage;
+    /** The first release wrote none. */
+    revisions?: ByRole<MarkedRevision>;
 }
 
 const refuse = (message: string) => refusal([{ path: "assetDir", message }]);
@@ -120,6 +123,7 @@ export function writeAssetCopy(
     settings: Settings,
     keys: PartialKeys,
     files: Iterable<readonly [string, string]>,
+    rendering: Pick<FolderRecord, "revisions"> = {},
 ): Problem[] {
     function admit(): FolderRecord {
         // Another stack may have written the folder since it was first checked.
@@ -130,6 +134,7 @@ export function writeAssetCopy(
             cluster: nextRecord(earlier, clusterRecord(settings)),
             controllers: controllersOf(settings),
             lineage: lineageOf(settings, keys),
+            ...rendering,
         };
     }
     try {

@@ -71,14 +71,14 @@ export function* bootFileAssets(
 }
 
 /** The machines whose user data is larger than `bootFiles.maxBytes`. */
-export function checkBootFileSizes(settings: Settings, secrets: Secrets): Problem[] {
+export function checkBootFileSizes(settings: Settings, secrets: Secrets, revisions?: Revisions): Problem[] {
     const { gzip, addons, maxBytes } = settings.bootFiles;
     if (maxBytes === undefined) return [];
     const remedy = [!gzip && "turn bootFiles.gzip on", addons && "turn bootFiles.addons off", "raise the limit"]
         .filter(Boolean)
         .join(", ");
     const problems: Problem[] = [];
-    for (const [{ kind, name }, files] of everyMachine(settings, secrets)) {
+    for (const [{ kind, name }, files] of everyMachine(settings, secrets, revisions)) {
         const sizes = (["cloudInit", "ignition"] as const)
             .map((format) => ({ format, bytes: Buffer.byteLength(files[format]) }))
             .filter(({ bytes }) => bytes > maxBytes)
