@@ -1,12 +1,15 @@
-import { addressBits, formatAddress, parseAddress, type Address, type Family } from "./addresses";
+import { Netmask } from "netmask";
+import { addressBits, parseAddress, type Address, type Family } from "./addresses";
 
-/** A range of addresses. `value` is its first one. */
+/** A range of addresses. `text` is its first one. */
 export interface Cidr extends Address {
     prefix: number;
+    block: Netmask;
 }
 
-export function cidrSize({ family, prefix }: Pick<Cidr, "family" | "prefix">): bigint {
-    return 1n << BigInt(addressBits[family] - prefix);
+/** A power of two, so it is exact for IPv6 too. */
+export function cidrSize({ block }: Cidr): number {
+    return block.size;
 }
 
 /** Reads `address/length` and gives the range that holds the address, whether or not it is the first. */
@@ -15,14 +18,14 @@ export function enclosingCidr(text: string): Cidr | undefined {
     const address = parseAddress(host);
     const prefix = Number(length);
     if (!address || prefix > addressBits[address.family]) return undefined;
-    const { family, value } = address;
-    return { family, prefix, value: value - (value % cidrSize({ family, prefix })) };
+    const block = new Netmask(`${address.text}/${prefix}`);
+    return { family: address.family, text: block.base, prefix, block };
 }
 
 /** Reads a range. One with host bits set, such as `10.2.0.1/16`, is none. */
 export function parseCidr(text: string): Cidr | undefined {
     const cidr = enclosingCidr(text);
-    return cidr?.value === parseAddress(text.split("/")[0] ?? "")?.value ? cidr : undefined;
+    return cidr?.text === parseAddress(text.split("/")[0] ?? "")?.text ? cidr : undefined;
 }
 
 /** Reads the one or two ranges of a checked argument, such as `settings.podCidr`. */
@@ -35,11 +38,11 @@ export function parseCidrs(text: string): Cidr[] {
 }
 
 export function formatCidr(cidr: Cidr): string {
-    return `${formatAddress(cidr)}/${cidr.prefix}`;
+    return cidr.block.toString();
 }
 
-export function cidrContains(cidr: Cidr, { family, value }: Address): boolean {
-    return cidr.family === family && value >= cidr.value && value < cidr.value + cidrSize(cidr);
+export function cidrContains({ block }: Cidr, { text }: Address): boolean {
+    return block.contains(text);
 }
 
 export function cidrsOverlap(a: Cidr, b: Cidr): boolean {
@@ -47,9 +50,14 @@ export function cidrsOverlap(a: Cidr, b: Cidr): boolean {
 }
 
 /** The address at an offset from the start, like Terraform's `cidrhost`. Undefined past the end. */
-export function cidrHost(cidr: Cidr, offset: number | bigint): string | undefined {
-    const address = { family: cidr.family, value: cidr.value + BigInt(offset) };
-    return cidrContains(cidr, address) ? formatAddress(address) : undefined;
+export function cidrHost(cidr: Cidr, offset: number): string | undefined {
+    // An address is a block of one, and `next` counts in blocks.
+    return offset >= 0 && offset < cidrSize(cidr) ? new Netmask(cidr.text).next(offset).base : undefined;
+}
+
+/** The end of a range, which in IPv4 is its broadcast address. */
+export function lastAddress({ block }: Cidr): string {
+    return block.broadcast ?? block.last;
 }
 
 /** The families of a checked argument's ranges, the primary one first. */

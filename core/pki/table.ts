@@ -1,4 +1,4 @@
-import { isIP } from "../network/addresses";
+import { canonicalHost, isIP } from "../network/addresses";
 import type { Settings } from "../settings/types";
 import { type Controller, controllersOf } from "../topology";
 import { identities, leafNames } from "./names";
@@ -49,9 +49,7 @@ const loopback = ["localhost", "127.0.0.1", "::1"];
 
 /** Sorted and in one spelling, so that reordering a list reissues nothing. */
 function alternativeNames(hosts: string[]): Pick<CertificateRow, "dnsNames" | "ipAddresses"> {
-    const canonical = (host: string) =>
-        isIP(host) === 6 ? new URL(`https://[${host}]`).hostname.slice(1, -1) : host.toLowerCase().replace(/\.$/, "");
-    const all = [...new Set(hosts.map(canonical))].sort();
+    const all = [...new Set(hosts.map((host) => canonicalHost(host.replace(/\.$/, ""))))].sort();
     return { dnsNames: all.filter((host) => !isIP(host)), ipAddresses: all.filter((host) => isIP(host)) };
 }
 

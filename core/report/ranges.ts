@@ -1,5 +1,5 @@
 import { addressBits } from "../network/addresses";
-import { cidrHost, cidrSize, formatCidr, parseCidrs, type Cidr } from "../network/cidr";
+import { cidrSize, formatCidr, lastAddress, parseCidrs, type Cidr } from "../network/cidr";
 import type { Settings } from "../settings/types";
 import { bar, code, count, html, table, type Content, type Html } from "./html";
 
@@ -9,13 +9,7 @@ function size(cidr: Cidr): Content {
 }
 
 function row(use: string, cidr: Cidr, note: Content): Content[] {
-    return [
-        html`<strong>${use}</strong>`,
-        code(formatCidr(cidr)),
-        code(cidrHost(cidr, cidrSize(cidr) - 1n)),
-        size(cidr),
-        note,
-    ];
+    return [html`<strong>${use}</strong>`, code(formatCidr(cidr)), code(lastAddress(cidr)), size(cidr), note];
 }
 
 function podRoom(settings: Settings, cidr: Cidr): Html {

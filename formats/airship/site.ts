@@ -1,4 +1,5 @@
-import { BlockList, isIPv4 } from "node:net";
+import { parseAddress } from "../../core/network/addresses";
+import { cidrContains, enclosingCidr } from "../../core/network/cidr";
 import type { Problem } from "../../core/problems";
 import type { ClusterDescription } from "../../core/settings/types";
 import { isAbsent, isMap, textOf, valueAt, within, type Located, type Path } from "../data";
@@ -16,12 +17,9 @@ export interface SiteFacts {
     documentsOf(schema: string): AirshipDocument[];
 }
 
-function holds(cidr: string | undefined, address: string): boolean {
-    const [, network = "", bits] = /^([\d.]+)\/(3[0-2]|[12]?\d)$/.exec(cidr ?? "") ?? [];
-    if (!isIPv4(network) || !isIPv4(address)) return false;
-    const range = new BlockList();
-    range.addSubnet(network, Number(bits));
-    return range.check(address);
+function holds(cidr: string | undefined, host: string): boolean {
+    const [range, address] = [enclosingCidr(cidr ?? ""), parseAddress(host)];
+    return range !== undefined && address !== undefined && cidrContains(range, address);
 }
 
 /** Drydock gives a machine an address on each of several networks. Kubernetes runs on the one that genesis is on. */

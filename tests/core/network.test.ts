@@ -2,14 +2,21 @@ import assert from "node:assert/strict";
 import { BlockList } from "node:net";
 import { describe, it } from "node:test";
 import fc from "fast-check";
-import { canonicalHost, formatAddress, isHostName, parseAddress, splitHostPort } from "../../core/network/addresses";
+import {
+    canonicalHost,
+    isHostName,
+    isLoopback,
+    isUnicast,
+    parseAddress,
+    splitHostPort,
+} from "../../core/network/addresses";
 import {
     cidrContains,
     cidrHost,
-    cidrSize,
     cidrsOverlap,
     enclosingCidr,
     formatCidr,
+    lastAddress,
     parseCidr,
 } from "../../core/network/cidr";
 
@@ -19,7 +26,7 @@ const addressesOf = (family) =>
 const rangesOf = (family) =>
     fc
         .tuple(addressesOf(family), fc.integer({ min: 0, max: family === 4 ? 32 : 128 }))
-        .map(([address, prefix]) => enclosingCidr(`${formatAddress(address)}/${prefix}`));
+        .map(([address, prefix]) => enclosingCidr(`${address.text}/${prefix}`));
 
 describe("addresses", () => {
     it("are read strictly", () => {
@@ -42,6 +49,27 @@ describe("addresses", () => {
         assert.equal(canonicalHost("FD00:0000:0:0:1:0:0:000A"), "fd00::1:0:0:a");
         assert.equal(canonicalHost("64:ff9b::10.0.0.1"), "64:ff9b::a00:1");
         assert.equal(canonicalHost("API.Example.com"), "api.example.com");
+    });
+
+    it("are spelt as a URL spells them, since certificates that exist name them so", () => {
+        const groups = fc.array(fc.constantFrom("0", "0000", "1", "0A0", "fffe"), { minLength: 8, maxLength: 8 });
+        const check = (text) => assert.equal(`[${canonicalHost(text)}]`, new URL(`http://[${text}]`).hostname);
+        fc.assert(
+            fc.property(
+                groups.map((parts) => parts.join(":")),
+                check,
+            ),
+            seeded,
+        );
+    });
+
+    it("are told from those that no other machine can dial", () => {
+        const hosts = ["126.255.255.255", "127.0.0.0", "127.255.255.255", "128.0.0.0", "::", "0::01", "::2"];
+        assert.deepEqual(hosts.filter(isLoopback), ["127.0.0.0", "127.255.255.255", "0::01"]);
+        for (const text of ["0.0.0.0", "224.0.0.0", "239.255.255.255", "255.255.255.255", "::", "ff02::1"])
+            assert.ok(!isUnicast(parseAddress(text)), text);
+        for (const text of ["0.0.0.1", "223.255.255.255", "240.0.0.0", "::1", "feff::1"])
+            assert.ok(isUnicast(parseAddress(text)), text);
     });
 
     it("are not taken for names", () => {
@@ -78,24 +106,31 @@ describe("ranges", () => {
         assert.equal(cidrHost(parseCidr("10.12.112.0/20"), 268), "10.12.113.12");
         assert.equal(cidrHost(parseCidr("fd00:fd12:3456:7800::/56"), 34), "fd00:fd12:3456:7800::22");
         assert.equal(cidrHost(parseCidr("10.3.0.0/29"), 10), undefined);
+        assert.equal(cidrHost(parseCidr("255.255.255.254/31"), 2), undefined);
+    });
+
+    it("end at their last address, however large or small", () => {
+        const ends = ["0.0.0.0/0", "10.0.0.0/30", "10.0.0.0/31", "10.0.0.1/32", "fd00::/56"]
+            .map(parseCidr)
+            .map(lastAddress);
+        assert.deepEqual(ends, ["255.255.255.255", "10.0.0.3", "10.0.0.1", "10.0.0.1", "fd00::ff:ffff:ffff:ffff:ffff"]);
     });
 
     for (const family of [4, 6]) {
         it(`of IPv${family} agree with Node's own arithmetic at their edges and elsewhere`, () => {
             const check = (range, other) => {
                 assert.deepEqual(parseCidr(formatCidr(range)), range);
-                const oracle = new BlockList();
-                oracle.addSubnet(formatAddress(range), range.prefix, `ipv${family}`);
-                const end = range.value + cidrSize(range);
-                for (const value of [other.value, range.value - 1n, range.value, end - 1n, end]) {
-                    if (value < 0n || value >= cidrSize({ family, prefix: 0 })) continue;
-                    const address = { family, value };
-                    assert.equal(cidrContains(range, address), oracle.check(formatAddress(address), `ipv${family}`));
-                }
-                assert.equal(
-                    cidrsOverlap(range, other),
-                    other.value < end && range.value < other.value + cidrSize(other),
-                );
+                const holds = ({ text, prefix }, address) => {
+                    const oracle = new BlockList();
+                    oracle.addSubnet(text, prefix, `ipv${family}`);
+                    return oracle.check(address, `ipv${family}`);
+                };
+                // The range that is twice as large has this one's ends, and the addresses just past one of them.
+                const outer = enclosingCidr(`${range.text}/${Math.max(range.prefix - 1, 0)}`);
+                const halves = [outer.text, lastAddress(outer)].map((end) => enclosingCidr(`${end}/${range.prefix}`));
+                for (const text of [other, ...halves].flatMap((it) => (it ? [it.text, lastAddress(it)] : [])))
+                    assert.equal(cidrContains(range, { family, text }), holds(range, text));
+                assert.equal(cidrsOverlap(range, other), holds(range, other.text) || holds(other, range.text));
             };
             fc.assert(fc.property(rangesOf(family), rangesOf(family), check), seeded);
         });

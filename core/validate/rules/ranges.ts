@@ -137,9 +137,9 @@ const serviceAddresses: Rule = ({ serviceCidr, apiServer, dns }, review, given) 
         );
     }
     const address = parseAddress(dns.serviceIp);
-    const offset = address && cidrContains(primary, address) ? address.value - primary.value : 0n;
-    const last = cidrSize(primary) - (primary.family === 4 ? 2n : 1n);
-    if (offset < 2n || offset > last) {
+    const last = cidrSize(primary) - (primary.family === 4 ? 2 : 1);
+    const taken = [primary.text, first, primary.block.broadcast];
+    if (!address || !cidrContains(primary, address) || taken.includes(address.text)) {
         review.error(
             "dns.serviceIp",
             `must be in serviceCidr and not the API's: choose from ${cidrHost(primary, 2)} to ${cidrHost(primary, last)}`,
@@ -149,7 +149,7 @@ const serviceAddresses: Rule = ({ serviceCidr, apiServer, dns }, review, given) 
         if (
             address &&
             review.knows("dns.serviceIp") &&
-            parseAddress(splitHostPort(server).host)?.value === address.value
+            parseAddress(splitHostPort(server).host)?.text === address.text
         ) {
             review.error(path, "is CoreDNS's own address, so it would ask itself: name a resolver outside the cluster");
         }
