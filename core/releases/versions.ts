@@ -1,4 +1,7 @@
 // Everything that depends on a release of Kubernetes, etcd or containerd. Other modules ask questions and compare no versions.
+// The whole of semver takes four times as long to load.
+import SemVer from "semver/classes/semver";
+import coerce from "semver/functions/coerce";
 
 export const defaultKubernetesVersion = "1.36.2";
 
@@ -26,25 +29,30 @@ export const etcdMinors = ["3.4", "3.5", "3.6", "3.7"];
 export const supportedKubernetes = `${kubernetesMinors[0]} to ${kubernetesMinors.at(-1)}`;
 export const supportedEtcd = `${etcdMinors[0]} to ${etcdMinors.at(-1)}`;
 
-function numbers(version: string): number[] {
-    const match = /^v?(\d+)\.(\d+)(?:\.(\d+))?/.exec(version);
-    return [1, 2, 3].map((index) => Number(match?.[index] ?? 0));
+/** Takes a minor alone, a leading `v` and an image's revision. What is no version is older than all. */
+function release(version: string): SemVer {
+    return coerce(version, { loose: true }) ?? new SemVer("0.0.0");
 }
 
 /** Negative if `a` is older than `b`, zero if they are one release. A suffix such as `-0` does not count. */
 export function compareVersions(a: string, b: string): number {
-    const others = numbers(b);
-    return numbers(a).reduce((order, part, index) => order || part - (others[index] ?? 0), 0);
+    return release(a).compare(release(b));
 }
 
 /** `1.36` for `1.36.2`. */
 export function minorOf(version: string): string {
-    return numbers(version).slice(0, 2).join(".");
+    const { major, minor } = release(version);
+    return `${major}.${minor}`;
+}
+
+/** `1.37` for `1.36.2`. */
+export function minorAfter(version: string): string {
+    return minorOf(release(version).inc("minor").version);
 }
 
 /** How many minors `to` is ahead of `from`. */
 export function minorDistance(from: string, to: string): number {
-    return (numbers(to)[1] ?? 0) - (numbers(from)[1] ?? 0);
+    return release(to).minor - release(from).minor;
 }
 
 /** Unset for a release that is not supported. */

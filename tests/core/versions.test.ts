@@ -17,6 +17,8 @@ it("compares releases by number, not as text", () => {
     assert.ok(versions.compareVersions("3.5.9", "3.5.11") < 0);
     assert.equal(versions.compareVersions("v3.5.16-0", "3.5.16"), 0);
     assert.equal(versions.minorDistance("1.34.9", "1.36.0"), 2);
+    assert.equal(versions.compareVersions("1.36", "1.36.0-rc.1+build"), 0);
+    assert.equal(versions.minorAfter("v3.9.16-0"), "3.10");
 });
 
 it("gives etcd's image one revision", () => {

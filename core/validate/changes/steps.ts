@@ -5,7 +5,7 @@ import { rotationPosition } from "../../pki/rotation";
 import { roots } from "../../pki/types";
 import { kubernetesImages } from "../../releases/images";
 import type { Review } from "../review";
-import { etcdStepBefore, minorDistance, minorOf } from "../../releases/versions";
+import { etcdStepBefore, minorAfter, minorDistance, minorOf } from "../../releases/versions";
 import { type ClusterRecord, highestOfImage, pastOf } from "./record";
 
 interface Move {
@@ -27,7 +27,7 @@ function checkRelease(review: Review, { path, program, from, to, highest, hint =
                 `whose data may be unreadable for it. ${guard}${hint}`,
         );
     } else if (minors > 1 && minorDistance(highest, to) > 0) {
-        const next = minorOf(from).replace(/\d+$/, (minor) => String(Number(minor) + 1));
+        const next = minorAfter(from);
         review.error(
             path,
             `${program} cannot skip a minor from ${from} to ${to}: upgrade every node to ${next} first${hint}`,
