@@ -4,6 +4,12 @@ import { refuse } from "./data";
 import { binaryKind } from "./foreign";
 import { inMiB, limits } from "./limits";
 
+type Encoding = typeof import("@exodus/bytes/encoding-lite.js", { with: { "resolution-mode": "import" } });
+
+// The Encoding Standard's "decode": a byte-order mark names the encoding, and without one it is UTF-8.
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- It is an ES module, which the build bundles.
+const { legacyHookDecode } = require("@exodus/bytes/encoding-lite.js") as Encoding;
+
 const causes: Record<string, string> = {
     ENOENT: "There is no such file or folder. Check the path.",
     ENOTDIR: "There is no such file or folder. Check the path.",
@@ -48,9 +54,7 @@ export function readText(file: string): string {
     const bytes = onDisk(file, () => readUpTo(file, limits.fileBytes));
     if (bytes.length > limits.fileBytes)
         refuse(file, `It is larger than ${inMiB(limits.fileBytes)}, the limit for a file.`);
-    const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-    const text = new TextDecoder(encoding)
-        .decode(bytes)
+    const text = legacyHookDecode(bytes)
         .replace(/\r+\n?/g, (ends) => (ends.endsWith("\n") ? "\n" : "\n".repeat(ends.length)))
         // Files that were joined with `cat` keep their marks.
         .replace(/^\uFEFF+/gm, "");
