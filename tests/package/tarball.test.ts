@@ -5,6 +5,7 @@ import path from "node:path";
 import { before, describe, it } from "node:test";
 import manifest from "../../package.json";
 import lock from "../../package-lock.json";
+import { bundled } from "../../scripts/bundle";
 import { repository } from "../support/engine";
 import { contentsOf, modeOf, scratchFolder } from "../support/folders";
 import { devProgram, outsideEnvironment, sh } from "./support/shell";
@@ -76,19 +77,33 @@ describe("the tarball", () => {
         );
     });
 
-    it("passes on the licence of each library that it holds", () => {
-        for (const name of ["zod", "yaml", "@peculiar/asn1-x509"])
-            assert.match(files["dist/index.js"], new RegExp(`^/\\*! node_modules/${name}\n\n[^*]*Copyright`, "m"));
+    const namesIn = (pattern) => {
+        const scripts = Object.keys(files).filter((file) => file.endsWith(".js"));
+        return [...new Set(scripts.flatMap((file) => [...files[file].matchAll(pattern)].map(([, name]) => name)))];
+    };
+    // The bundler heads each module with its path.
+    const held = () => namesIn(/^ *\/\/ (?:\S*\/)?node_modules\/((?:@[^/]+\/)?[^/]+)\//gm).sort();
+    const loaded = () =>
+        namesIn(/\b(?:require|import)\("((?:@[\w-]+\/)?\w[^/"]*)/g).filter(
+            (name) => !isBuiltin(name) && !name.startsWith("node:"),
+        );
+
+    it("declares every library that it holds or loads, and no other", () => {
+        const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+        assert.deepEqual([...held(), ...loaded()].sort(), declared.sort());
     });
 
-    it("loads every dependency that it declares, and no other", () => {
-        const loaded = Object.entries(files)
-            .filter(([file]) => file.endsWith(".js"))
-            .flatMap(([, text]) => [...text.matchAll(/\b(?:require|import)\("((?:@[\w-]+\/)?\w[^/"]*)/g)])
-            .map(([, name]) => name)
-            .filter((name) => !isBuiltin(name) && !name.startsWith("node:"));
-        const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
-        assert.deepEqual([...new Set(loaded)].sort(), declared.sort());
+    it("holds only the listed libraries, each with its licence and at the very version that it declares", () => {
+        assert.deepEqual(held(), bundled.toSorted());
+        assert.deepEqual(namesIn(/^\/\*! node_modules\/(\S+)\n\n[^]{0,200}?Copyright/gm).sort(), held());
+        for (const name of bundled) {
+            const installed = fs.readFileSync(path.join(repository, "node_modules", name, "package.json"), "utf8");
+            assert.equal(manifest.dependencies[name], JSON.parse(installed).version, name);
+        }
+    });
+
+    it("pins the libraries that write user data, so that every machine renders the same bytes", () => {
+        for (const name of ["pako", "smol-toml", "yaml"]) assert.match(manifest.dependencies[name], /^[\d.]+$/, name);
     });
 });
 
