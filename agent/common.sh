@@ -1,6 +1,5 @@
 # shellcheck shell=bash
-# The files of this folder hold only functions. A program gets those that its steps reach, and the upper-case
-# variables that they name (see ../program.ts). A function that `await` retries runs without `set -e`.
+# What every module uses.
 
 say() {
     echo "$(date +%T) $*"
@@ -13,39 +12,14 @@ die() {
     exit 1
 }
 
-name_failure() {
-    echo "Step $step failed. The log is $LOG."
-    exit "${status:-1}"
+# MESSAGE
+refuse() {
+    die "Refused, and nothing was changed. $1" 2
 }
 
-begin() {
-    set -euo pipefail
-    ((EUID == 0)) || die "Run this as root."
-    umask 022
-    export PATH=$SEARCH_PATH:$PATH LC_ALL=C
-    mkdir -p "$WORK/stamps" "${LOG%/*}/"
-    # A script that is piped into bash must not be read by the commands that it runs.
-    exec </dev/null > >(tee -a "$LOG") 2>&1 9>"$WORK/lock"
-    trap '(($?)) && name_failure' EXIT
-    step=begin
-    flock -w "$TIMEOUT" 9
-}
-
-no_options() {
-    (($# == 0)) || { echo "This script takes no options." >&2 && exit 2; }
-}
-
-# install.sh may have finished the first boot while this waited for the lock.
-check_first_boot() {
-    [ ! -e "$WORK/record" ] || exit 0
-}
-
-run_steps() {
-    for step; do
-        say "$step"
-        "$step"
-    done
-    say finished
+# VARIABLE
+has() {
+    [ -n "${!1:-}" ]
 }
 
 # The time step that follows a first sync must not end a wait, so deadlines count from boot.
@@ -53,12 +27,13 @@ seconds_up() {
     cut -d. -f1 /proc/uptime
 }
 
-# WHAT COMMAND...
+# WHAT COMMAND...: retries the command, which runs without `set -e`. With the status 9 it says that waiting is useless.
 await() {
-    local end=$(($(seconds_up) + TIMEOUT)) out
-    until out=$("${@:2}" 2>&1); do
-        (($(seconds_up) < end)) || die "Timed out waiting for $1. $out"
-        sleep 1
+    local end=$(($(seconds_up) + TIMEOUT)) output
+    until output=$("${@:2}" 2>&1); do
+        (($? != 9)) || die "$output"
+        (($(seconds_up) < end)) || die "Timed out waiting for $1. $output"
+        sleep 0.5
     done
 }
 
@@ -77,10 +52,14 @@ put_file() {
     fi
 }
 
-# NAME FILE...: whether the files differ from those that NAME last started with. Restarts follow from this state and
-# not from what one run wrote, so a run that was interrupted leaves none undone.
+# NAME FILE...: whether the files, as this release has them, differ from those that NAME last started with. Restarts
+# follow from this and not from what one run wrote, so a run that was interrupted leaves none undone.
 is_stale() {
-    fresh=$(cat "${@:2}" 2>/dev/null | sha256sum) || true
+    local file
+    fresh=$(for file in "${@:2}"; do
+        [[ $file == /dev/fd/* ]] || file=$RELEASE/files$file
+        cat "$file" 2>/dev/null || true
+    done | sha256sum)
     ! grep -qsxF "$fresh" "$WORK/stamps/$1"
 }
 
@@ -94,7 +73,12 @@ tls_curl() {
     curl -sSf -m20 --noproxy '*' --cert "$1" --key "$2" --cacert "$3" "${@:4}"
 }
 
-# RECORD KEY
+# URL FILE. The URL goes in by a pipe, because it can hold a password.
+fetch_url() {
+    curl -fsSL --retry 5 --retry-connrefused --connect-timeout 20 -o "$2" -K- <<<"url=$1"
+}
+
+# RECORD KEY. A record is a line of KEY=VALUE words: see core/node/record.ts.
 record_field() {
     [[ " $1" =~ \ $2=([^ ]*) ]] && echo "${BASH_REMATCH[1]}" || echo
 }

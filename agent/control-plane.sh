@@ -1,8 +1,31 @@
 # shellcheck shell=bash
+# The control plane's static pods. Each line of HEALTH is a pod's name and its health check.
 
-# kubectl as the administrator, on this controller's own API server.
-kube() {
-    kubectl --kubeconfig /etc/kubernetes/admin.conf -s "$OWN_API" --cache-dir "$WORK/cache" --request-timeout=60s "$@"
+pod_names() {
+    cut -d' ' -f1 <<<"$HEALTH"
+}
+
+# NAME: prints its manifest. etcd's is filled in with what the node was told when it took its place.
+pod_text() {
+    local text state cluster token
+    text=$(<"$RELEASE/pods/$1.yaml")
+    if [ "$1" = etcd ]; then
+        read -r state cluster token 2>/dev/null <"$WORK/etcd-initial" || state=existing cluster=$NAME=$PEER
+        text=${text/@STATE@/$state}
+        text=${text/@CLUSTER@/$cluster}
+        text=${text/@TOKEN@/${token:-etcd-cluster}}
+    fi
+    echo "$text"
+}
+
+# NAME
+place_pod() {
+    pod_text "$1" | put_file 600 "/etc/kubernetes/manifests/$1.yaml"
+}
+
+# NAME
+mark_of() {
+    sed -n '/name: CLUSTER_BOOTSTRAP_POD$/{n;s/.*value: //p}' "$RELEASE/pods/$1.yaml"
 }
 
 # MARK: each static pod's environment carries its name and a digest of its files. Finding that in a process shows that
@@ -11,47 +34,51 @@ is_running() {
     grep -qsz "^CLUSTER_BOOTSTRAP_POD=$1" /proc/[0-9]*/environ
 }
 
-old_api_is_gone() {
-    ! is_running kube-apiserver- || is_running "$(grep -o '^kube-apiserver-[^ ]*' <<<"$HEALTH")"
+# NAME: prints the logs of its containers since its manifest was written, the latest last.
+pod_logs() {
+    find "/var/log/pods/kube-system_$1-${NAME}_"* -name '*.log' -newer "/etc/kubernetes/manifests/$1.yaml" \
+        -printf '%T@ %p\n' 2>/dev/null | sort -n | cut -d' ' -f2
 }
 
-# An API server that is being replaced finishes its requests first, for which it needs its etcd member.
-await_old_api() {
-    ! systemctl -q is-active kubelet || await "the old API server to stop" old_api_is_gone
+# NAME: prints the program's own words.
+quote_pod() {
+    local log
+    log=$(pod_logs "$1" | tail -n1)
+    if [ -z "$log" ]; then
+        echo "$1 has not started; see journalctl -u kubelet."
+    else
+        echo "$1 does not stay up:"
+        cut -d' ' -f4- "$log" | grep -iE '^[EF][0-9]|error|fatal|panic|not defined|invalid' | tail -n2 | cut -c-600
+    fi
 }
 
-# MARK URL
+# NAME. A pod that this run has replaced, and that has ended twice, will not come up.
+is_up() {
+    is_running "$(mark_of "$1")" && return
+    quote_pod "$1"
+    [[ " ${replaced:-} " != *" $1 "* ]] || (($(pod_logs "$1" | wc -l) < 2)) || return 9
+    return 1
+}
+
+# NAME. Only health is asked, on loopback. The scheduler and the controller manager sign their own certificates.
 is_serving() {
-    is_running "$1" || { echo "Its pod is not running; see journalctl -u kubelet and /var/log/pods." && return 1; }
-    # Only health is asked, on loopback. The scheduler and the controller manager sign their own certificates.
-    tls_curl "$CERT" "$KEY" "$PKI/ca-bundle.crt" "$2" -k -m5 --retry 2 --retry-delay 1 --retry-connrefused
+    is_up "$1" || return
+    tls_curl "$CERT" "$KEY" "$PKI/ca-bundle.crt" "$(sed -n "s/^$1 //p" <<<"$HEALTH")" -gk -m5
 }
 
-# Each line of standard input, as of HEALTH: a pod's mark and its health check.
-await_pods() {
-    local mark url
-    while read -r mark url; do
-        await "${mark%-*}" is_serving "$mark" "$url"
-    done
+start_control_plane() {
+    local name
+    for name in $(pod_names); do place_pod "$name"; done
+    start_kubelet
 }
 
 await_api() {
-    await_pods < <(grep ^kube-apiserver- <<<"$HEALTH")
+    await "the API server" is_serving kube-apiserver
+    server=
 }
 
 await_control_plane() {
-    await_pods <<<"$HEALTH"
-}
-
-# UNIT [FILE...]: restarts it if it or one of the files has changed.
-keep_running() {
-    if is_stale "$1" "/etc/systemd/system/$1" "${@:2}"; then
-        systemctl restart "$1"
-        mark_fresh "$1"
-    fi
-    systemctl start "$1"
-}
-
-start_reconciler() {
-    keep_running cluster-bootstrap-reconciler.service "$WORK/reconciler.sh"
+    local name
+    for name in $(pod_names); do await "$name" is_serving "$name"; done
+    server=
 }

@@ -1,13 +1,35 @@
 # shellcheck shell=bash
-# A record is a line of KEY=VALUE words (see ../record.ts). A root's value lists the fingerprints of its keys, the
-# signing one first.
+# What a node refuses, by its record alone. A root's value lists the fingerprints of its keys, the signing one first.
 
-# OLD NEW: prints each root for which the two could not work together. Each must trust the other's signer.
+check_identity() {
+    local name role
+    name=$(record_field "$before" name) role=$(record_field "$before" role)
+    if is_update && [ "$name" != "$(record_field "$RECORD" name)" ]; then
+        refuse "This is $name, a $role, and these are $(record_field "$RECORD" name)'s files."
+    elif is_changing role && ! has RESET; then
+        refuse "This is $name, a $role, and these files give it another role. Run install.sh --reset first."
+    fi
+}
+
+check_order() {
+    local running given
+    running=$(record_field "$before" revision) given=$(record_field "$RECORD" revision)
+    has ALLOW_OLDER || ((given >= ${running:-0})) ||
+        refuse "These files are older than those that this node runs (revision $given, not $running). Use the latest up's, or pass --allow-older."
+}
+
+# KEYS OTHER-KEYS: whether the first trust the signer of the second.
+trusts() {
+    [[ $1 == *${2%%,*}* ]]
+}
+
+# OLD NEW: prints each root for which the two records could not work together.
 clashing_roots() {
-    local root a b
+    local root old new
     for root in clusterCa etcdCa frontProxyCa serviceAccountKey encryptionKey; do
-        a=$(record_field "$1" $root) b=$(record_field "$2" $root)
-        [[ -z $a || -z $b || ($a == *${b%%,*}* && $b == *${a%%,*}*) ]] || echo $root
+        old=$(record_field "$1" $root) new=$(record_field "$2" $root)
+        [[ -n $old && -n $new ]] || continue
+        trusts "$old" "$new" && trusts "$new" "$old" || echo $root
     done
 }
 
@@ -16,58 +38,35 @@ minor_of() {
     record_field "$1" "$2" | cut -d. -f2
 }
 
-check_change() {
-    local key a b why=
-    before=$(cat "$WORK/record" 2>/dev/null) || return 0
-    for key in $(clashing_roots "$before" "$RECORD"); do
-        why+="$key: these files skip a rotation phase or are another cluster's. Go through trust, sign and drop. "
-    done
-    for key in kubernetes etcd; do
-        a=$(minor_of "$before" $key) b=$(minor_of "$RECORD" $key)
-        ((${b:-0} - ${a:-0} <= 1 && ${b:-0} >= ${a:-0})) || why+="$key: minor $a cannot become $b. Go up one at a time. "
-    done
-    for key in format serviceCidr clusterDomainSuffix role name etcdStore etcdPeer; do
-        a=$(record_field "$before" $key) b=$(record_field "$RECORD" $key)
-        [[ $b == "$a" || $b == "$a",* ]] || why+="$key: $a cannot become $b on a running node. "
-    done
-    [ -z "$why" ] || die "Refused, and nothing was changed. $why" 2
-}
-
 # KEY: whether this run changes it on a node that has booted before.
 is_changing() {
     [[ -n $before && $(record_field "$before" "$1") != "$(record_field "$RECORD" "$1")" ]]
 }
 
+check_change() {
+    local key old new why=
+    for key in $(clashing_roots "$before" "$RECORD"); do
+        why+="$key: these files skip a rotation phase or are another cluster's. Go through trust, sign and drop. "
+        [[ $RECORD != *role=worker* ]] ||
+            why+="If this worker has missed the rotation, run install.sh --reset, delete its Node, and run install.sh again. "
+    done
+    for key in kubernetes etcd; do
+        old=$(minor_of "$before" $key) new=$(minor_of "$RECORD" $key)
+        # A restore brings its own data, which may be an earlier etcd's.
+        [[ -n $old && -n $new && $key${RESTORE:+-restored} != etcd-restored ]] || continue
+        ((new == old || new == old + 1)) || why+="$key: minor $old cannot become $new. Go up one at a time. "
+    done
+    for key in serviceCidr clusterDomainSuffix etcdStore etcdPeer; do
+        old=$(record_field "$before" $key) new=$(record_field "$RECORD" $key)
+        [[ $new == "$old" || $new == "$old",* ]] || why+="$key: $old cannot become $new on a running node. "
+    done
+    [[ $(record_field "$before" format) == [12] ]] || why+="This node was updated by a newer cluster-bootstrap. "
+    [ -z "$why" ] || refuse "$why"
+}
+
 check_api_version() {
+    local minor
     is_changing kubernetes || return 0
-    tls_curl "$CERT" "$KEY" "$PKI/ca-bundle.crt" "$API/version" >"$WORK/version"
-    (($(sed -n 's/.*"minor": *"\([0-9]*\).*/\1/p' "$WORK/version") >= $(minor_of "$RECORD" kubernetes))) ||
-        die "Refused, and nothing was changed. Upgrade the controllers first." 2
-}
-
-# A kubelet may cordon its own Node but cannot drain it, so it asks the reconciler. A node that someone else had
-# cordoned stays so.
-drain_node() {
-    is_changing kubernetes && is_stale drain <(record_field "$RECORD" kubernetes) || return 0
-    if [ ! -e "$WORK/cordoned" ]; then
-        own_node >"$WORK/node"
-        if grep -q '"unschedulable": *true' "$WORK/node"; then echo true; else echo null; fi >"$WORK/cordoned"
-    fi
-    await "the API" set_drain '"requested"' true
-    await "the drain; see journalctl -u cluster-bootstrap-reconciler on the controllers" is_drained
-    mark_fresh drain
-}
-
-set_drain() {
-    own_node '{"metadata":{"labels":{"cluster-bootstrap/drain":'"$1"'}},"spec":{"unschedulable":'"$2"'}}'
-}
-
-is_drained() {
-    own_node | grep '"cluster-bootstrap/drain": *"done"' >/dev/null
-}
-
-uncordon_node() {
-    [ -e "$WORK/cordoned" ] || return 0
-    await "the API" set_drain null "$(<"$WORK/cordoned")"
-    rm -f "$WORK/cordoned"
+    minor=$(tls_curl "$CERT" "$KEY" "$PKI/ca-bundle.crt" "$API/version" | sed -n 's/.*"minor": *"\([0-9]*\).*/\1/p')
+    ((minor >= $(minor_of "$RECORD" kubernetes))) || refuse "Upgrade the controllers first."
 }

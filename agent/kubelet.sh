@@ -1,18 +1,30 @@
 # shellcheck shell=bash
+# The container runtime and the kubelet, and what the node reports with the kubelet's rights.
+
+# UNIT: prints its latest errors.
+quote_unit() {
+    journalctl -u "$1" -o cat -n50 | grep -iE '^E[0-9]|^containerd:|error|fatal' | tail -n2 | cut -c-600 || true
+}
+
+runtime_is_stale() {
+    is_stale runtime <("$CRI" --version) "/etc/systemd/system/$CRI.service" /etc/kubernetes/proxy.env "${RUNTIME_FILES[@]}"
+}
 
 # Containers outlive a restart of their runtime.
 start_runtime() {
     systemctl -q --no-reload enable "$CRI" kubelet "${UNITS[@]}"
     systemctl daemon-reload
-    if is_stale runtime <("$CRI" --version) "/etc/systemd/system/$CRI.service" /etc/kubernetes/proxy.env "${RUNTIME_FILES[@]}"; then
-        systemctl restart "$CRI"
+    if runtime_is_stale; then
+        rm -f "$WORK/stamps/runtime"
+        systemctl restart "$CRI" || die "$CRI does not start: $(quote_unit "$CRI")"
         mark_fresh runtime
     fi
     systemctl start "$CRI"
 }
 
 kubelet_is_stale() {
-    is_stale kubelet <(kubelet --version) /etc/systemd/system/kubelet.service /etc/kubernetes/{kubelet.yaml,node-ip.env} "$PKI/ca-bundle.crt" "${CREDENTIALS[@]}"
+    is_stale kubelet <(kubelet --version) /etc/systemd/system/kubelet.service /etc/kubernetes/kubelet.yaml \
+        <(cat /etc/kubernetes/node-ip.env 2>/dev/null) "$PKI/ca-bundle.crt" "${CREDENTIALS[@]}"
 }
 
 start_kubelet() {
@@ -28,31 +40,34 @@ restart_kubelet() {
     systemctl restart kubelet
 }
 
+# [SECONDS that it must stay up]. A kubelet answers for a moment even when it is about to fail.
+kubelet_is_healthy() {
+    local state
+    state=$(systemctl show -pMainPID kubelet)
+    curl -gsSf -m5 --noproxy '*' "$KUBELET_HEALTH/healthz" &&
+        sleep "${1:-0}" &&
+        [[ $SELF_HOSTED == yes || $state == "$(systemctl show -pMainPID kubelet)" ]] &&
+        return
+    echo "The kubelet does not stay up: $(quote_unit kubelet)"
+    [[ $SELF_HOSTED == yes || $(systemctl show --value -pNRestarts kubelet) -lt $((crashes + 2)) ]] || return 9
+    return 1
+}
+
 update_kubelet() {
+    local crashes seconds=0
     if kubelet_is_stale; then
+        rm -f "$WORK/stamps/kubelet"
         restart_kubelet
         mark_fresh kubelet
+        ! is_update || seconds=2
     fi
     start_kubelet
-    [ -z "$KUBELET_HEALTH" ] || await "the kubelet" curl -gsSf -m5 --noproxy '*' "$KUBELET_HEALTH/healthz"
+    crashes=$(systemctl show --value -pNRestarts kubelet)
+    await "the kubelet" kubelet_is_healthy $seconds
 }
 
-token_works() {
-    curl -sSf -m5 --noproxy '*' --cacert "$PKI/ca-bundle.crt" "$API/api" \
-        -H @<(sed -n 's/^ *token:/Authorization: Bearer/p' "${CREDENTIALS[0]}")
-}
-
-await_token() {
-    [ -e "$CERT" ] || await "the API to accept this node's token" token_works
-}
-
-# For a kubelet that runs already, because it runs the balancer. One that has waited for the API backs off for up to
-# half a minute, and update_kubelet's restart ends that. One that did not is left alone: its request may be under way.
-join_by_token() {
-    local since=$SECONDS
-    [ ! -e "$CERT" ] || return 0
-    await_token
-    if ((SECONDS - since < 10)) && [ ! -e "$WORK/stamps/kubelet" ] && kubelet_is_stale; then mark_fresh kubelet; fi
+has_balancer() {
+    [ -e "$RELEASE/pods/haproxy.yaml" ]
 }
 
 # [PATCH]: reads or changes this node's Node, with the kubelet's own rights.
@@ -66,11 +81,6 @@ annotate_node() {
     own_node "{\"metadata\":{\"annotations\":{\"cluster-bootstrap/$1\":$2${3:+,\"cluster-bootstrap/$3\":$4}}}}"
 }
 
-# A run that ends half-way leaves this for `status`. The API may be down, and this run its repair.
-report_start() {
-    [ -z "$before" ] || annotate_node applying "\"$DIGEST\"" &>/dev/null || true
-}
-
 # The keys and versions that this node runs on, which controllers check before their next step.
 report_record() {
     await "node $NAME to register; see journalctl -u kubelet" annotate_node record "\"$RECORD\""
@@ -78,39 +88,4 @@ report_record() {
 
 report_files() {
     await "the API" annotate_node files "\"$DIGEST\"" applying null
-}
-
-# A new master process takes over the listener, and the old one finishes its connections.
-reload_balancer() {
-    if is_stale balancer /etc/kubernetes/haproxy/haproxy.cfg; then
-        pkill -USR2 -of '^haproxy -W -db -f /etc/kubernetes/' || true
-        mark_fresh balancer
-    fi
-}
-
-# CERTIFICATE: the bundle's first certificate is the signing one.
-is_from_signer() {
-    openssl verify -no_check_time -partial_chain -trusted <(openssl x509 -in "$PKI/ca-bundle.crt") "$1" &>/dev/null
-}
-
-drop_old_serving_certificate() {
-    local file=/var/lib/kubelet/pki/kubelet-server-current.pem
-    [ ! -e $file ] || is_from_signer $file || rm "$WORK/stamps/kubelet" $file
-}
-
-# After the CA changes, the kubelet asks for a new certificate with its old one: its token may have expired.
-move_to_new_ca() {
-    local old=$WORK/old-kubelet.pem data
-    if [ -e "$CERT" ] && ! is_from_signer "$CERT"; then put_file 600 "$old" <"$CERT"; fi
-    [ -e "$old" ] || return 0
-    data=$(base64 -w0 "$old")
-    cp -p "${CREDENTIALS[0]}" "$old.conf"
-    sed -i "s|^\( *\)token: .*|\1client-certificate-data: $data\n\1client-key-data: $data|" "${CREDENTIALS[0]}"
-    rm -f "$CERT"
-    restart_kubelet
-    await "a certificate from the new CA" test -e "$CERT"
-    mv "$old.conf" "${CREDENTIALS[0]}"
-    rm "$old"
-    is_from_signer "$CERT" || die "The cluster signs with another CA. Run the controllers' scripts first."
-    ! kubelet_is_stale || mark_fresh kubelet
 }

@@ -84,33 +84,6 @@ judge_client() {
     fi
 }
 
-# NODE REQUEST: as judge_client, for a serving certificate. A Node reports its own addresses, so one that the
-# inventory does not give it must be nobody else's.
-judge_server() {
-    local text names reported entry name node address users
-    text=$(openssl req -noout -text <<<"$2") || return
-    # A name with a line break in it could otherwise hide the ones after it.
-    if [[ $(grep -cE 'Subject Alternative Name|Signature Algorithm' <<<"$text") != 2 ]] ||
-        [[ ! $text =~ Alternative\ Name:\ *$'\n'\ *([^$'\n']*)$'\n'\ *Signature\ Algorithm ]]; then
-        echo "the request is not a kubelet's"
-        return
-    fi
-    IFS=, read -ra names <<<"${BASH_REMATCH[1]}"
-    # shellcheck disable=SC2016
-    reported=$(reconciler_kube get nodes -o go-template='{{range .items}}{{$n := .metadata.name}}{{$n}} {{$n}}{{"\n"}}{{range .status.addresses}}{{$n}} {{urlquery .address}}{{"\n"}}{{end}}{{end}}') || return
-    for entry in "${names[@]}"; do
-        [[ $entry =~ ^\ ?(DNS|IP\ Address):([0-9A-Za-z:.-]*[0-9A-Za-z])$ ]] || { echo "it asks for an odd name" && return; }
-        canonical "${BASH_REMATCH[2]}"
-        name=$plain users=
-        [[ $name != "$1" && ${owners[$name]:-} != "$1" ]] || continue
-        while read -r node address; do
-            canonical "${address//%3A/:}"
-            [[ $plain != "$name" || $users == "$node" ]] || users+=${users:+ }$node
-        done <<<"$reported"
-        if is_reserved "$name" || [ "$users" != "$1" ]; then echo "$name is not this node's alone" && return; fi
-    done
-}
-
 review_requests() {
     local list name signer user groups request node why
     # shellcheck disable=SC2016
@@ -123,7 +96,7 @@ review_requests() {
         node=${BASH_REMATCH[1]} user=${user//%3A/:}
         if [[ $signer == kubernetes.io%2Fkube-apiserver-client-kubelet && $user == system:bootstrap:* ]]; then
             why=$(judge_client "$node" "${groups//%3A/:}") || continue
-        elif [[ $signer == kubernetes.io%2Fkubelet-serving && $SERVING == yes && $user == "system:node:$node" ]]; then
+        elif [[ $signer == kubernetes.io%2Fkubelet-serving && -n $SERVING && $user == "system:node:$node" ]]; then
             why=$(judge_server "$node" "$request") || continue
         else
             continue
@@ -158,12 +131,6 @@ give_profile() {
         save_claim "$1" "\"pool\":\"$3\",\"given\":\"$labels $taints\""
 }
 
-# NODE OTHERS. With nowhere else to run, a disruption budget would hold its pods for ever.
-evict_pods() {
-    (($2 == 0)) || reconciler_kube drain "$1" --ignore-daemonsets --delete-emptydir-data --timeout=20s || return
-    reconciler_kube label node "$1" --overwrite cluster-bootstrap/drain=done
-}
-
 review_nodes() {
     local list name labels profile since pool old_labels old_taints
     local -A present=()
@@ -178,25 +145,13 @@ review_nodes() {
         if [[ -n $profile && $labels != *",node-restriction.kubernetes.io/profile=$profile,"* ]]; then
             give_profile "$name" "$profile" "$pool" "$old_labels" "$old_taints"
         fi
-        [[ $labels != *,cluster-bootstrap/drain=requested,* ]] || evict_pods "$name" "$(grep -cE '^\S+ +Ready ' <<<"$list")"
+        [[ $labels != *,cluster-bootstrap/drain=requested,* ]] || drain "$name" "$(grep -cE '^\S+ +Ready ' <<<"$list")"
     done <<<"$list"
     for name in "${!claims[@]}"; do
         since=${claims[$name]%% *}
         [ -n "${present[$name]:-}" ] || ((EPOCHSECONDS - since < 3600)) ||
             reconciler_kube -n cluster-bootstrap delete configmap "node-$name"
     done
-}
-
-# An expired token stays in the cluster, so applying it again does not revive it.
-date_tokens() {
-    local name made hours
-    reconciler_kube -n kube-system get secrets -l 'cluster-bootstrap/lifetime-hours,!cluster-bootstrap/dated' \
-        -o go-template='{{range .items}}{{.metadata.name}} {{.metadata.creationTimestamp}} {{index .metadata.labels "cluster-bootstrap/lifetime-hours"}}{{"\n"}}{{end}}' |
-        while read -r name made hours; do
-            [[ $hours =~ ^[0-9]+$ ]] || continue
-            reconciler_kube -n kube-system patch secret "$name" \
-                -p '{"metadata":{"labels":{"cluster-bootstrap/dated":""}},"stringData":{"expiration":"'"$(date -ud "$made + $hours hours" +%FT%TZ)"'"}}'
-        done
 }
 
 # Prints a line whenever a certificate request changes.

@@ -1,39 +1,26 @@
 # shellcheck shell=bash
-
-read_options() {
-    if [[ $# == 2 && $1 == --restore && $2 ]]; then
-        RESTORE=$2
-    elif (($#)); then
-        echo "Usage: install.sh [--restore DECRYPTED-BACKUP]" >&2 && exit 2
-    fi
-}
+# install.sh --restore
 
 # The folder holds the snapshot and the encryption keys in the clear.
 clear_restore() {
     rm -rf "$ETCD_DATA-restore" /etc/kubernetes/manifests/etcd-restore.yaml
 }
 
-# Every run clears what a killed restore has left. The backup is checked before anything is changed.
-unpack_backup() {
-    local saved
-    clear_restore
-    [ -n "$RESTORE" ] || return 0
-    trap 'ended=$?; clear_restore; ((ended)) && name_failure' EXIT
-    mkdir -m700 "$ETCD_DATA-restore"
-    if ! tar -C "$ETCD_DATA-restore" -xf "$RESTORE" record snapshot.db tls/encryption-config.yaml ||
-        ! snapshot_is_whole "$ETCD_DATA-restore/snapshot.db"; then
-        die "Refused, and nothing was changed. $RESTORE is not a whole, decrypted backup." 2
+check_backup() {
+    local saved folder=$ETCD_DATA-restore
+    if has PLAN; then
+        saved=$(tar -xOf "$RESTORE" record) || refuse "$RESTORE is not a whole, decrypted backup."
+    else
+        mkdir -m700 "$folder"
+        tar -C "$folder" -xf "$RESTORE" record snapshot.db tls/encryption-config.yaml && snapshot_is_whole "$folder/snapshot.db" ||
+            refuse "$RESTORE is not a whole, decrypted backup."
+        saved=$(<"$folder/record")
     fi
-    saved=$(<"$ETCD_DATA-restore/record")
     if [[ $(record_field "$RECORD" serviceCidr), != "$(record_field "$saved" serviceCidr)",* ]] ||
         [ "$(record_field "$saved" etcdStore)" != "$(record_field "$RECORD" etcdStore)" ] ||
         (($(minor_of "$saved" kubernetes) > $(minor_of "$RECORD" kubernetes))); then
-        die "Refused, and nothing was changed. The backup has another service range or etcd prefix, or a newer Kubernetes." 2
+        refuse "The backup has another service range or etcd prefix, or a newer Kubernetes."
     fi
-}
-
-is_stopped() {
-    ! is_running "$1"
 }
 
 # The pod's second container starts only when the first has succeeded. A second log means that it has failed.
@@ -44,7 +31,6 @@ restore_has_ended() {
 # Every controller builds the same new cluster from the snapshot, beside the one that runs. A pod of etcd's image does it.
 build_restored_data() {
     local pod token
-    [ -n "$RESTORE" ] || return 0
     systemctl start kubelet
     await "an earlier restore to stop" is_stopped etcd-restore
     rm -rf /var/log/pods/kube-system_etcd-restore-*
@@ -62,22 +48,18 @@ build_restored_data() {
 
 # The data that it replaces is kept.
 restore_etcd() {
-    local name
-    [ -n "$RESTORE" ] || return 0
-    rm -f /etc/kubernetes/manifests/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml
-    for name in etcd- kube-; do await "the control plane to stop" is_stopped $name; done
     mkdir -p "$ETCD_DATA"
-    [ ! -d "$ETCD_DATA/member" ] || mv "$ETCD_DATA/member" "$ETCD_DATA-before-restore-$(date +%s)"
+    chmod 700 "$ETCD_DATA"
+    [ ! -d "$ETCD_DATA/member" ] || mv "$ETCD_DATA/member" "$ETCD_DATA-before-restore-$EPOCHSECONDS"
     mv "$ETCD_DATA-restore/data/member" "$ETCD_DATA/"
     # The snapshot's Secrets may be under a key that has been dropped since.
     sed '1,/providers:/d' "$ETCD_DATA-restore/tls/encryption-config.yaml" >>"$PKI/encryption-config.yaml"
+    # The kubelet has seen revisions that are gone.
+    rm -f "$WORK/stamps/kubelet"
 }
 
 finish_restore() {
-    [ -n "$RESTORE" ] || return 0
     await "Secrets to be rewritten" rewrite_secrets
-    deliver_files
+    install_release
     clear_restore
-    rm -f "$WORK/stamps/kubelet"
-    update_kubelet
 }

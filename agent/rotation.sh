@@ -1,25 +1,72 @@
 # shellcheck shell=bash
 # What a controller checks and does across the cluster before it takes a step of a rotation or an upgrade.
 
+# Prints each Node's name and its record. Records that differ only by name come out equal.
 list_records() {
     # shellcheck disable=SC2016
     kube get nodes -o go-template='{{range .items}}{{$n := .metadata.name}}{{with .metadata.annotations}}{{with index . "cluster-bootstrap/record"}}{{$n}} {{urlquery .}}{{"\n"}}{{end}}{{end}}{{end}}' |
-        sed 's/+/ /g; s/%3D/=/g; s/%2C/,/g; s/ name=[^ ]*//' >"$WORK/records"
+        sed 's/+/ /g; s/%3D/=/g; s/%2C/,/g; s/ name=[^ ]*//'
+}
+
+# RECORD of another node: prints how many minors it is behind this release.
+minors_behind() {
+    [[ $(minor_of "$1" kubernetes) =~ ^[0-9]+$ ]] || { echo 0 && return; }
+    echo $(($(minor_of "$RECORD" kubernetes) - 10#${BASH_REMATCH[0]}))
+}
+
+is_rotating() {
+    local root
+    for root in clusterCa etcdCa frontProxyCa serviceAccountKey encryptionKey; do
+        ! is_changing $root || return 0
+    done
+    return 1
 }
 
 # Every node reports its record once it runs on it, so a node that is a phase behind is found before it is cut off.
-check_cluster() {
-    local node record root skew why=
-    await "the API, to check the other nodes" list_records
+check_other_nodes() {
+    local records node record root skew why=
+    if ! has server || ! records=$(list_records); then
+        ! is_rotating || refuse "No API server answers, so the other nodes' phases cannot be checked. Mend the cluster first."
+        return
+    fi
     while read -r node record; do
         for root in $(clashing_roots "$record" "$RECORD"); do
             why+="$node has not finished the previous phase of $root. "
         done
         [ "$(record_field "$record" role)" = controller ] && skew=1 || skew=3
-        [[ $(minor_of "$record" kubernetes) =~ ^[0-9]+$ ]] || continue
-        (($(minor_of "$RECORD" kubernetes) - 10#${BASH_REMATCH[0]} <= skew)) || why+="$node is too many minors behind. "
-    done < <(sort -u -k2 "$WORK/records")
-    [ -z "$why" ] || die "Refused, and nothing was changed. ${why}Go back one step and run every node's script, or delete the Node of a machine that is gone." 2
+        (($(minors_behind "$record") <= skew)) || why+="$node is too many minors behind. "
+    done < <(grep -v "^$NAME " <<<"$records" | sort -u -k2)
+    [ -z "$why" ] || refuse "${why}Go back one step and run every node's script, or delete the Node of a machine that is gone."
+}
+
+# Whether the run can disturb the control plane: it restarts a pod or the runtime, or gives them other keys.
+is_disruptive() {
+    [ -n "$(restarting_pods)" ] || [[ $(changed_files) == *"$PKI/"* ]] || runtime_is_stale || { has DOWNLOADS && needs_downloads "$CRI"; }
+}
+
+check_cluster() {
+    if is_rotating || is_changing kubernetes; then check_other_nodes; fi
+    ! is_disruptive || check_quorum
+}
+
+list_cluster_preparation() {
+    step "Waiting for this controller's turn" take_turn is_disruptive
+    step "Rewriting the Secrets, unless another controller has" rewrite_secrets_once "is_dropping encryptionKey"
+    step "Noting that Secrets will have to be rewritten" forget_rewrite "is_changing encryptionKey" "not is_dropping encryptionKey"
+    step "Restarting the add-ons" restart_addons addons_hold_old_keys
+    step "Draining this node" drain_node "is_changing kubernetes" "has server"
+    step "Saving a snapshot as $WORK/before-upgrade.tar" save_snapshot moves_etcd_minor
+}
+
+moves_etcd_minor() {
+    [ "$(minor_of "$before" etcd)" != "$(minor_of "$RECORD" etcd)" ]
+}
+
+# It is what --restore takes.
+save_snapshot() {
+    (umask 077 && pack_snapshot >"$WORK/before-upgrade.new")
+    sync "$WORK/before-upgrade.new"
+    mv "$WORK/before-upgrade.new" "$WORK/before-upgrade.tar"
 }
 
 # ROOT: whether this run stops trusting one of its keys.
@@ -31,9 +78,35 @@ is_dropping() {
     return 1
 }
 
-# The API server stores a Secret again, under the writing key, even when its content is the same.
+# The API server stores a Secret again, under the writing key, even when its content is the same. One that has changed
+# or gone since its page was read needs nothing more.
 rewrite_secrets() {
-    kube get secrets -A -o json | kube replace -f - >/dev/null
+    local page next='' errors
+    while :; do
+        page=$(api_curl "/api/v1/secrets?limit=200&continue=$next" -m60) || return
+        if [[ $page == *'"uid"'* ]] && ! errors=$(kube replace --validate=false -f - <<<"$page" 2>&1 >/dev/null); then
+            ! grep -vE '^(Warning|Error from server \((Conflict|NotFound)\))' <<<"$errors" | cut -c-200 | grep . || return 1
+        fi
+        next=$(json_field "${page%%\"items\"*}" continue) || return 0
+    done
+}
+
+rewrite_secrets_once() {
+    local keys
+    keys=$(record_field "$RECORD" encryptionKey)
+    [ "$(cluster_note rewrittenFor)" != "$keys" ] || { say "Another controller has." && return; }
+    await "Secrets to be rewritten" rewrite_secrets
+    await "the API" set_cluster_note rewrittenFor "$keys"
+}
+
+forget_rewrite() {
+    await "the API" set_cluster_note rewrittenFor ""
+}
+
+addons_hold_old_keys() {
+    local old new
+    old=$(record_field "$before" clusterCa) new=$(record_field "$RECORD" clusterCa)
+    [ "${old%%,*}" != "${new%%,*}" ] || is_dropping serviceAccountKey
 }
 
 # Pods read the CA and get a token when they start. The annotation is the same on every controller, so only the first
@@ -48,19 +121,4 @@ restart_addons() {
             -p '{"spec":{"template":{"metadata":{"annotations":{"cluster-bootstrap/keys":"'"$mark"'"}}}}}'
     done <<<"$workloads"
     await_addons
-}
-
-# It runs on the old files, so a run that was interrupted after it must not do it again.
-prepare_cluster() {
-    local key needed='' old new
-    for key in kubernetes clusterCa etcdCa frontProxyCa serviceAccountKey encryptionKey; do
-        ! is_changing $key || needed=yes
-    done
-    [[ -n $needed && -z $RESTORE ]] && ! grep -qsxF "$RECORD" "$WORK/prepared" || return 0
-    check_cluster
-    ! is_dropping encryptionKey || await "Secrets to be rewritten" rewrite_secrets
-    old=$(record_field "$before" clusterCa) new=$(record_field "$RECORD" clusterCa)
-    if [ "${old%%,*}" != "${new%%,*}" ] || is_dropping serviceAccountKey; then restart_addons; fi
-    drain_node
-    put_file 644 "$WORK/prepared" <<<"$RECORD"
 }

@@ -108,8 +108,3 @@ await_addons() {
     echo 0 >"$WORK/rolled-out"
     while [ -e "$WORK/rolled-out" ]; do await "the add-ons to roll out" addons_advance; done
 }
-
-# A first boot has no nodes yet to wait for.
-await_updated_addons() {
-    [[ -z $before && -z $RESTORE ]] || await_addons
-}

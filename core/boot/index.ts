@@ -4,11 +4,9 @@ import type { Settings } from "../settings/types";
 import { nodeDescriber } from "../node/describe";
 import type { Revisions } from "../node/revisions";
 import { type Machine, machinesOf, nodeMachine, poolMachine } from "../settings/machine";
-import { cloudInit } from "./cloud-init";
-import { firstBootFiles, withProgramPacked } from "./first-boot";
-import { ignition } from "./ignition";
-import { compressedScript, installScript } from "./install-script";
-import { firstBootOnly } from "./shared";
+import { packer } from "./pack";
+import { script, selfUnpacking } from "./script";
+import { userDataWriter } from "./user-data";
 
 /** Three renderings of one machine's files and steps. */
 export interface BootFiles {
@@ -24,25 +22,20 @@ export interface BootFileRenderer {
     digest(name: string): string;
 }
 
-/** EC2's limit. A worker's file that would pass it has our shell compressed. */
-const smallestUserData = 16384;
-
 export function bootFileRenderer(settings: Settings, secrets: Secrets, revisions?: Revisions): BootFileRenderer {
-    const { gzip } = settings.bootFiles;
     const describe = nodeDescriber(settings, secrets, revisions);
-    const firstBoot = firstBootFiles(settings);
+    const [pack, userData] = [packer(), userDataWriter(settings)];
     function render(machine: Machine): BootFiles {
         const node = describe(machine);
-        const script = installScript(node);
-        const files = firstBoot(firstBootOnly(node));
-        const fitted = (plain: string, packed: () => string) =>
-            machine.role === "worker" && Buffer.byteLength(plain) > smallestUserData ? packed() : plain;
+        // A worker's files have to fit EC2's 16 KiB, and its script is often its user data too.
+        const packed = settings.bootFiles.gzip || machine.role === "worker";
+        const whole = script(node, { firstBoot: false, readable: !packed });
+        const firstBoot = script(node, { firstBoot: true, readable: false });
+        const gzipBase64 = pack(firstBoot);
         return {
-            installScript: gzip
-                ? compressedScript(script, `${node.variables.DIGEST}`)
-                : fitted(script, () => installScript(node, true)),
-            cloudInit: fitted(cloudInit(files), () => cloudInit(files.map(withProgramPacked))),
-            ignition: ignition(files),
+            installScript: packed ? selfUnpacking(node, pack(whole)) : whole.join(""),
+            cloudInit: userData.cloudInit(packed ? { gzipBase64 } : { text: firstBoot.join("") }),
+            ignition: userData.ignition(gzipBase64),
         };
     }
     return {

@@ -40,6 +40,6 @@ export function addonFiles(settings: Settings, seed: string): NodeFile[] {
     ];
     return [
         file("admins.yaml", toYamlStream(manifests.find(({ path }) => path === adminsPath)?.objects ?? [])),
-        ...addons.map((it) => ({ ...it, later: !settings.bootFiles.addons })),
+        ...addons.map((it) => ({ ...it, scriptOnly: !settings.bootFiles.addons })),
     ];
 }

@@ -2,32 +2,32 @@ import { X509Certificate } from "node:crypto";
 import { when } from "../data";
 import type { NodeRole } from "../arguments";
 import { localHost } from "../static-pod/pod";
-import { nodePaths, pkiPath } from "../layout";
+import { nodePaths, pkiPath, ports } from "../layout";
 import { toYaml } from "../manifest";
 import { familyOf } from "../network/addresses";
-import { leafNames } from "../pki/names";
+import { leafNames, pkiFileNames } from "../pki/names";
 import type { Settings } from "../settings/types";
+import { flag, type Variables } from "../shell";
 import { hostPort, splitFamilies } from "../topology";
 import { balancerConfig, balancerConfigPath, balancerPod } from "./balancer";
-import { type NodeFile, optional, privateFile, publicFile } from "./files";
+import { type NodeFile, optional, perFile, privateFile, publicFile, unitFolder } from "./files";
 import { hostPart } from "./host";
 import { installPart } from "./install";
-import { addressToResolve, nodeServerUrl, ownKubeletFiles, sharedKubeletFiles } from "./kubelet";
+import { addressToResolve, nodeIpFile, nodeServerUrl, ownKubeletFiles, sharedKubeletFiles } from "./kubelet";
 import { kubeletConfiguration } from "../kubelet/configuration";
 import type { Machine } from "../settings/machine";
-import { later, type NodeDescription, type Step } from "./part";
-import type { Variables } from "./program";
+import type { Module, NodeDescription } from "./part";
 import { runtimePart } from "./runtime";
+import { watcherUnits } from "./services";
 import { podFile } from "./static-pods";
 import { searchPath } from "./systemd";
 
-export type Base = Omit<NodeDescription, "options">;
-
-/** What all machines of a role share, up to a running container runtime. It is made once, whatever their number. */
-export function roleBase(settings: Settings, role: NodeRole): Base {
-    const parts = [hostPart(settings), installPart(settings, role), runtimePart(settings)];
+/** What all machines of a role share. It is made once, whatever their number. */
+export function roleBase(settings: Settings, role: NodeRole): NodeDescription {
+    const runtime = runtimePart(settings);
+    const parts = [hostPart(settings), installPart(settings, role), runtime];
     const config = balancerConfig(settings, role);
-    const { work, log, certificates } = settings.paths;
+    const { paths, containerImages } = settings;
     return {
         files: [
             ...parts.flatMap(({ files }) => files),
@@ -35,22 +35,40 @@ export function roleBase(settings: Settings, role: NodeRole): Base {
             ...(config ? [optional(publicFile(balancerConfigPath, config))] : []),
         ],
         pods: config ? [optional(podFile("haproxy", toYaml(balancerPod(settings, role))))] : [],
+        watchers: watcherUnits(settings),
         variables: {
-            WORK: work,
-            LOG: log,
-            PKI: certificates,
+            WORK: paths.work,
+            LOG: paths.log,
+            PKI: paths.certificates,
             SEARCH_PATH: searchPath(settings),
             TIMEOUT: settings.host.startupTimeoutSeconds,
             API: nodeServerUrl(settings, role),
             KUBELET_HEALTH: kubeletHealth(settings),
             SELF_HOSTED: settings.disableSelfHostedKubelet ? "no" : "yes",
+            SERVING: flag(settings.kubelet.servingCertificates),
+            IMAGES: [containerImages.pause, ...when(config, containerImages.haproxy)].join(" "),
+            // A controller's. The agent asks for them on every node.
+            ...{ OWN_API: "", ETCD_DATA: "", ADMIN_USER: "" },
             ...Object.fromEntries(parts.flatMap(({ variables }) => Object.entries(variables))),
         },
-        steps: [
-            ...later("report_start", "deliver_files", "remove_old_files"),
-            ...parts.flatMap(({ steps }) => steps),
-            ...when<Step>(config, "reload_balancer"),
+        modules: [
+            "common.sh",
+            "steps.sh",
+            "release.sh",
+            ...parts.flatMap(({ modules }) => modules),
+            ...when<Module>(config, "balancer.sh"),
         ],
+        changeModules: [
+            "main.sh",
+            "guard.sh",
+            "transaction.sh",
+            "blocks.sh",
+            "images.sh",
+            "drain.sh",
+            "kubelet-ca.sh",
+            "reset.sh",
+        ],
+        restarts: { [settings.runtime.cri]: runtime.restartFor },
     };
 }
 
@@ -64,22 +82,28 @@ export function leafFiles(settings: Settings, pki: Record<string, string>, leaf:
     return [`${leaf}.crt`, `${leaf}.key`].map((name) => pkiFile(settings, pki, name));
 }
 
-/** When the newest of these certificates starts, in seconds since 1970. */
-export function latestStart(files: NodeFile[]): number {
-    const certificates = files.filter(({ path }) => path.endsWith(".crt"));
-    return Math.max(...certificates.map(({ content }) => Date.parse(new X509Certificate(content).validFrom) / 1000));
+/** When all of these certificates are valid, in seconds since 1970. Of a bundle, only the signer counts. */
+export function validity(files: NodeFile[]): { NOT_BEFORE: number; NOT_AFTER: number } {
+    const certificates = files.filter(({ path }) => path.endsWith(".crt")).map(datesOf);
+    return {
+        NOT_BEFORE: Math.max(...certificates.map(({ start }) => start)),
+        NOT_AFTER: Math.min(...certificates.map(({ end }) => end)),
+    };
 }
+
+const datesOf = perFile(({ content }) => {
+    const { validFrom, validTo } = new X509Certificate(content);
+    return { start: Date.parse(validFrom) / 1000, end: Date.parse(validTo) / 1000 };
+});
 
 /** Those of the cluster's ranges, the Services' first. */
 function addressFamilies({ serviceCidr, podCidr }: Settings): string[] {
     return [...new Set([serviceCidr, podCidr].flatMap(splitFamilies).map((range) => `${familyOf(range)}`))];
 }
 
-/** Empty where `kubelet.extraConfig` turns the endpoint off. */
 function kubeletHealth(settings: Settings): string {
     const { healthzBindAddress, healthzPort } = kubeletConfiguration(settings);
-    const port = Number(healthzPort ?? 10248);
-    return port > 0 ? hostPort(localHost(`${healthzBindAddress ?? ""}`), port) : "";
+    return hostPort(localHost(`${healthzBindAddress ?? ""}`), Number(healthzPort ?? ports.kubeletHealth));
 }
 
 /** A machine's own kubelet: its unit, and its token or else its certificate. */
@@ -87,31 +111,25 @@ export function kubeletIdentity(settings: Settings, pki: Record<string, string>,
     const renewed = `${nodePaths.kubeletState}/pki/kubelet-client-current.pem`;
     const issued = pkiPath(settings, leafNames.node(machine.name));
     const address = addressToResolve(machine);
+    const byToken = token !== undefined;
+    const credentials = byToken ? [nodePaths.bootstrapKubeconfig] : [nodePaths.kubeletKubeconfig, `${issued}.crt`];
     const variables: Variables = {
-        ...(machine.kind === "node" && { NAME: machine.name }),
-        ...(token === undefined
-            ? {
-                  CERT: `${issued}.crt`,
-                  KEY: `${issued}.key`,
-                  CREDENTIALS: [nodePaths.kubeletKubeconfig, `${issued}.crt`],
-                  DERIVED: renewed,
-              }
-            : {
-                  CERT: renewed,
-                  KEY: renewed,
-                  CREDENTIALS: [nodePaths.bootstrapKubeconfig],
-                  DERIVED: nodePaths.kubeletKubeconfig,
-              }),
-        ...(address && {
-            ADDRESS: address,
-            FAMILIES: addressFamilies(settings),
-        }),
+        NAME: machine.kind === "node" ? machine.name : "",
+        BY_TOKEN: flag(byToken),
+        CERT: byToken ? renewed : `${issued}.crt`,
+        KEY: byToken ? renewed : `${issued}.key`,
+        CREDENTIALS: credentials,
+        DERIVED: byToken ? nodePaths.kubeletKubeconfig : renewed,
+        ADDRESS: address ?? "",
+        ...(address && { FAMILIES: addressFamilies(settings) }),
     };
-    const certificate = token === undefined ? leafFiles(settings, pki, leafNames.node(machine.name)) : [];
+    const certificate = byToken ? [] : leafFiles(settings, pki, leafNames.node(machine.name));
+    const bundle = pkiPath(settings, pkiFileNames.clusterBundle);
     return {
         certificate,
-        files: [...certificate, ...ownKubeletFiles(settings, machine, token)],
+        files: [...certificate, ...ownKubeletFiles(settings, machine, token)].map((file) => ({ ...file, own: true })),
         variables,
-        steps: when<Step>(address, "resolve_address"),
+        modules: when<Module>(address, "address.sh"),
+        restartFor: [`${unitFolder}/kubelet.service`, nodePaths.kubeletConfig, nodeIpFile, bundle, ...credentials],
     };
 }

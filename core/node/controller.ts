@@ -6,17 +6,17 @@ import { toYaml } from "../manifest";
 import { leafNames, pkiFileNames } from "../pki/names";
 import type { Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
-import { type Controller, controllersOf, httpsUrl } from "../topology";
+import type { Variables } from "../shell";
+import { adminServerUrl, type Controller, controllersOf, httpsUrl, serverUrl } from "../topology";
 import { addonFiles } from "./addon-files";
-import { kubeletIdentity, latestStart, leafFiles, pkiFile, roleBase } from "./common";
+import { kubeletIdentity, leafFiles, pkiFile, roleBase, validity } from "./common";
 import { type NodeFile, optional, privateFile } from "./files";
 import { nodeKubeconfig, nodeServerUrl } from "./kubelet";
 import type { Machine } from "../settings/machine";
-import { later, type NodeDescription, type Step } from "./part";
-import type { ShellFunction, Variables } from "./program";
+import type { Module, NodeDescription } from "./part";
 import { controllerRecord, recordText } from "./record";
 import { restorePod } from "./restore-pod";
-import { backupFiles, reconcilerFiles, serviceUnits } from "./services";
+import { backupFiles, backupVariables, reconcilerFiles, serviceUnits } from "./services";
 import { deliveredPods, podFile } from "./static-pods";
 
 /** Of the CAs' keys only the cluster's is among them, since the controller manager signs kubelets' certificates. */
@@ -64,48 +64,64 @@ function etcdVariables(settings: Settings, controller: Controller): Variables {
     };
 }
 
-function controllerSteps(settings: Settings, prepare: Step[]): Step[] {
-    const stacked = settings.etcd.mode === "stacked";
-    const backup = stacked && settings.etcd.backup;
-    const withAddons = (step: ShellFunction): Step => (settings.bootFiles.addons ? step : { later: step });
-    return [
-        ...later("check_change"),
-        ...when(stacked, ...later("unpack_backup")),
-        ...later("prepare_cluster"),
-        ...prepare,
-        ...when<Step>(backup, "install_age"),
-        ...when(stacked, ...later("build_restored_data", "restore_etcd")),
-        ...later("deliver_pods"),
-        ...when<Step>(stacked, ...later("await_old_api"), "start_etcd"),
-        "start_kubelet",
-        ...when<Step>(stacked, "promote_etcd"),
-        // The API server is upgraded before the kubelet. On a first boot, the restart ends the kubelet's back-off.
-        "await_api",
-        "start_reconciler",
-        ...when(settings.kubelet.servingCertificates, ...later("drop_old_serving_certificate")),
-        "update_kubelet",
-        withAddons("yield_to_first"),
-        "grant_admins",
-        withAddons("apply_first_addons"),
-        "await_control_plane",
-        ...when(stacked, ...later("finish_restore", "remove_departed_members")),
-        ...when<Step>(backup, "start_backups"),
-        ...when<Step>(settings.host.adminUser, "give_admin_kubeconfig"),
-        "report_record",
-        ...later("update_addons"),
-        withAddons("remove_departed"),
-        ...later("uncordon_node"),
-        "write_record",
-        ...later("await_updated_addons"),
-        "report_files",
-        ...when<Step>(settings.dns.validationChecks.length, withAddons("check_dns")),
-    ];
+/** The API servers that a controller asks when its own does not answer. */
+function otherApis(settings: Settings, own: Controller): string {
+    const { apiServers, apiServersExternal, apiServersIps, apiServer } = settings;
+    const others = controllersOf(settings).flatMap(({ name, addresses }) =>
+        name === own.name ? [] : addresses.slice(0, 1),
+    );
+    const names = [...apiServers, ...apiServersExternal, ...apiServersIps].filter((name) => !name.includes("*"));
+    const urls = [...others, ...names]
+        .filter((host) => !own.addresses.includes(host))
+        .map((host) => httpsUrl(host, apiServer.bindPort));
+    return [...new Set([...urls, serverUrl(settings), adminServerUrl(settings)])].join(" ");
+}
+
+function controllerModules({
+    etcd,
+    host,
+    dns,
+    kubelet,
+    joining,
+}: Settings): Pick<NodeDescription, "modules" | "changeModules"> {
+    const stacked = etcd.mode === "stacked";
+    return {
+        modules: [
+            ...([
+                "controller.sh",
+                "api.sh",
+                "control-plane.sh",
+                "addons.sh",
+                "reconciler.sh",
+                "reconciler-drain.sh",
+            ] as const),
+            ...when<Module>(kubelet.servingCertificates, "reconciler-serving.sh"),
+            ...when<Module>(joining.tokenLifetimeHours !== undefined, "reconciler-tokens.sh"),
+            ...when<Module>(stacked, "etcd.sh", "etcd-join.sh"),
+            ...when<Module>(stacked && etcd.backup, "backup.sh"),
+            ...when<Module>(dns.validationChecks.length, "dns.sh"),
+            ...when<Module>(host.adminUser, "admin-user.sh"),
+        ],
+        changeModules: [
+            ...([
+                "controller-change.sh",
+                "pod-changes.sh",
+                "quorum.sh",
+                "turn.sh",
+                "rotation.sh",
+                "addon-changes.sh",
+                "workloads.sh",
+            ] as const),
+            ...(["etcd.sh", "backup.sh", "restore.sh"] as const),
+        ],
+    };
 }
 
 export function controllerDescriber(settings: Settings, secrets: Secrets, pki: Record<string, string>) {
     const base = roleBase(settings, "controller");
     const addons = addonFiles(settings, secrets.tokenSeed);
     const record = controllerRecord(settings, secrets);
+    const { modules, changeModules } = controllerModules(settings);
     const { work } = settings.paths;
 
     return (machine: Machine): NodeDescription => {
@@ -128,27 +144,34 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
             DNS_TYPE: settings.apiServer.serviceIp.includes(":") ? "AAAA" : "A",
             DNS_CHECKS: settings.dns.validationChecks.join(" "),
             ADMIN_USER: settings.host.adminUser ?? "",
-            RESTORE: "",
-            NOT_BEFORE: latestStart(own),
+            ADDONS: "yes",
+            LIFETIMES: settings.joining.tokenLifetimeHours === undefined ? "no" : "yes",
+            OTHER_APIS: otherApis(settings, controller),
+            CONTROLLERS: controllersOf(settings)
+                .map(({ name }) => name)
+                .join(" "),
+            IMAGES: [base.variables.IMAGES, ...pods.map(({ image }) => image)].join(" "),
+            ...backupVariables(settings),
+            ...validity(own),
             RECORD: recordText({ ...record, name: machine.name, etcdPeer: stacked ? peerUrl(controller) : undefined }),
         };
-        // etcd's pod waits beside the scripts until the node knows its place in the cluster.
-        const etcdFiles = pods
-            .filter(({ name }) => name === "etcd")
-            .flatMap(({ text }) => [
-                privateFile(`${work}/etcd.yaml`, text),
-                privateFile(`${work}/etcd-restore.yaml`, toYaml(restorePod(settings, controller))),
-                ...backupFiles(settings, variables),
-            ]);
+        const etcdFiles = stacked
+            ? [
+                  {
+                      ...privateFile(`${work}/etcd-restore.yaml`, toYaml(restorePod(settings, controller))),
+                      scriptOnly: true,
+                  },
+                  ...backupFiles(settings),
+              ]
+            : [];
         return {
             files: [...base.files, ...own, ...addons, ...etcdFiles, ...reconcilerFiles(settings, variables)],
-            pods: [
-                ...base.pods,
-                ...pods.filter(({ name }) => name !== "etcd").map(({ name, text }) => podFile(name, text)),
-            ],
+            pods: [...base.pods, ...pods.map(({ name, text }) => podFile(name, text))],
+            watchers: base.watchers,
             variables,
-            steps: controllerSteps(settings, [...base.steps, ...kubelet.steps]),
-            options: stacked ? "read_options" : "no_options",
+            modules: [...base.modules, ...kubelet.modules, ...modules],
+            changeModules: [...base.changeModules, ...changeModules],
+            restarts: { ...base.restarts, kubelet: kubelet.restartFor },
         };
     };
 }

@@ -5,10 +5,10 @@ export interface NodeFile {
     content: string;
     /** Other arguments would leave it out, so the node remembers it and removes it when they do. */
     optional?: boolean;
-    /** Only `install.sh` carries it. */
-    later?: boolean;
-    /** User data carries it compressed. */
-    packed?: boolean;
+    /** It differs between the machines of a role. */
+    own?: boolean;
+    /** User data leaves it out. */
+    scriptOnly?: boolean;
 }
 
 export const unitFolder = "/etc/systemd/system";
@@ -30,8 +30,8 @@ export function optional(nodeFile: NodeFile): NodeFile {
 }
 
 /** Thousands of workers share nearly all their files, so each is encoded once. */
-export function perFile(encode: (file: NodeFile) => string): (file: NodeFile) => string {
-    const encoded = new WeakMap<NodeFile, string>();
+export function perFile<T>(encode: (file: NodeFile) => T): (file: NodeFile) => T {
+    const encoded = new WeakMap<NodeFile, T>();
     return (file) => {
         const text = encoded.get(file) ?? encode(file);
         encoded.set(file, text);

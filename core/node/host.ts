@@ -2,10 +2,11 @@ import { when } from "../data";
 import { nodePaths } from "../layout";
 import { proxyEnvironment } from "../proxy";
 import type { Settings } from "../settings/types";
+import { flag } from "../shell";
 import { splitFamilies } from "../topology";
 import { type NodeFile, optional, privateFile, publicFile } from "./files";
 import { kubeletConfiguration } from "../kubelet/configuration";
-import { later, type Part } from "./part";
+import type { Module, Part } from "./part";
 
 /** Read by the runtime's unit and by the node script, whose downloads and package manager inherit it. */
 export const proxyFile = `${nodePaths.config}/proxy.env`;
@@ -82,18 +83,15 @@ export function hostPart(settings: Settings): Part {
                 ...when(ntpServers.length === 0, "/etc/chrony/chrony.conf", "/etc/chrony.conf"),
             ].join(" "),
             CHRONY: ntpServers.map((server) => `server ${server} iburst`).join("\n"),
+            FORWARDS_IPV6: flag(forwardsIpv6),
+            RESOLV_CONF: resolvConf ?? "",
+            HAS_PROXY: flag(settings.proxy.url),
         },
-        steps: [
-            ...later("clear_blocks"),
-            ...when(hostsEntries.length, "set_hosts" as const),
-            "warn_of_services",
-            ...when(unmanaged, "reload_network_manager" as const),
-            ...when(forwardsIpv6, "keep_router_advertisements" as const),
-            "set_kernel",
-            ...when(resolvConf === undefined, "link_resolver" as const),
-            ...when(ntpServers.length, "set_time_servers" as const),
-            "await_clock",
-            ...when(settings.proxy.url, "use_proxy" as const),
+        modules: [
+            "host.sh",
+            ...when<Module>(hostsEntries.length + ntpServers.length, "blocks.sh"),
+            ...when<Module>(ntpServers.length, "time.sh"),
+            ...when<Module>(forwardsIpv6, "ipv6.sh"),
         ],
     };
 }

@@ -83,17 +83,11 @@ export function installPart(settings: Settings, role: NodeRole): Part {
             BIN: settings.paths.binaries,
             MIRROR: mirrorPrefix(settings),
             DOWNLOADS: lines.join("\n"),
-            PACKAGES: packages(settings).join(" "),
+            PACKAGE_MANAGER: manager ?? "",
+            PACKAGES: manager ? packages(settings).join(" ") : "",
             KEY_URL: source?.keyUrl ?? "",
             PROGRAMS: ["kubelet", runtime.cri, ...runtime.enabled, ...tools].join(" "),
         },
-        steps: [
-            ...(manager ? ([`${manager}_packages`, "copy_cni_plugins"] as const) : []),
-            ...when(lines.length, "download_programs" as const),
-            ...when(
-                install.kubernetes === "image" || install.runtime === "image" || tools.length,
-                "check_programs" as const,
-            ),
-        ],
+        modules: [...when(manager, "packages.sh" as const), ...when(lines.length, "downloads.sh" as const)],
     };
 }

@@ -1,31 +1,26 @@
+import type { Variables } from "../shell";
+import type { agentFiles } from "./agent.generated";
 import type { NodeFile } from "./files";
-import type { ShellFunction, Variables } from "./program";
+
+/** A file of agent/. */
+export type Module = keyof typeof agentFiles;
 
 /** One subject's share of a node. */
 export interface Part {
     files: NodeFile[];
     variables: Variables;
-    steps: Step[];
+    /** The modules that its first boot needs. */
+    modules: Module[];
 }
 
-/** All that a machine is given. Each boot file is a rendering of this. */
-export interface NodeDescription {
-    /** Files and units. */
-    files: NodeFile[];
+/** A machine's plan: all that it is given. Each boot file is a rendering of this. */
+export interface NodeDescription extends Part {
     /** Static pods. A running kubelet acts on them at once, so they are written when all that they need is there. */
     pods: NodeFile[];
-    variables: Variables;
-    steps: Step[];
-    /** The function that reads the command line of `install.sh`. */
-    options: ShellFunction;
-}
-
-/** The two that `install.sh` defines itself. cloud-init and Ignition write the files on their own. */
-export type Delivery = "deliver_files" | "deliver_pods";
-
-/** A step that matters only on a node that has booted before is left out of user data. */
-export type Step = ShellFunction | { later: ShellFunction | Delivery };
-
-export function later(...names: (ShellFunction | Delivery)[]): Step[] {
-    return names.map((name) => ({ later: name }));
+    /** The units that take a change back. They are installed before it begins. */
+    watchers: NodeFile[];
+    /** The further modules of every later change. */
+    changeModules: Module[];
+    /** For each unit, the paths of the files whose change restarts it. */
+    restarts: Record<string, string[]>;
 }

@@ -16,12 +16,13 @@ function publicKey(pem: string): string {
 
 const authorityKey = ({ cert }: Authority) => publicKey(cert);
 
-/** What a node remembers of the files that it runs. It is public, and a stored format: see shell/guard.sh. */
+/** What a node remembers of the files that it runs. It is public, and a stored format: see agent/guard.sh. */
 export type RecordFields = Record<string, string | undefined>;
 
+/** Format 2 has the words of format 1, and `revision`. A script of format 1 refuses a node that has it. */
 export function workerRecord(settings: Settings, secrets: Secrets): RecordFields {
     return {
-        format: "1",
+        format: "2",
         role: "worker",
         kubernetes: settings.kubernetesVersion,
         serviceCidr: settings.serviceCidr,

@@ -91,7 +91,7 @@ function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] 
     ];
 }
 
-export function runtimePart(settings: Settings): Part {
+export function runtimePart(settings: Settings): Part & { restartFor: string[] } {
     const { cri } = settings.runtime;
     const files = cri === "crio" ? crioFiles(settings) : containerdFiles(settings);
     const unit = daemonUnit(settings, cri, "network-online.target", {
@@ -104,10 +104,12 @@ export function runtimePart(settings: Settings): Part {
         LimitNOFILE: 1048576,
         TasksMax: "infinity",
     });
+    // containerd reads its mirrors at every pull.
+    const readAtStart = (cri === "crio" ? files : files.slice(0, 1)).map(({ path }) => path);
     return {
         files: [...files, unit],
-        // containerd reads its mirrors at every pull.
-        variables: { CRI: cri, RUNTIME_FILES: (cri === "crio" ? files : files.slice(0, 1)).map(({ path }) => path) },
-        steps: ["start_runtime"],
+        variables: { CRI: cri, RUNTIME_FILES: readAtStart, PULL_POLICY: settings.runtime.pullPolicy },
+        modules: ["kubelet.sh"],
+        restartFor: [unit.path, proxyFile, ...readAtStart],
     };
 }

@@ -1,6 +1,8 @@
 import { staticPods } from "../control-plane";
 import type { Probe, StaticPod } from "../static-pod/pod";
-import { nodePaths } from "../layout";
+import { when } from "../data";
+import { leafPaths, nodePaths } from "../layout";
+import { certificateTable } from "../pki/table";
 import { toYaml } from "../manifest";
 import type { Settings } from "../settings/types";
 import { type Controller, hostPort } from "../topology";
@@ -10,6 +12,7 @@ import { shortDigest } from "../digest";
 export const markVariable = "CLUSTER_BOOTSTRAP_POD";
 
 interface Container {
+    image: string;
     command: string[];
     env?: { name: string; value: string }[];
     readinessProbe: { httpGet: Probe } | { tcpSocket: Probe };
@@ -18,33 +21,55 @@ interface Container {
 export interface DeliveredPod {
     name: string;
     text: string;
-    /** A line for `await_control_plane`. */
+    image: string;
+    /** A line of the agent's `HEALTH`. */
     health: string;
 }
 
 /** The node script fills these in, from what the other members say. */
-function withPlaceholders(flag: string): string {
-    return flag.replace(/^(--initial-cluster=).*/, "$1@CLUSTER@").replace(/^(--initial-cluster-state=).*/, "$1@STATE@");
+function withPlaceholders(command: string[]): string[] {
+    const hasToken = command.some((flag) => flag.startsWith("--initial-cluster-token="));
+    return [
+        ...command.map((flag) =>
+            flag
+                .replace(/^(--initial-cluster=).*/, "$1@CLUSTER@")
+                .replace(/^(--initial-cluster-state=).*/, "$1@STATE@"),
+        ),
+        ...when(!hasToken, "--initial-cluster-token=@TOKEN@"),
+    ];
 }
 
-/** A digest of the pod and its files goes into its environment, so the kubelet restarts it when any of them changes. */
+/**
+ * A digest of the pod and its files goes into its environment, so it restarts when any of them changes. Leaves are
+ * left out: all four programs read those again by themselves, as tests/lab/slow/reload.test.ts shows for each.
+ */
 function deliveredPod({ name, pod, files }: StaticPod, contents: Map<string, string>): DeliveredPod {
     const copy = structuredClone(pod);
     const [container] = (copy.spec as { containers: [Container] }).containers;
-    if (name === "etcd") container.command = container.command.map(withPlaceholders);
+    if (name === "etcd") container.command = withPlaceholders(container.command);
     const mark = `${name}-${shortDigest(JSON.stringify(copy), ...files.map((path) => contents.get(path) ?? ""))}`;
     container.env = [...(container.env ?? []), { name: markVariable, value: mark }];
     // Without anonymous access the kubelet can only connect to the API server, but the script has a certificate.
     const probe = container.readinessProbe;
     const { scheme = "HTTPS", host, port, path = "/readyz" } = "httpGet" in probe ? probe.httpGet : probe.tcpSocket;
-    return { name, text: toYaml(copy), health: `${mark} ${scheme.toLowerCase()}://${hostPort(host, port)}${path}` };
+    return {
+        name,
+        text: toYaml(copy),
+        image: container.image,
+        health: `${name} ${scheme.toLowerCase()}://${hostPort(host, port)}${path}`,
+    };
 }
 
 export function deliveredPods(settings: Settings, controller: Controller, files: NodeFile[]): DeliveredPod[] {
-    const contents = new Map(files.map(({ path, content }) => [path, content]));
+    const leaves = new Set(certificateTable(settings).flatMap(({ name }) => Object.values(leafPaths(settings, name))));
+    const contents = new Map(files.flatMap(({ path, content }) => (leaves.has(path) ? [] : [[path, content]])));
     return staticPods(settings, controller).map((pod) => deliveredPod(pod, contents));
 }
 
 export function podFile(name: string, text: string): NodeFile {
     return privateFile(`${nodePaths.staticPods}/${name}.yaml`, text);
+}
+
+export function podName({ path }: NodeFile): string {
+    return path.slice(nodePaths.staticPods.length + 1, -".yaml".length);
 }

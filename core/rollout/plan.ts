@@ -1,4 +1,4 @@
-import { shellQuote } from "../node/program";
+import { shellQuote } from "../shell";
 import type { Settings } from "../settings/types";
 import { compareNames } from "../topology";
 

@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# Updating the add-ons of a running cluster, and taking out what its description no longer has.
+
+save_records() {
+    list_records >"$WORK/records"
+}
+
+# kube-proxy must not be newer than any API server, so in an upgrade the last controller applies the add-ons.
+update_addons() {
+    local node record
+    await "the API" save_records
+    while read -r node record; do
+        if ! has RESTORE && [ "$(record_field "$record" role)" = controller ] && (($(minors_behind "$record") > 0)); then
+            say "The add-ons stay as they are until $node is upgraded, or its Node is deleted."
+            return
+        fi
+    done <"$WORK/records"
+    apply_addons
+}
+
+# Prints what this controller's earlier files listed and these newer ones do not. Only that is ever removed, so a script
+# never removes what another tool added.
+retired() {
+    [ ! -f "$WORK/applied" ] || grep -vxFf "$WORK/addons/list" "$WORK/applied" || true
+}
+
+# OBJECT [NAMESPACE]
+delete_object() {
+    local out
+    out=$(kube delete "$1" ${2:+-n "$2"} --ignore-not-found --wait=false 2>&1) || [[ $out == *"have a resource type"* ]] ||
+        { echo "$out" && return 1; }
+}
+
+# OBJECT [NAMESPACE]
+uid_of() {
+    kube get "$1" ${2:+-n "$2"} --ignore-not-found -o 'jsonpath={.metadata.uid}'
+}
+
+# OBJECT [NAMESPACE]: whether a line that differs means the same object. A namespace on a kind that has none means
+# nothing, and none on another kind means "default".
+is_still_listed() {
+    local object namespace
+    while read -r object namespace; do
+        [[ $object != "$1" || $(uid_of "$object" "$namespace") != "$(uid_of "$@")" ]] || return 0
+    done <"$WORK/addons/list"
+    return 1
+}
+
+remove_retired() {
+    local object namespace
+    while read -r object namespace; do
+        if [[ $object == member/* ]]; then
+            say "Removing ${object#*/} from etcd."
+            await "${object#*/} to leave etcd" remove_member "${object#*/}"
+        elif ! is_still_listed "$object" "$namespace"; then
+            say "Removing $object."
+            await "$object to be removed" delete_object "$object" "$namespace"
+        fi
+    done < <(retired)
+    note_listed
+}

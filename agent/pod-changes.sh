@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# Replacing the pods of a running controller: all that change stop, and then each starts once the one before is healthy.
+
+# The certificate with which an API server calls itself is made at its start, and may last only a year.
+api_server_is_old() {
+    local age
+    age=$(ps -o etimes= -C kube-apiserver | sort -n | tail -n1)
+    ((${age:-0} > 300 * 86400))
+}
+
+# NAME
+must_restart() {
+    has RESTORE || has outcast && return
+    [ "$(pod_text "$1")" = "$(cat "/etc/kubernetes/manifests/$1.yaml")" ] || return 0
+    ! has going_back || return
+    # One that has crashed would wait for minutes before the kubelet tries again.
+    ! is_running "$(mark_of "$1")" || { [ "$1" = kube-apiserver ] && api_server_is_old; }
+}
+
+restarting_pods() {
+    local name
+    for name in $(pod_names); do ! must_restart "$name" 2>/dev/null || echo "$name"; done | xargs
+}
+
+list_pod_changes() {
+    replaced=$(restarting_pods)
+    step "Rebuilding etcd's data from the backup" build_restored_data "has RESTORE"
+    step "Stopping ${replaced// /, }" stop_pods "has replaced"
+    step "Putting the restored data in place" restore_etcd "has RESTORE"
+    step "Setting etcd's data aside, since ${outcast:-}" set_data_aside "has outcast"
+    step "Finding a place in etcd" find_place "has outcast"
+    step "Starting etcd" start_etcd "is_replaced etcd"
+    step "Waiting for etcd to catch up" await_etcd "has ETCD_DATA"
+    step "Starting the API server" start_api "is_replaced kube-apiserver"
+    step "Starting the rest of the control plane" start_control_plane "has replaced"
+}
+
+# NAME
+is_replaced() {
+    [[ " $replaced " == *" $1 "* ]]
+}
+
+is_stopped() {
+    ! is_running "$1"
+}
+
+# NAME: whether the kubelet is done with it. Until then it would hold its successor back for 10 seconds or more.
+is_cleared() {
+    local folder
+    for folder in "/var/log/pods/kube-system_$1-${NAME}_"*; do
+        [ ! -d "/var/lib/kubelet/pods/${folder##*_}" ] || return
+    done
+}
+
+# An API server finishes its requests first, for which it needs its etcd member.
+stop_pods() {
+    local name
+    start_kubelet
+    for name in ${replaced/etcd/}; do rm -f "/etc/kubernetes/manifests/$name.yaml"; done
+    for name in ${replaced/etcd/}; do await "$name to stop" is_stopped "$name-"; done
+    if is_replaced etcd; then
+        rm -f /etc/kubernetes/manifests/etcd.yaml
+        await "etcd to stop" is_stopped 'etcd-[0-9a-f]'
+    fi
+}
+
+# NAME
+start_pod() {
+    (TIMEOUT=10 && await "" is_cleared "$1") 2>/dev/null || true
+    place_pod "$1"
+}
+
+start_etcd() {
+    start_pod etcd
+    await etcd is_up etcd
+}
+
+await_etcd() {
+    ! has outcast || promote_etcd
+    await etcd is_serving etcd
+}
+
+start_api() {
+    start_pod kube-apiserver
+    await_api
+}
+
+# NAME. Without its data, etcd must not start on what it was told at first.
+recover_pod() {
+    [[ $1 == etcd && ! -d $ETCD_DATA/member ]] || place_pod "$1"
+}
