@@ -1,7 +1,9 @@
 // YAML as Kubernetes's programs read it, which is neither 1.1 nor 1.2: sigs.k8s.io/yaml turns it into JSON.
-import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
-import type { ParsedNode, ScalarTag, YAMLMap } from "yaml";
-import { isMap as isPlainMap } from "./data";
+import { boolCoreTag, constructFromEvents, CORE_SCHEMA, defineMappingTag, defineSequenceTag } from "js-yaml";
+import { floatCoreTag, intCoreTag, mergeTag, NOT_RESOLVED, YAMLException } from "js-yaml";
+import type { Event, ScalarTagDefinition, Schema } from "js-yaml";
+import { isMap } from "./data";
+import { coreTag, Merged, orFault, parseDocuments, startOf, type NodeEvent } from "./yaml-events";
 
 export interface KubernetesYaml {
     /** The documents that could be read, as JSON's kinds of value. Empty ones are left out. */
@@ -10,9 +12,7 @@ export interface KubernetesYaml {
     faults: string[];
 }
 
-function scalar(tag: string, test: RegExp, resolve: (text: string) => unknown): ScalarTag {
-    return { tag: `tag:yaml.org,2002:${tag}`, default: true, test, resolve };
-}
+const scalar = (kind: string, test: RegExp, resolve: (text: string) => unknown) => ({ kind, test, resolve });
 
 function integer(text: string): bigint {
     const digits = text.replace(/[-+_]/g, "").replace(/^0(?=\d)/, "0o");
@@ -27,112 +27,135 @@ export const kubernetesScalars = [
     scalar("float", /^[-+]?\d[\d_]*(?:\.[\d_]*)?(?:e[-+]?\d[\d_]*)?$/i, (text) => Number(text.replaceAll("_", ""))),
 ];
 
-const deepest = 200;
+function asGoReads(tag: ScalarTagDefinition): ScalarTagDefinition {
+    const own = kubernetesScalars.filter(({ kind }) => coreTag(kind) === tag.tagName);
+    return {
+        ...tag,
+        implicitFirstChars: null,
+        resolve: (text, ...rest) =>
+            own.find(({ test }) => test.test(text))?.resolve(text) ?? tag.resolve(text, ...rest),
+    };
+}
+
+/** Room for 200 levels, as the parser counts them. */
+const deepest = 203;
 /** How many values the aliases of one text may stand for. */
 const aliasBudget = 200_000;
 
-class Fault extends Error {
-    constructor(
-        readonly node: ParsedNode,
-        message: string,
-    ) {
-        super(message);
-    }
+const faults = {
+    expansion: "starts a document with an alias that expands too far; write the value out",
+    infinite: "holds a value that JSON cannot, such as .inf; quote it",
+    key: "has a key that is not text; quote it",
+    duplicate: "is not valid YAML (duplicate key); keep one of the two",
+};
+
+/** The library's own reasons can quote the text. */
+const reasons: [RegExp, string][] = [
+    [/^unidentified alias/, "has an alias that is undefined; write the value out, or quote it"],
+    [/^recursive alias|^merge keys exceeded|^abnormal merge/, "has an alias that expands too far; write the value out"],
+    [/^cannot merge/, "merges what is no map; give << an alias of a map"],
+    [/^nesting/, "is nested more than 200 deep; flatten it"],
+    [/tag/i, "is not valid YAML (a tag that is unknown or does not fit); remove it, or quote the value"],
+];
+
+function faultOf({ reason }: YAMLException): string {
+    if (Object.values(faults).includes(reason)) return reason;
+    return reasons.find(([pattern]) => pattern.test(reason))?.[1] ?? `is not valid YAML (${reason}); correct it`;
 }
 
-/** The library's own conversion takes quadratic time over keys and aliases, and merges in another order than Go. */
-class Converter {
-    private readonly anchors = new Map<string, ParsedNode>();
-    private readonly targets = new Map<ParsedNode, ParsedNode | undefined>();
-    private copied = 0;
+const isInfinite = (value: unknown) => typeof value === "number" && !Number.isFinite(value);
+
+/** In Go a merge replaces the keys above it. Only among the maps of one `<<` does the first win. */
+function goSchema(): Schema {
+    let merge = 0;
+    const countedMerge: ScalarTagDefinition = {
+        ...mergeTag,
+        resolve: (text) => (text === "<<" ? (merge++, text) : NOT_RESOLVED),
+    };
+    const map = defineMappingTag(coreTag("map"), {
+        create: () => ({ entries: new Map<string, unknown>(), own: new Set(), mergedBy: new Map<unknown, number>() }),
+        has: ({ mergedBy }, key) => mergedBy.get(key) === merge,
+        addPair({ entries, own, mergedBy }, key, value) {
+            const name = String(key);
+            if (typeof key === "object") return faults.key;
+            if (isInfinite(key) || isInfinite(value)) return faults.infinite;
+            if (value instanceof Merged) mergedBy.set(name, merge);
+            else if (own.has(name)) return faults.duplicate;
+            else own.add(name);
+            entries.set(name, value instanceof Merged ? value.value : value);
+            return "";
+        },
+        finalize: ({ entries }) => Object.fromEntries(entries),
+        keys: Object.keys,
+        get: (source, key) => new Merged(source[String(key)]),
+        identify: () => false,
+    });
+    const list = defineSequenceTag(coreTag("seq"), {
+        create: (): unknown[] => [],
+        addItem: (items, item) => (isInfinite(item) ? faults.infinite : void items.push(item)),
+        // With this, the library refuses a list that holds itself.
+        finalize: (items) => items,
+        identify: () => false,
+    });
+    return CORE_SCHEMA.withTags([boolCoreTag, intCoreTag, floatCoreTag].map(asGoReads), countedMerge, map, list);
+}
+
+class Reader {
+    private readonly schema = goSchema();
+    /** What is written adds to it and every copy takes from it, so only aliases can use it up. */
+    private budget = aliasBudget;
 
     constructor(private readonly exactIntegers: boolean) {}
 
-    value(node: ParsedNode | null, depth = 0, alias?: ParsedNode): unknown {
-        if (node === null) return null;
-        // The depth also ends the walk of an alias that holds itself.
-        if (alias && (depth > deepest || ++this.copied > aliasBudget)) {
-            throw new Fault(alias, "has an alias that expands too far; write the value out");
-        }
-        if (depth > deepest) throw new Fault(node, `is nested more than ${deepest} deep; flatten it`);
-        if (isAlias(node)) {
-            if (!alias) this.targets.set(node, this.anchors.get(node.source));
-            const target = this.targets.get(node);
-            if (!target) throw new Fault(node, "has an alias that is undefined; write the value out, or quote it");
-            return this.value(target, depth, alias ?? node);
-        }
-        if (node.anchor && !alias) this.anchors.set(node.anchor, node);
-        const inner = (child: ParsedNode | null) => this.value(child, depth + 1, alias);
-        if (isMap(node)) return this.map(node, inner);
-        if (isSeq(node)) return node.items.map(inner);
-
-        const { value } = node;
-        if (typeof value === "bigint" && this.exactIntegers && !Number.isSafeInteger(Number(value))) return value;
-        const plain = typeof value === "bigint" ? Number(value) : value;
-        if (typeof plain === "number" ? Number.isFinite(plain) : typeof plain !== "object" || !plain) return plain;
-        throw new Fault(node, "holds a value that JSON cannot, such as .inf; quote it");
+    document(events: Event[], source: string, start: number): unknown {
+        const { schema } = this;
+        const [value] = constructFromEvents(events, { source, schema, json: true, maxTotalMergeKeys: aliasBudget });
+        this.budget += events.length;
+        return this.copy(value, 0, () => YAMLException.throwAt(source, start, faults.expansion));
     }
 
-    private map(node: YAMLMap.Parsed, inner: (child: ParsedNode | null) => unknown): Record<string, unknown> {
-        const entries = new Map<string, unknown>();
-        const own = new Set<string>();
-        for (const { key, value } of node.items) {
-            if (isScalar(key) && key.type === "PLAIN" && key.value === "<<") {
-                // A merge replaces the keys above it. Of several maps, the first wins.
-                for (const source of [inner(value)].flat().reverse()) {
-                    if (!isPlainMap(source)) throw new Fault(key, "merges what is no map; give << an alias of a map");
-                    for (const [name, item] of Object.entries(source)) entries.set(name, item);
-                }
-                continue;
-            }
-            const name = inner(key);
-            if (typeof name === "object") throw new Fault(key, "has a key that is not text; quote it");
-            if (own.has(String(name))) throw new Fault(key, "is not valid YAML (duplicate key); keep one of the two");
-            own.add(String(name));
-            entries.set(String(name), inner(value));
-        }
-        return Object.fromEntries(entries);
-    }
-
-    endDocument(): void {
-        this.anchors.clear();
+    /** The library shares an anchor's value among its aliases, but callers change one place without the others. */
+    private copy(value: unknown, depth: number, tooFar: () => never): unknown {
+        if (depth > deepest || --this.budget < 0) tooFar();
+        const inner = (item: unknown) => this.copy(item, depth + 1, tooFar);
+        if (Array.isArray(value)) return value.map(inner);
+        if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item)]));
+        if (typeof value !== "bigint") return value;
+        return this.exactIntegers && !Number.isSafeInteger(Number(value)) ? value : Number(value);
     }
 }
+
+const linesIn = (text: string) => text.split("\n").length - 1;
+
+/** Cuts before `---`, unless a directive leads to it, and after `...`. So a fault in one document hides none in the next. */
+const betweenDocuments =
+    /(?<=\n)(?:(?=---(?:\s|$))(?<!(?:^|\n)%[^\n]*\n(?:#[^\n]*\n|\r?\n)*)|(?<=\n\.\.\.(?:[ \t][^\n]*|\r)?\n))/;
+
+/** The parser would refuse these, but `toYaml` writes them as escapes, which Go reads. */
+const unprintable = /(?![\t\n\r\x85])[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu;
 
 /**
  * Reads a stream of documents, in time linear in its length. With `exactIntegers`, an integer that a number cannot
  * hold is a `bigint`, which `toYaml` writes and `JSON.stringify` refuses.
  */
-export function readKubernetesYaml(text: string, { exactIntegers = false } = {}): KubernetesYaml {
+export function readKubernetesYaml(stream: string, { exactIntegers = false } = {}): KubernetesYaml {
     const read: KubernetesYaml = { documents: [], faults: [] };
-    const lineCounter = new LineCounter();
-    const lineAt = (offset: number) => lineCounter.linePos(offset).line;
-    const converter = new Converter(exactIntegers);
-    const documents = parseAllDocuments(text, {
-        schema: "core",
-        customTags: (tags) => [...kubernetesScalars, ...tags],
-        resolveKnownTags: false,
-        merge: false,
-        uniqueKeys: false,
-        prettyErrors: false,
-        logLevel: "error",
-        lineCounter,
-    });
-    for (const { contents, errors, warnings } of documents) {
-        const error = errors[0] ?? warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
-        if (error) {
-            const cause = error.code.toLowerCase().replaceAll("_", " ");
-            read.faults.push(`line ${lineAt(error.pos[0])} is not valid YAML (${cause}); correct it`);
-            continue;
-        }
-        try {
-            const value = converter.value(contents);
-            if (value !== null) read.documents.push({ value, line: lineAt(contents?.range[0] ?? 0) });
-        } catch (fault) {
-            if (!(fault instanceof Fault)) throw fault;
-            read.faults.push(`line ${lineAt(fault.node.range[0])} ${fault.message}`);
-        }
-        converter.endDocument();
+    const reader = new Reader(exactIntegers);
+    let firstLine = 1;
+    const refuse = (fault: YAMLException) =>
+        read.faults.push(`line ${firstLine + (fault.mark?.line ?? 0)} ${faultOf(fault)}`);
+    for (const piece of stream.split(betweenDocuments)) {
+        const { text, parsed } = parseDocuments(piece, deepest, unprintable);
+        if (parsed instanceof YAMLException) refuse(parsed);
+        else
+            for (const events of parsed) {
+                const start = Math.max(startOf(events[1] as NodeEvent), 0);
+                const value = orFault(() => reader.document(events, text, start));
+                if (value instanceof YAMLException) refuse(value);
+                else if (value !== null)
+                    read.documents.push({ value, line: firstLine + linesIn(text.slice(0, start)) });
+            }
+        firstLine += linesIn(piece);
     }
     return read;
 }
@@ -143,6 +166,6 @@ export function readKubernetesMap(text: string): { map: Record<string, unknown>;
     const [{ value, line } = { value: {}, line: 1 }, second] = documents;
     if (faults[0]) return { map: {}, fault: faults[0] };
     if (second) return { map: {}, fault: `line ${second.line} starts a second document, which is not read; join them` };
-    if (isPlainMap(value)) return { map: value };
+    if (isMap(value)) return { map: value };
     return { map: {}, fault: `line ${line} is not a YAML map; give the text itself, in lines of "name: value"` };
 }

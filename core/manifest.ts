@@ -1,7 +1,8 @@
 import { serialize } from "node:v8";
-import { stringify } from "yaml";
+import { stringify, type ScalarTag } from "yaml";
 import { isMap } from "./data";
 import { kubernetesScalars } from "./kubernetes-yaml";
+import { coreTag } from "./yaml-events";
 
 export interface ObjectMeta {
     name: string;
@@ -26,6 +27,14 @@ export interface Manifest {
 /** Every add-on workload carries this label, so that a rotation can restart them. */
 export const managedByLabel = { "app.kubernetes.io/managed-by": "cluster-bootstrap" };
 
+/** Text that Go would read as one of these is quoted. */
+const customTags = kubernetesScalars.map(({ kind, test, resolve }): ScalarTag => ({
+    tag: coreTag(kind),
+    default: true,
+    test,
+    resolve,
+}));
+
 /** Most documents are needed more than once: for the assets, and again for each controller's boot files. */
 const written = new Map<string, string>();
 const writtenLimit = 1000;
@@ -43,7 +52,7 @@ export function toYaml(value: unknown): string {
         written.get(key) ??
         stringify(value, {
             compat: "yaml-1.1",
-            customTags: kubernetesScalars,
+            customTags,
             aliasDuplicateObjects: false,
             lineWidth: 0,
             indentSeq: false,

@@ -1,7 +1,6 @@
-// From text to the parser's events, or to a message that names the cause. js-yaml parses, because it takes a
-// twentieth of the time that `yaml` does, keeps no syntax tree, and stops at the first error.
-import { parseEvents, YAMLException, type Event } from "js-yaml";
-import { CST, Lexer } from "yaml";
+// From text to the parser's events, or to a message that names the cause.
+import { YAMLException, type Event } from "js-yaml";
+import { parseDocuments } from "../core/yaml-events";
 import { refuse } from "./data";
 import { limits, tooDeep } from "./limits";
 import { pastingSlip } from "./text";
@@ -16,26 +15,6 @@ export function countMarks(text: string, most: number): number {
 
 export function tooManyMarks(most: number, what: string): string {
     return `It has more than ${most} lines, commas, colons, brackets and list items together, the limit for ${what}.`;
-}
-
-/**
- * People close a bracket right below its key, and align what stands in brackets with tabs. Of the common parsers only
- * js-yaml refuses those. A lexer tells them from the same characters inside text.
- */
-function withPlainIndentation(text: string): string {
-    const pieces: string[] = [];
-    let previous = "";
-    for (const token of new Lexer().lex(text)) {
-        const isBlank = previous !== CST.SCALAR && /^[ \t]+$/.test(token);
-        if (previous !== CST.SCALAR && (token === "]" || token === "}") && /^[\n \t]+$/.test(previous)) {
-            if (previous !== "\n") pieces.push(pieces.pop()?.replaceAll("\t", " ") ?? "");
-            pieces.push(" ");
-        }
-        if (isBlank && previous !== "\n") pieces.push(" ".repeat(token.length));
-        else if (token !== CST.DOCUMENT && token !== CST.FLOW_END && token !== CST.SCALAR) pieces.push(token);
-        previous = token;
-    }
-    return pieces.join("");
 }
 
 // The parser's own messages can quote the line, which may hold a key.
@@ -76,27 +55,13 @@ function diagnose(text: string, failed: number, reason: string): [line: number, 
     return [failed, known ?? "The indentation does not match the lines above, or a quote, bracket or dash is amiss."];
 }
 
-function attempt(text: string): Event[] | YAMLException {
-    try {
-        return parseEvents(text, { maxDepth: limits.nesting + 3 });
-    } catch (error) {
-        if (error instanceof YAMLException) return error;
-        throw error;
-    }
-}
-
-/** The events of a text, and the text that their offsets refer to. Its lines are those of the given one. */
-export function eventsOf(given: string, file: string, firstLine: number): { events: Event[]; text: string } {
+/** The events of each document, and the text that their offsets refer to. Its lines are those of the given one. */
+export function eventsOf(given: string, file: string, firstLine: number): { documents: Event[][]; text: string } {
     if (countMarks(given, limits.fileMarks) > limits.fileMarks) refuse(file, tooManyMarks(limits.fileMarks, "a file"));
-    let text = given;
-    let result = attempt(text);
-    if (result instanceof YAMLException && result.reason === "deficient indentation") {
-        text = withPlainIndentation(given);
-        result = attempt(text);
-    }
-    if (!(result instanceof YAMLException)) return { events: result, text };
-    const failed = (result.mark?.line ?? 0) + 1;
-    if (result.reason.includes("maxDepth")) refuse(`${file}:${failed + firstLine - 1}`, tooDeep);
-    const [line, cause] = diagnose(text, failed, result.reason);
+    const { text, parsed } = parseDocuments(given, limits.nesting + 3);
+    if (!(parsed instanceof YAMLException)) return { documents: parsed, text };
+    const failed = (parsed.mark?.line ?? 0) + 1;
+    if (parsed.reason.includes("maxDepth")) refuse(`${file}:${failed + firstLine - 1}`, tooDeep);
+    const [line, cause] = diagnose(text, failed, parsed.reason);
     return refuse(`${file}:${line + firstLine - 1}`, `This is not valid YAML or JSON. ${cause}`);
 }

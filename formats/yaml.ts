@@ -1,10 +1,12 @@
-import { COLLECTION_STYLE, EVENT_ID, getScalarValue, SCALAR_STYLE } from "js-yaml";
-import type { AliasEvent, Event, MappingEvent, ScalarEvent, SequenceEvent } from "js-yaml";
-import { LineCounter } from "yaml";
+// YAML and JSON to plain data. js-yaml builds it, with its aliases and merges, through tags that keep each line.
+import { constructFromEvents, defineMappingTag, defineScalarTag, defineSequenceTag } from "js-yaml";
+import { mergeTag, Schema, strTag, YAMLException } from "js-yaml";
 import type { Problem } from "../core/problems";
-import { isMap, refuse, valueAt, type Data, type Located, type Path } from "./data";
-import { limits, tooDeep, weightOf } from "./limits";
-import { slipOfItem, slipOfLoneKey, slipOfScalar, type Slip, type Span } from "./yaml-slips";
+import { coreTag, Merged, orFault } from "../core/yaml-events";
+import type { Data, Located } from "./data";
+import { limits } from "./limits";
+import { Notes, Places } from "./yaml-places";
+import { Survey } from "./yaml-survey";
 import { eventsOf } from "./yaml-syntax";
 
 export interface YamlDocument extends Located {
@@ -14,10 +16,12 @@ export interface YamlDocument extends Located {
     slips: Problem[];
 }
 
-type Node = ScalarEvent | SequenceEvent | MappingEvent | AliasEvent;
+/** `~` or `null`, which as a key is that text. */
+class Null {
+    constructor(readonly text: string) {}
+}
 
-/** For each file. Beyond it, more of them tell nothing new. */
-const mostNotes = 1000;
+const unwrapped = (value: unknown) => (value instanceof Null ? null : value);
 
 /**
  * Only what prints back as it was written becomes a number or a boolean. So `String(value)` always gives the
@@ -25,243 +29,114 @@ const mostNotes = 1000;
  */
 function plainValue(text: string): unknown {
     if (text === "") return undefined;
-    if (/^(~|null|Null|NULL)$/.test(text)) return null;
+    if (/^(~|null|Null|NULL)$/.test(text)) return new Null(text);
     if (text === "true" || text === "false") return text === "true";
     return /^-?\d/.test(text) && String(Number(text)) === text ? Number(text) : text;
 }
 
-/** Negative for an empty value. */
-function startOf(node: Node): number {
-    if (node.type === EVENT_ID.ALIAS) return node.anchorStart;
-    return node.type === EVENT_ID.SCALAR ? Math.max(node.valueStart, node.tagStart, node.anchorStart) : node.start;
+const readOnly = { identify: () => false };
+
+function listTag(places: Places, nextOffset: () => number) {
+    return defineSequenceTag(coreTag("seq"), {
+        ...readOnly,
+        create: () => ({ items: [] as unknown[], offsets: [] as number[] }),
+        addItem({ items, offsets }, item) {
+            items.push(unwrapped(item) ?? null);
+            offsets.push(nextOffset());
+        },
+        finalize({ items, offsets }) {
+            // Copies hold no spare room, which would be most of a short list's memory.
+            const list = items.slice();
+            if (list.length > 0) places.offsets.set(list, offsets.slice());
+            return list;
+        },
+    });
 }
 
-function plainSpan(node: Node | undefined): Span | undefined {
-    const plain = node?.type === EVENT_ID.SCALAR && node.style === SCALAR_STYLE.PLAIN && node.valueStart >= 0;
-    return plain ? { start: node.valueStart, end: node.valueEnd } : undefined;
-}
-
-interface Anchored {
-    value: unknown;
-    weight: number;
-    height: number;
-}
-
-/** Where the values of one file stand. It outlives the parser's events, which take far more memory. */
-class Places {
-    readonly offsets = new Map<unknown, Record<string, number> | number[]>();
-    private lines?: LineCounter;
-
-    constructor(
-        private readonly text: string,
-        private readonly file: string,
-        private readonly firstLine: number,
-    ) {}
-
-    at(offset: number): string {
-        if (!this.lines) {
-            this.lines = new LineCounter();
-            let start = 0;
-            do this.lines.addNewLine(start);
-            while ((start = this.text.indexOf("\n", start) + 1));
-        }
-        return `${this.file}:${this.lines.linePos(offset).line + this.firstLine - 1}`;
-    }
-
-    finder(root: unknown, start: number): Located["place"] {
-        return (path = []) => this.at(this.offsetOf(root, path) ?? start);
-    }
-
-    offsetOf(value: unknown, [step, ...rest]: Path): number | undefined {
-        const members = this.offsets.get(value);
-        if (step === undefined || !members) return undefined;
-        return this.offsetOf(valueAt(value, [step]), rest) ?? (valueAt(members, [step]) as number | undefined);
-    }
-}
-
-/** Turns one file's events into plain data. Aliases share their anchor's value, so readers must not change it. */
-class Converter {
-    /** Of the last node that has one. An empty value has none. */
-    private offset = 0;
-    private anchors = new Map<string, Anchored>();
-    private doubts: Problem[] = [];
-    private slips: Problem[] = [];
-    private readonly noted = { doubts: 0, slips: 0 };
-    private weight = 0;
-    private aliased = 0;
-    private deepest = 0;
-
-    constructor(
-        /** Last first, so that each is freed as it is used. */
-        private readonly events: Event[],
-        private readonly text: string,
-        private readonly places: Places,
-    ) {}
-
-    documents(): YamlDocument[] {
-        const documents: YamlDocument[] = [];
-        while (this.events.pop()?.type === EVENT_ID.DOCUMENT) {
-            [this.anchors, this.doubts, this.slips] = [new Map(), [], []];
-            for (let root = this.next(); root; root = this.next()) {
-                const start = this.offset;
-                const value = this.convert(root, 0);
-                if ((value ?? null) === null && this.doubts.length === 0) continue;
-                if (documents.length === limits.documents)
-                    this.fail(`There are more than ${limits.documents} documents, the limit for a file.`, start);
-                documents.push({
-                    value,
-                    doubts: this.doubts,
-                    slips: this.slips,
-                    place: this.places.finder(value, start),
-                });
+function mapTag(places: Places, notes: Notes, nextOffset: () => number) {
+    return defineMappingTag(coreTag("map"), {
+        ...readOnly,
+        create: () => ({ map: {} as Data, written: new Map<string, number>(), merged: [] as [string, number][] }),
+        has: ({ map }, key) => Object.hasOwn(map, String(key)),
+        addPair({ map, written, merged }, given, value) {
+            const name = given instanceof Null ? given.text : (given ?? "");
+            if (typeof name === "object")
+                return "A key must be text. If this is a template's placeholder, fill it in first.";
+            const key = String(name);
+            if (key === "__proto__") return "`__proto__` cannot be a key. Rename it.";
+            if (value instanceof Merged) {
+                map[key] = value.value;
+                merged.push([key, value.offset]);
+                return "";
             }
-        }
-        return documents;
-    }
-
-    /** The next member of the open document or collection. Unset at its end. */
-    private next(): Node | undefined {
-        const event = this.events.pop();
-        if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) return undefined;
-        if (startOf(event) >= 0) this.offset = startOf(event);
-        return event;
-    }
-
-    private fail(message: string, offset = this.offset): never {
-        return refuse(this.places.at(offset), message);
-    }
-
-    private note(offset: number, slip: Slip | undefined): void {
-        if (!slip) return;
-        const kind = slip.certain ? "doubts" : "slips";
-        // Each document keeps its first, since that decides whether it is refused.
-        if (this.noted[kind]++ < mostNotes || this[kind].length === 0)
-            this[kind].push({ path: this.places.at(offset), message: slip.message });
-    }
-
-    private convert(node: Node, depth: number): unknown {
-        const anchor = node.anchorStart < 0 ? "" : this.text.slice(node.anchorStart, node.anchorEnd);
-        if (node.type === EVENT_ID.ALIAS) return this.expand(anchor, depth);
-        if (depth > limits.nesting) this.fail(tooDeep);
-        const { weight, deepest } = this;
-        const tag = node.tagStart < 0 ? "" : this.text.slice(node.tagStart, node.tagEnd);
-        this.deepest = depth;
-        let value =
-            node.type === EVENT_ID.SCALAR
-                ? this.scalar(node, tag)
-                : node.type === EVENT_ID.SEQUENCE
-                  ? this.list(node, depth)
-                  : this.map(node, depth);
-        if (tag && !/^(!!|!<tag:yaml\.org,2002:)(str|int|float|bool|null|map|seq)>?$/.test(tag)) {
-            const message = "A value that starts with `!` is a YAML tag, which has no meaning here. Put it in quotes.";
-            this.note(node.tagStart, { message, certain: true });
-            value = null;
-        }
-        this.weight += weightOf(value);
-        if (anchor) this.anchors.set(anchor, { value, weight: this.weight - weight, height: this.deepest - depth });
-        this.deepest = Math.max(this.deepest, deepest);
-        return value;
-    }
-
-    private scalar(node: ScalarEvent, tag: string): unknown {
-        const text = getScalarValue(this.text, node);
-        const span = text.includes(" ") && plainSpan(node);
-        if (span) this.note(span.start, slipOfScalar(this.text, span));
-        return node.style !== SCALAR_STYLE.PLAIN || /str>?$/.test(tag) ? text : plainValue(text);
-    }
-
-    private expand(name: string, depth: number): unknown {
-        const anchored =
-            this.anchors.get(name) ??
-            this.fail("This alias has no complete anchor before it. If it is text with a `*`, put it in quotes.");
-        this.weight += anchored.weight;
-        this.aliased += anchored.weight;
-        this.deepest = Math.max(this.deepest, depth + anchored.height);
-        if (this.deepest > limits.nesting) this.fail(tooDeep);
-        if (this.aliased > limits.aliasedValues)
-            this.fail(`The aliases expand to more than ${limits.aliasedValues} values, which is the limit.`);
-        return anchored.value;
-    }
-
-    private list({ style }: SequenceEvent, depth: number): unknown[] {
-        const list: unknown[] = [];
-        const offsets: number[] = [];
-        let before: Span | undefined;
-        for (let item = this.next(); item; item = this.next()) {
-            const span = plainSpan(item);
-            if (span && before) this.note(span.start, slipOfItem(this.text, span, before));
-            before = span;
-            if (startOf(item) < 0 && style === COLLECTION_STYLE.BLOCK) this.moveToLoneDash();
-            offsets.push(this.offset);
-            list.push(this.convert(item, depth + 1) ?? null);
-        }
-        // Copies hold no spare room, which would be most of a short list's memory.
-        const exact = list.slice();
-        if (list.length > 0) this.places.offsets.set(exact, offsets.slice());
-        return exact;
-    }
-
-    private moveToLoneDash(): void {
-        const dash = /-(?=[ \t]*(#|$))/gm;
-        dash.lastIndex = this.offset;
-        if (dash.test(this.text)) this.offset = dash.lastIndex;
-    }
-
-    private key(node: Node, depth: number): string {
-        const { offset } = this;
-        const key =
-            this.convert(node, depth + 1) ?? (node.type === EVENT_ID.SCALAR ? getScalarValue(this.text, node) : "");
-        if (typeof key === "object")
-            this.fail("A key must be text. If this is a template's placeholder, fill it in first.", offset);
-        if (key === "__proto__") this.fail("`__proto__` cannot be a key. Rename it.");
-        return String(key);
-    }
-
-    private map({ style }: MappingEvent, depth: number): Data {
-        const map: Data = {};
-        const offsets = new Map<string, number>();
-        const bases: Data[] = [];
-        let before: Span | undefined;
-        for (let keyNode = this.next(); keyNode; keyNode = this.next()) {
-            const { offset } = this;
-            const key = this.key(keyNode, depth);
-            const plain = plainSpan(keyNode);
-            const inBraces = style === COLLECTION_STYLE.FLOW && plain;
-            if (inBraces && /^\/[/*]/.test(key)) this.fail("JSON has no comments. Remove this one.");
-            const valueNode = this.next();
-            const value = valueNode && this.convert(valueNode, depth + 1);
-            if (inBraces && value === undefined) this.note(offset, slipOfLoneKey(this.text, inBraces, before));
-            before = plainSpan(valueNode);
-            if (plain && key === "<<") {
-                for (const base of [value].flat()) {
-                    if (!isMap(base)) this.fail("`<<` takes a map, or a list of maps.", offset);
-                    for (const name of Object.keys(base)) if (!Object.hasOwn(map, name)) map[name] = base[name];
-                    bases.push(base);
-                }
-                continue;
-            }
-            if (offsets.size === limits.keysOfMap)
-                this.fail(`There are more than ${limits.keysOfMap} keys, the limit for a map.`, offset);
-            const first = offsets.get(key);
+            if (written.size === limits.keysOfMap)
+                return `There are more than ${limits.keysOfMap} keys, the limit for a map.`;
+            const [offset, first] = [nextOffset(), written.get(key)];
             if (first !== undefined)
-                this.note(offset, {
-                    message: `This key is also set at ${this.places.at(first)}. Keep one.`,
-                    certain: true,
-                });
-            offsets.set(key, offset);
-            map[key] = value;
-        }
-        for (const base of bases) {
-            for (const name of Object.keys(base))
-                if (!offsets.has(name)) offsets.set(name, this.places.offsetOf(base, [name]) ?? this.offset);
-        }
-        if (offsets.size > 0) this.places.offsets.set(map, Object.fromEntries(offsets));
-        return map;
-    }
+                notes.add(offset, { message: `This key is also set at ${places.at(first)}. Keep one.`, certain: true });
+            written.set(key, offset);
+            map[key] = unwrapped(value);
+            return "";
+        },
+        finalize({ map, written, merged }): Data | null {
+            for (const [key, offset] of merged) if (!written.has(key)) written.set(key, offset);
+            if (written.size > 0) places.offsets.set(map, Object.fromEntries(written));
+            return map;
+        },
+        keys: (source) => Object.keys(source ?? {}),
+        get: (source, key) => new Merged(source?.[String(key)], places.offsetOf(source, [String(key)])),
+    });
 }
+
+function schemaOf(places: Places, notes: Notes, nextOffset: () => number): Schema {
+    const [list, map] = [listTag(places, nextOffset), mapTag(places, notes, nextOffset)];
+    const plain = defineScalarTag("!plain", { ...readOnly, implicit: true, resolve: plainValue });
+    // The survey has noted each unknown tag. What it stands on has no value.
+    const unknown = { tagName: "", matchByTagPrefix: true };
+    return new Schema([
+        ...[strTag, mergeTag, plain, list, map],
+        { ...strTag, ...unknown, resolve: (text: string) => new Null(text) },
+        ...[list, map].map((tag) => ({ ...tag, ...unknown, finalize: () => null })),
+    ]);
+}
+
+/** The library's own reasons can quote the text, which may hold a key. */
+const reasons: [RegExp, string][] = [
+    [/^\w+ alias/, "This alias has no complete anchor before it. If it is text with a `*`, put it in quotes."],
+    [/^cannot merge/, "`<<` takes a map, or a list of maps."],
+    [/^abnormal merge/, "`<<` takes at most 100 maps."],
+    [/^merge keys/, `The merges copy more than ${limits.aliasedValues} keys, which is the limit.`],
+    [/^(unknown|cannot resolve)/, "This YAML tag does not fit its value. Remove it."],
+];
 
 /** The documents of a YAML or JSON text, without the empty ones. `firstLine` is where the text starts in its file. */
 export function parseYaml(given: string, file: string, firstLine = 1): YamlDocument[] {
-    const { events, text } = eventsOf(given, file, firstLine);
-    return new Converter(events.reverse(), text, new Places(text, file, firstLine)).documents();
+    const { documents: unread, text: source } = eventsOf(given, file, firstLine);
+    const places = new Places(source, file, firstLine);
+    const notes = new Notes(places);
+    const survey = new Survey(source, places, notes);
+    let offsets: number[] = [];
+    const schema = schemaOf(places, notes, () => offsets.pop() ?? 0);
+    // `json` leaves repeated keys to the schema.
+    const options = { source, schema, json: true, maxTotalMergeKeys: limits.aliasedValues };
+
+    const documents: YamlDocument[] = [];
+    for (const events of unread) {
+        const { start, members } = survey.document(events);
+        offsets = members.reverse();
+        const built = orFault(() => constructFromEvents(events, options));
+        // They take far more memory than the values do.
+        events.length = 0;
+        if (built instanceof YAMLException) {
+            const message = reasons.find(([pattern]) => pattern.test(built.reason))?.[1] ?? built.reason;
+            return places.refuse(built.mark?.position || start, message);
+        }
+        const value = unwrapped(built[0]);
+        const { doubts, slips } = notes.take();
+        if ((value ?? null) === null && doubts.length === 0) continue;
+        if (documents.length === limits.documents)
+            places.refuse(start, `There are more than ${limits.documents} documents, the limit for a file.`);
+        documents.push({ value, doubts, slips, place: places.finder(value, start) });
+    }
+    return documents;
 }

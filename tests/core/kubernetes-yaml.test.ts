@@ -26,6 +26,8 @@ describe("YAML for Kubernetes", () => {
             "below: { <<: *first, a: 3 }",
             "above: { a: 3, <<: *first }",
             "several: { <<: [*first, *second] }",
+            "twice: { <<: *first, <<: *second }",
+            "nested: { <<: [{ <<: *second, a: 5 }, *first] }",
             "again: &first { d: 4 }",
             "earlier: *second",
             "tagged: [!!str 5, !!int '6', 'yes']",
@@ -53,11 +55,39 @@ describe("YAML for Kubernetes", () => {
         });
     });
 
+    it("lists the syntax error of each document, and quotes none", () => {
+        const { documents, faults } = readKubernetesYaml("a: [b\n---\nc: 1\n...\nd: !s3cret e\n---\nf: *s3cret\n");
+        assert.deepEqual(documents, [{ value: { c: 1 }, line: 3 }]);
+        assert.deepEqual(
+            faults.map((fault) => fault.split(" ", 2)[1]),
+            ["2", "5", "7"],
+        );
+        assert.doesNotMatch(faults.join(), /s3cret/);
+    });
+
+    it("takes directives, control characters and a bracket that is closed below its key", () => {
+        const text = "%YAML 1.2\n# Colours\n---\na: [\n  \x1bc\n]\n";
+        assert.deepEqual(readKubernetesMap(text), { map: { a: ["\x1bc"] } });
+    });
+
+    it("gives each alias a copy of its own", () => {
+        const { map } = readKubernetesMap("a: &a { b: [1] }\nc: *a\nd: { <<: *a }");
+        map.a.b.push(2);
+        assert.deepEqual([map.c, map.d], [{ b: [1] }, { b: [1] }]);
+    });
+
     const laughs = Array.from({ length: 30 }, (_, level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}]`);
     for (const [text, fault] of [
         ["a: 1\nb: 2\na: 3", /^line 3 .*duplicate key/],
         ["a: &a [*a]", /^line 1 .*expands too far/],
         [`a0: &a0 x\n${laughs.join("\n")}`, /expands too far/],
+        [
+            `a0: &a0 { b: 1 }\n${laughs.join("\n").replace(/\[(.*), (.*)\]/g, "{ <<: $1, c: $1, d: $2 }")}`,
+            /expands too far/,
+        ],
+        [`a: ${"[".repeat(300)}${"]".repeat(300)}`, /nested more than 200/],
+        ["a: !%ff b", /^line 1 is not valid YAML/],
+        ["a: [.nan]", /JSON cannot/],
         ["a: .inf", /JSON cannot/],
         ["a: !secret b", /not valid YAML/],
         ["a: { <<: 1 }", /no map/],

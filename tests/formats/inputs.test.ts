@@ -57,6 +57,17 @@ nodes: { 010: { labels: { a: no, b: true, c: 0x1F, d: 1_000, e: 2026-01-02, f: 1
         assert.deepEqual(nodes?.b, { role: "worker", roles: ["y"] });
     });
 
+    it("lets a map's own keys win over merged ones, and the first merged map over the next", async () => {
+        const anchors = "x-a: &a { role: worker, roles: [a] }\nx-b: &b { role: controller, address: b }\n";
+        const { nodes } = await argsOf(`${anchors}nodes:\n  n:\n    !!merge <<: [*a, *b]\n    roles: [own]\n`);
+        assert.deepEqual(nodes?.n, { role: "worker", address: "b", roles: ["own"] });
+    });
+
+    it("keeps the text of a value with `!!str`, and of a key that looks like null", async () => {
+        const args = await argsOf("%TAG !! other\n---\nclusterName: !!str null\nnodes: { null: { role: worker } }");
+        assert.deepEqual(args, { clusterName: "null", nodes: { null: { role: "worker" } } });
+    });
+
     it("takes brackets that close below their key, and tabs between values", async () => {
         const text =
             "apiServers: [\n  a,\tb\n]\ndns: {\n  upstreamServers: [\n    c\n  ]\n}\ncalico:\n  crds: |\n    [\ta\n    ]\n";
@@ -178,6 +189,14 @@ describe("bad input", () => {
         ["a tag", `clusterName: !${secret}`, /^f:1: .*tag/],
         ["an unknown alias", `apiServers:\n  - *${secret}`, /^f:2: .*put it in quotes/],
         ["an alias inside its anchor", "apiServers: &a [*a]", /^f:1: .*no complete anchor/],
+        ["a merge of text", `cni: none\ndns:\n  <<: ${secret}`, /^f:3: `<<` takes a map/],
+        ["a tag of a directive", `%TAG !e! e\n---\ndns: !e!${secret} { a: b }`, /^f:3: .*tag/],
+        [
+            "half a UTF-16 character",
+            Buffer.from("\uFEFFcni: none\n#", "utf16le").subarray(0, -1),
+            /^f:2: This is not UTF-8/,
+        ],
+        ["UTF-16 without its mark", Buffer.from("cni: none", "utf16le"), /^f:1: .*nor UTF-16 with a byte-order mark/],
         ["a template", "clusterName: {{ name }}", /^f:1: .*placeholder/],
         ["a comment in JSON", '{\n// name\n"clusterName": "a"}', /^f:2: JSON has no comments/],
         ["a comment above JSON", '// name\n{\n"clusterName": "a"\n}', /^f:1: .*JSON has no comments/],
