@@ -5,6 +5,8 @@ import { existingPath } from "../core/pki/existing";
 import { roots } from "../core/pki/types";
 import type { Findings, Problem } from "../core/problems";
 import type { Settings } from "../core/settings";
+import { argumentSchema } from "../core/settings/schema";
+import { memberOf, type Schema, traitsOf } from "../core/settings/traits";
 import { checkPartial, unknownValue } from "../core/validate";
 import { isKnown, resourcesOf, valueOf } from "./outputs";
 import { refusal } from "../core/problems";
@@ -17,22 +19,23 @@ export interface Reading {
     unknown: string[];
 }
 
-/** Deeper than any argument, so that an object which contains itself is left to the validation. */
-const maxDepth = 8;
-
+/** Goes only where the schema does, so an unknown key or an object that contains itself is left to the validation. */
 function replaceInputs(
     value: unknown,
-    replace: (input: unknown, path: string) => unknown,
+    replace: (input: unknown, path: string, schema: Schema) => unknown,
     path = "",
-    depth = 0,
+    schema: Schema = argumentSchema,
 ): unknown {
-    if (pulumi.Output.isInstance(value) || value instanceof Promise) return replace(value, path);
-    if (typeof value !== "object" || value === null || depth > maxDepth) return value;
-    if (Array.isArray(value)) return value.map((item, at) => replaceInputs(item, replace, `${path}[${at}]`, depth + 1));
+    if (pulumi.Output.isInstance(value) || value instanceof Promise) return replace(value, path, schema);
+    const member = (item: unknown, key: string | number, itemPath: string) => {
+        const itemSchema = memberOf(schema, key);
+        return itemSchema ? replaceInputs(item, replace, itemPath, itemSchema) : item;
+    };
+    if (Array.isArray(value)) return value.map((item, at) => member(item, at, `${path}[${at}]`));
     if (Object.prototype.toString.call(value) !== "[object Object]") return value;
-    const entries = Object.entries(value).map(([key, item]) => [
+    const entries = Object.entries(value as object).map(([key, item]) => [
         key,
-        replaceInputs(item, replace, path === "" ? key : `${path}.${key}`, depth + 1),
+        member(item, key, path === "" ? key : `${path}.${key}`),
     ]);
     return Object.fromEntries(entries);
 }
@@ -69,10 +72,10 @@ export interface Arguments {
 
 /** Checks what is plain at once, and throws one error that lists every problem. */
 export function readArguments(args: ClusterBootstrapArgs): Arguments {
-    const inputs = new Map<string, pulumi.Output<unknown>>();
-    const given = replaceInputs(args, (input, path) => {
+    const inputs = new Map<string, { output: pulumi.Output<unknown>; schema: Schema }>();
+    const given = replaceInputs(args, (input, path, schema) => {
         const output = pulumi.output(input);
-        inputs.set(path, output);
+        inputs.set(path, { output, schema });
         return output;
     });
     const first = read(
@@ -84,20 +87,17 @@ export function readArguments(args: ClusterBootstrapArgs): Arguments {
         if (inputs.size === 0) return { ...first, dependencies: [] };
         const values = new Map<string, unknown>();
         const dependencies = new Set<pulumi.Resource>();
-        const secretManifests: Problem[] = [];
-        for (const [path, output] of inputs) {
+        const refusedSecrets: Problem[] = [];
+        for (const [path, { output, schema }] of inputs) {
             if (await isKnown(output)) values.set(path, await valueOf(output));
             // Otherwise each worker's file would depend on every machine, and state would grow with their square.
             if (!isWorkerAddress(first.settings, path)) {
                 for (const resource of await resourcesOf(output)) dependencies.add(resource);
             }
-            if (isUnder(path, "extraManifests") && (await pulumi.isSecret(output))) {
-                const message =
-                    "is a secret, but manifests are public. Create Secrets with @pulumi/kubernetes instead.";
-                secretManifests.push({ path, message });
-            }
+            const message = traitsOf(schema).refusesSecret;
+            if (message && (await pulumi.isSecret(output))) refusedSecrets.push({ path, message });
         }
-        if (secretManifests.length > 0) throw refusal(secretManifests);
+        if (refusedSecrets.length > 0) throw refusal(refusedSecrets);
         const known = replaceInputs(given, (_, path) => (values.has(path) ? values.get(path) : unknownValue));
         const unknown = [...inputs.keys()].filter((path) => !values.has(path));
         return { ...read(known, unknown), dependencies: [...dependencies] };

@@ -1,3 +1,4 @@
+import type { EtcdMode, NodeRole } from "./arguments";
 import { isIP } from "./network/addresses";
 import type { Settings } from "./settings/types";
 
@@ -12,7 +13,12 @@ export interface Controller {
     declared: boolean;
 }
 
-export type TopologySettings = Pick<Settings, "nodes" | "etcdServers"> & { etcd: Pick<Settings["etcd"], "mode"> };
+/** Written out, because a default in the schema needs it, and `Settings` follows from the schema. */
+export interface TopologySettings {
+    nodes: Record<string, { role: NodeRole; address?: string }>;
+    etcdServers: string[];
+    etcd: { mode: EtcdMode };
+}
 
 /** Splits a dual-stack value, which is one or two items with a comma. */
 export function splitFamilies(value: string | undefined): string[] {

@@ -1,4 +1,4 @@
-import { definitionOf, memberOf, type Schema } from "../core/settings/fields";
+import { definitionOf, memberOf, type Schema } from "../core/settings/traits";
 import { argumentSchema } from "../core/settings/schema";
 import { labelValue } from "../core/settings/values";
 import { isMap, type Data } from "./data";

@@ -31,27 +31,8 @@ export function syntaxOf(text: string, file: string): Syntax {
 export type Content =
     { format: "arguments" | "terraform" | "airship" | "encryption" } | { format: "taskserv"; records: Located<Data>[] };
 
-const plainArguments = [
-    "nodes",
-    "pools",
-    "pki",
-    "etcd",
-    "dns",
-    "proxy",
-    "runtime",
-    "kubelet",
-    "host",
-    "install",
-    "paths",
-    "joining",
-    "kubeadm",
-    "calico",
-    "scheduler",
-    "cni",
-];
-
 const isCamelCase = (key: string) => /^[a-z]+[A-Z]\w*$/.test(key);
-const isArgumentName = (key: string) => isCamelCase(key) || plainArguments.includes(key);
+const isArgumentName = (key: string) => isCamelCase(key) || Object.hasOwn(argumentSchema.shape, key);
 
 /** The format that knows the most of a map's keys. Arguments win a tie, as their check names unknown keys. */
 function vocabularyOf(map: Data): "arguments" | "terraform" | "taskserv" | "either" | undefined {

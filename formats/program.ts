@@ -1,6 +1,7 @@
 import type { Problem } from "../core/problems";
 import { maskSettings } from "../core/settings";
-import { outputsAllowedAt } from "../core/settings/schema";
+import { argumentSchema } from "../core/settings/schema";
+import { memberOf, type Schema, traitsOf } from "../core/settings/traits";
 import type { ClusterDescription } from "../core/settings/types";
 import { isMap, pathText, valueAt, type Data, type Path } from "./data";
 
@@ -29,10 +30,7 @@ function configKey(path: Path, taken: Set<string>): string {
 }
 
 function takesOutput(path: Path): boolean {
-    const pattern = path.map((step, index) =>
-        typeof step === "number" || (index === 1 && path[0] === "extraManifests") ? "*" : step,
-    );
-    return outputsAllowedAt.has(pattern.join("."));
+    return traitsOf(path.reduce<Schema | undefined>(memberOf, argumentSchema)).output === true;
 }
 
 function quoted(text: string): string {

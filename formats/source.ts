@@ -1,5 +1,5 @@
 import type { Problem } from "../core/problems";
-import { memberOf, type Schema } from "../core/settings/fields";
+import { memberOf, type Schema } from "../core/settings/traits";
 import { argumentSchema } from "../core/settings/schema";
 import type { ClusterDescription } from "../core/settings/types";
 import { conform } from "./conform";

@@ -1,5 +1,6 @@
 import type { ClusterDescription, Settings } from "../settings";
-import { type ReleaseDefaults, withDefaults } from "../settings/defaults";
+import { withDefaults } from "../settings/defaults";
+import type { ReleaseDefaults } from "../settings/traits";
 import { defaultCniVersion } from "./addons";
 import { finalImages } from "./images";
 import { defaultKubernetesVersion, kubernetesRelease } from "./versions";

@@ -1,196 +1,48 @@
-import type { Cni, RotationStep } from "../arguments";
-import { cidrHost, familiesOf, parseCidrs } from "../network/cidr";
-import { controllersOf } from "../topology";
-import type { ClusterDescription, NodeSettings, PoolSettings, Settings } from "./types";
+import { argumentSchema } from "./schema";
+import { type Context, definitionOf, type ReleaseDefaults, type Schema, type Traits, traitsOf } from "./traits";
+import type { ClusterDescription, Settings } from "./types";
 
-// Defaults reach users' clusters and state, so none may ever change. Each is spread before the given values, which
-// hold no `undefined`.
+type Group = Record<string, unknown>;
 
-/** The defaults that come from the tables of releases. */
-export interface ReleaseDefaults {
-    kubernetes: string;
-    cni(plugin: Cni): string | undefined;
-    etcd(kubernetesVersion: string): string;
+/** A field whose value depends on others. */
+type Computed = [group: Group, key: string, traits: Traits];
+
+/** Copies a value with its fixed defaults, and adds the fields that are left to `computed`. */
+function fill(schema: Schema, given: unknown, computed: Computed[]): unknown {
+    if (given === undefined) return undefined;
+    const def = definitionOf(schema);
+    if (def.type === "array") return (given as unknown[]).map((item) => fill(def.element, item, computed));
+    if (def.type === "record") {
+        const entries = Object.entries(given as Group);
+        return Object.fromEntries(entries.map(([name, item]) => [name, fill(def.valueType, item, computed)]));
+    }
+    return def.type === "object" ? fillGroup(def.shape, given as Group, computed) : given;
 }
 
-function mapValues<A, B>(record: Record<string, A> | undefined, change: (value: A) => B): Record<string, B> {
-    return Object.fromEntries(Object.entries(record ?? {}).map(([key, value]) => [key, change(value)]));
+function fillGroup(shape: Readonly<Record<string, Schema>>, given: Group, computed: Computed[]): Group {
+    const members = Object.entries(shape).map(([key, schema]) => ({ key, schema, traits: traitsOf(schema) }));
+    const group: Group = {};
+    // Keys with a default come first. Supplied encryption keys are stored as JSON, so their order must not move.
+    for (const { key, traits } of members) if (traits.default !== undefined) group[key] = undefined;
+    for (const { key, schema, traits } of members) {
+        const isComputed = typeof traits.default === "function";
+        const value = given[key] ?? (isComputed ? undefined : traits.default);
+        if (value !== undefined) group[key] = fill(schema, value, computed);
+        if (isComputed || traits.settle) computed.push([group, key, traits]);
+    }
+    return group;
 }
 
-function fillPool(pool: NonNullable<ClusterDescription["pools"]>[string]): PoolSettings {
-    return { roles: [], labels: {}, taints: [], tokenGeneration: 1, ...pool };
-}
-
-function fillNode(node: NonNullable<ClusterDescription["nodes"]>[string]): NodeSettings {
-    if (node.role === "worker") return { ...node, ...fillPool(node) };
-    return {
-        ...node,
-        ...fillPool(node),
-        roles: [...new Set(["control-plane", ...(node.roles ?? [])])],
-        taints: node.taints ?? [{ key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" }],
-    };
-}
-
-function fillPki({ pki = {} }: ClusterDescription, leafHours: number): Settings["pki"] {
-    const first = (): RotationStep => ({ generation: 1, phase: "drop" });
-    const encryptionKeys = pki.existing?.encryptionKeys?.map((key) => ({ provider: "secretbox" as const, ...key }));
-    return {
-        issuer: "tls",
-        keyAlgorithm: "ECDSA",
-        caValidityHours: 87600,
-        earlyRenewalHours: Math.min(720, Math.floor(leafHours / 3)),
-        protect: true,
-        ...pki,
-        existing: { ...pki.existing, ...(encryptionKeys && { encryptionKeys }) },
-        rotation: {
-            clusterCa: first(),
-            etcdCa: first(),
-            frontProxyCa: first(),
-            serviceAccountKey: first(),
-            encryptionKey: first(),
-            ...pki.rotation,
-        },
-    };
-}
-
-function fillEtcd(given: ClusterDescription, nodes: Settings["nodes"], version: string) {
-    const { etcd: { backup, ...etcd } = {}, etcdServers = [] } = given;
-    const mode = etcd.mode ?? (etcd.endpoints?.length ? "external" : "stacked");
-    return {
-        mode,
-        version,
-        founders: controllersOf({ nodes, etcdServers, etcd: { mode } }).map(({ name }) => name),
-        endpoints: [],
-        prefix: "/registry",
-        clientPort: 2379,
-        extraFlags: [],
-        ...etcd,
-        ...(backup && {
-            backup: { schedule: "daily", keep: 7, directory: "/var/backups/cluster-bootstrap", hook: [], ...backup },
-        }),
-    } satisfies Settings["etcd"];
-}
-
-function fillApiServer(
-    { apiServer: { oidc, ...apiServer } = {} }: ClusterDescription,
-    serviceIp: string,
-    domain: string,
-) {
-    return {
-        bindPort: 6443,
-        serviceIp,
-        authorizationModes: ["Node", "RBAC"],
-        serviceAccountIssuers: [`https://kubernetes.default.svc.${domain}`],
-        ...apiServer,
-        ...(oidc && { oidc: { usernameClaim: "sub", usernamePrefix: "oidc:", groupsPrefix: "oidc:", ...oidc } }),
-    } satisfies Settings["apiServer"];
-}
-
-function fillRuntime({ runtime = {} }: ClusterDescription): Settings["runtime"] {
-    const preferred = runtime.default ?? runtime.enabled?.[0] ?? "runc";
-    return {
-        cri: "containerd",
-        default: preferred,
-        enabled: [preferred],
-        registryMirrors: {},
-        cgroupDriver: "systemd",
-        pullPolicy: "IfNotPresent",
-        ...runtime,
-    };
-}
-
-/** Fills in every default. The description must fit the schema, and name supported releases. */
+/** Fills in the schema's defaults. The description must fit the schema. The result shares nothing with it. */
 export function withDefaults(given: ClusterDescription, releases: ReleaseDefaults): Settings {
-    const {
-        podCidr = "10.2.0.0/16",
-        serviceCidr = "10.3.0.0/24",
-        clusterDomainSuffix = "cluster.local",
-        certsValidityPeriodHours = 8760,
-        kubernetesVersion = releases.kubernetes,
-        cni = "calico",
-        cniVersion = releases.cni(cni),
-    } = given;
-    const [services] = parseCidrs(serviceCidr);
-    const serviceHost = (offset: number) => (services && cidrHost(services, offset)) ?? "";
-    const apiServer = fillApiServer(given, serviceHost(1), clusterDomainSuffix);
-    const nodes = mapValues(given.nodes, fillNode);
-    const addresses = Object.values(nodes).map(({ address }) => address);
-    // Members of a pool have no address that we know.
-    const allAddressed =
-        addresses.length > 0 && addresses.every(Boolean) && Object.keys(given.pools ?? {}).length === 0;
-
-    return {
-        apiServersExternal: [],
-        apiServersIps: [],
-        etcdServers: [],
-        etcdEndpoints: [],
-        cloudProvider: "",
-        networkMtu: 1500,
-        networkEncapsulation: familiesOf(podCidr).includes(6) ? "vxlan" : "ipip",
-        networkIpAutodetectionMethod: allAddressed ? "kubernetes-internal-ip" : "first-found",
-        podCidr,
-        serviceCidr,
-        clusterDomainSuffix,
-        containerArch: "amd64",
-        containerImages: {},
-        enableReporting: false,
-        trustedCertsDir: "/usr/share/ca-certificates",
-        certsValidityPeriodHours,
-        enableAggregation: false,
-        externalApiserverPort: apiServer.bindPort,
-        disableSelfHostedKubelet: true,
-        kubeApiserverExtraFlags: [],
-        ignoreX509CnCheck: false,
-        blockedMetadataCidrs: [],
-        bootstrapTokens: [],
-        enableTlsBootstrap: true,
-        encryptPodTraffic: false,
-        kubernetesVersion,
-        cni,
-        ...(cniVersion !== undefined && { cniVersion }),
-        calico: {},
-        metadataExemptNamespaces: [],
-        nodeCidrs: [],
-        nodeCidrMaskSizeIpv4: 24,
-        nodeCidrMaskSizeIpv6: 64,
-        extraManifests: {},
-        ...given,
-        nodes,
-        pools: mapValues(given.pools, fillPool),
-        pki: fillPki(given, certsValidityPeriodHours),
-        etcd: fillEtcd(given, nodes, releases.etcd(kubernetesVersion)),
-        apiServer,
-        controllerManager: { extraFlags: [], ...given.controllerManager },
-        scheduler: { extraFlags: [], ...given.scheduler },
-        dns: {
-            serviceIp: serviceHost(10),
-            upstreamServers: [],
-            validationChecks: cni === "none" ? [] : [`kubernetes.default.svc.${clusterDomainSuffix}`],
-            ...given.dns,
-        },
-        proxy: { noProxy: given.proxy?.noProxy ?? [], ...(given.proxy?.url ? { url: given.proxy.url } : {}) },
-        kubeProxy: { enabled: true, mode: "iptables", conntrackMaxPerCore: 32768, ...given.kubeProxy },
-        runtime: fillRuntime(given),
-        kubelet: { servingCertificates: false, ...given.kubelet },
-        host: {
-            kernelModules: [],
-            sysctls: {},
-            disableIpv6: false,
-            hostsEntries: [],
-            ntpServers: [],
-            startupTimeoutSeconds: 600,
-            ...given.host,
-        },
-        install: { kubernetes: "binaries", runtime: "binaries", versions: {}, checksums: {}, ...given.install },
-        paths: {
-            certificates: "/etc/kubernetes/pki",
-            work: "/var/lib/cluster-bootstrap",
-            log: "/var/log/cluster-bootstrap.log",
-            binaries: "/usr/local/bin",
-            ...given.paths,
-        },
-        joining: { tokenGeneration: 1, ...given.joining },
-        bootFiles: { gzip: false, addons: true, ...given.bootFiles },
-        kubeadm: { enabled: Boolean(given.kubeadm?.skipPhases?.length), skipPhases: [], ...given.kubeadm },
-    };
+    const computed: Computed[] = [];
+    const settings = fill(argumentSchema, given, computed) as Context["settings"];
+    for (const [group, key, { default: fallback, settle }] of computed) {
+        const context = { settings, given, group, releases };
+        let value: unknown = group[key] ?? (typeof fallback === "function" ? fallback(context) : undefined);
+        if (settle && value !== undefined) value = settle(value, context);
+        if (value === undefined) delete group[key];
+        else group[key] = value;
+    }
+    return settings;
 }

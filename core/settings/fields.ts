@@ -1,33 +1,9 @@
 import * as z from "zod/mini";
 import { slipInAccepted, slipInNumber, withCause } from "./slips";
+import { type Context, type FieldTraits, type Schema, type Secrecy, withTraits } from "./traits";
 
 // The building blocks of the schema. No message here or in values.ts quotes the value that it refuses,
 // because a secret that was pasted in the wrong place would end up in a log.
-
-export type Schema = z.core.$ZodType;
-
-/** Makes a valid, harmless value. Different numbers give different values wherever duplicates are refused. */
-export type StandIn = (serial: number) => unknown;
-
-/** What takes the place of a value that is wrong or not yet known, so that everything else can still be checked. */
-export const standIns = new WeakMap<Schema, StandIn>();
-
-/** Finds what is probably not meant in a text that passes. Its answer completes "It …". */
-export const slipFinders = new WeakMap<Schema, (text: string) => string | undefined>();
-
-/** What a schema is, whether or not it is optional. */
-export function definitionOf(schema: Schema): z.core.$ZodTypes["_zod"]["def"] {
-    const { def } = (schema as z.core.$ZodTypes)._zod;
-    return def.type === "optional" ? definitionOf(def.innerType) : def;
-}
-
-/** The schema of one key or item. Unset for a key that the schema does not have. */
-export function memberOf(schema: Schema | undefined, key: string | number): Schema | undefined {
-    const def = schema && definitionOf(schema);
-    if (typeof key === "number") return def?.type === "array" ? def.element : undefined;
-    if (def?.type === "record") return def.valueType;
-    return def?.type === "object" && Object.hasOwn(def.shape, key) ? def.shape[key] : undefined;
-}
 
 export interface TextFormat {
     /** Completes "must be …". */
@@ -45,7 +21,10 @@ export interface TextFormat {
     standIn?: string | ((serial: number) => string);
 }
 
-export function text({ expected, pattern, test, canonical, code = false, slip, standIn }: TextFormat) {
+export function text(
+    secrecy: Secrecy,
+    { expected, pattern, test, canonical, code = false, slip, standIn }: TextFormat,
+) {
     const message = `must be ${expected}`;
     const checks: z.core.$ZodCheck<string>[] = [];
     if (pattern) checks.push(z.regex(pattern, { error: message, abort: true }));
@@ -66,9 +45,11 @@ export function text({ expected, pattern, test, canonical, code = false, slip, s
                     : message,
         })
         .check(...checks);
-    slipFinders.set(schema, (value) => slipInAccepted(value, code) ?? slip?.(value));
-    if (standIn !== undefined) standIns.set(schema, typeof standIn === "string" ? () => standIn : standIn);
-    return schema;
+    return withTraits(schema, {
+        secrecy,
+        slip: (value) => slipInAccepted(value, code) ?? slip?.(value),
+        standIn: typeof standIn === "string" ? () => standIn : standIn,
+    });
 }
 
 export function whole(minimum: number, maximum: number, what = "a whole number") {
@@ -94,9 +75,8 @@ export function oneOf<const Value extends string>(
 }
 
 /** Gives a stand-in to a number or a choice that has no default to fall back on. */
-export function withStandIn<S extends Schema>(schema: S, value: z.output<S>): S {
-    standIns.set(schema, () => value);
-    return schema;
+export function withStandIn<S extends z.ZodMiniType>(schema: S, value: z.output<S>): S {
+    return withTraits(schema, { standIn: () => value });
 }
 
 export const flag = z.boolean({
@@ -121,3 +101,55 @@ export function group<Required extends Record<string, Schema>, Optional extends 
 export function options<Optional extends Record<string, Schema>>(optional: Optional) {
     return group({}, optional);
 }
+
+/** Tells `Filled` that a field always has a value. It exists only as a type. */
+export interface Defaulted {
+    readonly "~defaulted": true;
+}
+
+type Default<Value> = { default: Value | ((context: Context) => Value) };
+
+/** An argument: a kind of value, and all else that is known of it. It keeps the traits that `schema` has. */
+export function field<S extends z.ZodMiniType>(
+    schema: S,
+    traits: Omit<FieldTraits<z.output<S>>, "default"> & Default<z.output<S>>,
+): S & Defaulted;
+export function field<S extends z.ZodMiniType>(schema: S, traits: FieldTraits<z.output<S>>): S;
+export function field(schema: z.ZodMiniType, traits: FieldTraits<unknown>): z.ZodMiniType {
+    return withTraits(schema, traits);
+}
+
+/** An object whose keys are all optional, and whose defaults apply even when it is left out. */
+export function section<Optional extends Record<string, Schema>>(optional: Optional) {
+    const schema = options(optional);
+    return withTraits(schema, { default: {} }) as typeof schema & Defaulted;
+}
+
+/** `Input<T>`. */
+export function orOutput<S extends z.ZodMiniType>(schema: S): S {
+    return withTraits(schema, { output: true });
+}
+
+/** `Input<Input<T>[]>`. */
+export function outputList<S extends z.ZodMiniType>(item: S) {
+    return orOutput(list(orOutput(item)));
+}
+
+type MayBeMissing<S> = S extends { def: { innerType: infer Inner } } ? (Inner extends Defaulted ? false : true) : false;
+
+type FilledGroup<Shape> = {
+    [Key in keyof Shape as MayBeMissing<Shape[Key]> extends true ? never : Key]: Filled<Shape[Key]>;
+} & {
+    [Key in keyof Shape as MayBeMissing<Shape[Key]> extends true ? Key : never]?: Filled<Shape[Key]>;
+};
+
+/** A schema's value with every default filled in. */
+export type Filled<S> = S extends { def: { innerType: infer Inner } }
+    ? Filled<Inner>
+    : S extends { def: { shape: infer Shape } }
+      ? { [Key in keyof FilledGroup<Shape>]: FilledGroup<Shape>[Key] }
+      : S extends { def: { element: infer Item } }
+        ? Filled<Item>[]
+        : S extends { def: { valueType: infer Item } }
+          ? Record<string, Filled<Item>>
+          : z.output<S>;

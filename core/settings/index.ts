@@ -1,2 +1,2 @@
-export { maskSettings } from "./mask";
+export { maskSettings } from "./secrets";
 export type { ClusterDescription, Settings } from "./types";

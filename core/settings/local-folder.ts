@@ -19,7 +19,7 @@ export function localFolderFault(folder: string): string | undefined {
     return undefined;
 }
 
-export const localFolder = text({
+export const localFolder = text("public", {
     expected: "the path of a local folder, on one line and not empty",
     // eslint-disable-next-line no-control-regex -- Refusing control characters takes naming them.
     pattern: /^[^\x00-\x1f\x7f-\x9f\u2028\u2029]+$/,

@@ -29,7 +29,7 @@ function testMachine(host: string): boolean | string {
     return isUnicast(address) || "must be the address of one machine, not an unspecified, multicast or broadcast one";
 }
 
-export const host = text({
+export const host = text("public", {
     expected: 'a DNS name or an IP address, without scheme or port, such as "api.example.com"',
     pattern: hostCharacters,
     test: testMachine,
@@ -39,7 +39,7 @@ export const host = text({
 });
 
 /** A name that is only ever a SAN may start with a wildcard. */
-export const hostOrWildcard = text({
+export const hostOrWildcard = text("public", {
     expected: 'a DNS name or an IP address, without scheme or port, such as "api.example.com"',
     pattern: /^(\*\.)?[A-Za-z0-9.:-]+$/,
     test: (name) => (name.startsWith("*.") ? isHostName(withoutRoot(name.slice(2))) : testMachine(name)),
@@ -48,7 +48,7 @@ export const hostOrWildcard = text({
     standIn: unknownHost,
 });
 
-export const hostName = text({
+export const hostName = text("public", {
     expected: 'a DNS name, such as "db.example.com"',
     pattern: /^[A-Za-z0-9.-]+$/,
     test: (name) => isHostName(withoutRoot(name)),
@@ -56,14 +56,14 @@ export const hostName = text({
     standIn: unknownHost,
 });
 
-export const domain = text({
+export const domain = text("public", {
     expected: 'a lower-case DNS name without a dot at either end, such as "cluster.local"',
     pattern: /^[a-z0-9.-]{1,200}$/,
     test: isHostName,
 });
 
 const anAddress = (standIn?: typeof unknownAddress) =>
-    text({
+    text("public", {
         expected: 'an IP address, such as "10.0.1.10"',
         pattern: /^[0-9A-Fa-f.:]+$/,
         test: (value) => parseAddress(value) !== undefined,
@@ -73,7 +73,7 @@ const anAddress = (standIn?: typeof unknownAddress) =>
 export const address = anAddress(unknownAddress);
 export const serviceAddress = anAddress();
 
-export const nodeAddress = text({
+export const nodeAddress = text("public", {
     expected: "an IP address, a DNS name, or an IPv4 and an IPv6 address with a comma",
     pattern: /^[A-Za-z0-9.:-]+( *, *[0-9A-Fa-f.:]+)?$/,
     test: (value) => {
@@ -95,7 +95,7 @@ function testCidr(value: string): boolean | string {
 
 const canonicalCidrs = (value: string) => parseCidrs(value).map(formatCidr).join(",");
 
-export const cidr = text({
+export const cidr = text("public", {
     expected: 'a range in CIDR notation, such as "10.0.1.0/24", or "/32" after a single address',
     pattern: /^[0-9A-Fa-f.:]+\/\d{1,3}$/,
     test: testCidr,
@@ -103,7 +103,7 @@ export const cidr = text({
     standIn: "192.0.2.0/24",
 });
 
-export const dualStackCidr = text({
+export const dualStackCidr = text("public", {
     expected: 'a range in CIDR notation, such as "10.2.0.0/16", or an IPv4 and an IPv6 range with a comma',
     pattern: /^[0-9A-Fa-f.:]+\/\d{1,3}( *, *[0-9A-Fa-f.:]+\/\d{1,3})?$/,
     test: (value) => {
@@ -117,7 +117,7 @@ export const dualStackCidr = text({
     canonical: canonicalCidrs,
 });
 
-export const resolver = text({
+export const resolver = text("public", {
     expected: 'an IP address with an optional port, such as "10.0.0.2" or "[fd00::2]:5353"',
     pattern: /^[0-9A-Fa-f.:[\]]+$/,
     test: (value) => {
@@ -129,7 +129,7 @@ export const resolver = text({
     standIn: unknownAddress,
 });
 
-export const noProxyEntry = text({
+export const noProxyEntry = text("public", {
     expected: 'one name, domain, address or range, such as ".example.com" or "10.0.0.0/8"',
     pattern: /^[A-Za-z0-9*._:/[\]-]+$/,
     test: (value) => !value.includes("/") || enclosingCidr(value) !== undefined,
@@ -148,7 +148,7 @@ interface UrlRules {
 function url({ example, httpsOnly, credentials, path, empty }: UrlRules) {
     // The characters of RFC 3986, less those that start a query or a fragment.
     const pattern = `${httpsOnly ? "https" : "https?"}://[A-Za-z0-9._~:/@!$&'()*+,;=%\\[\\]-]+`;
-    return text({
+    return text(credentials ? "credentials" : "public", {
         expected:
             `an ${httpsOnly ? "https" : "http or https"} URL without a query, such as "${example}"` +
             (credentials ? ". Percent-encode special characters in a password" : ""),
@@ -176,7 +176,7 @@ export const issuerUrl = url({ example: "https://login.example.com", httpsOnly: 
 const registry = "([A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?|\\[[0-9A-Fa-f:]+\\])(:\\d{1,5})?";
 const component = "[a-z0-9]+((\\.|__?|-+)[a-z0-9]+)*";
 
-export const registryHost = text({
+export const registryHost = text("public", {
     expected: 'a registry\'s host with an optional port, such as "docker.io"',
     pattern: new RegExp(`^${registry}$`),
 });
@@ -186,7 +186,7 @@ export function namesRegistry(firstComponent: string): boolean {
     return /[.:]/.test(firstComponent) || firstComponent === "localhost";
 }
 
-export const imageRegistry = text({
+export const imageRegistry = text("public", {
     expected: 'a registry without a scheme, and an optional path, such as "registry.example.com/mirror"',
     pattern: new RegExp(`^${registry}(/${component})*/?$`),
     slip: (value) => mistypedAddress(value.split("/")[0] ?? ""),
@@ -194,7 +194,7 @@ export const imageRegistry = text({
     canonical: (value) => value.replace(/\/$/, ""),
 });
 
-export const image = text({
+export const image = text("public", {
     expected: 'an image reference, such as "registry.k8s.io/pause:3.10"',
     // A closing hyphen waits for `containerArch`.
     pattern: new RegExp(

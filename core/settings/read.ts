@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { abridged, type Problem } from "../problems";
-import { slipFinders, standIns, type Schema } from "./fields";
 import { printableKey } from "./mask";
-import { argumentSchema, outputsAllowedAt } from "./schema";
+import { argumentSchema } from "./schema";
 import { oddCharacter, slipInRefused, slipInStructure, withCause } from "./slips";
 import { nearest } from "./suggest";
+import { type Schema, traitsOf } from "./traits";
 import type { ClusterDescription } from "./types";
 
 /** Stands wherever an Output does, until its value is known. */
@@ -20,7 +20,7 @@ export interface Reading {
     doubtful: string[];
 }
 
-/** A place in the input, as people read it (`nodes.a.roles[0]`) and as `outputsAllowedAt` does (`nodes.*.roles.*`). */
+/** A place in the input, as people read it (`nodes.a.roles[0]`) and as a pattern (`nodes.*.roles.*`). */
 interface Place {
     path: string;
     pattern: string;
@@ -109,7 +109,7 @@ class Reader {
             return input === undefined || input === null ? undefined : this.read(def.innerType, input, place);
         }
         if (input === unknownValue && this.allowUnknown) {
-            if (outputsAllowedAt.has(place.pattern)) return this.replace(schema, place);
+            if (traitsOf(schema).output) return this.replace(schema, place);
             return this.replace(schema, place, "must be a plain value, not an Output or a promise");
         }
         switch (def.type) {
@@ -137,7 +137,7 @@ class Reader {
     private readValue(schema: Schema, input: unknown, place: Place): unknown {
         const result = z.safeParse(schema, input);
         if (!result.success) return this.replace(schema, place, refusalOf(schema, input, result.error));
-        const slip = typeof result.data === "string" && slipFinders.get(schema)?.(result.data);
+        const slip = typeof result.data === "string" && traitsOf(schema).slip?.(result.data);
         if (slip) this.warnings.push({ path: place.path, message: slip });
         return result.data;
     }
@@ -216,7 +216,7 @@ class Reader {
             case "array":
                 return [this.standIn(def.element)];
             default:
-                return standIns.get(schema)?.(++this.serial);
+                return traitsOf(schema).standIn?.(++this.serial);
         }
     }
 }

@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
+import { argumentSchema } from "../../core/settings/schema";
+import { traitsByPattern } from "../../core/settings/traits";
 
 /** A property of an interface, or the items of a list or map, as the source declares it. */
 export interface Declared {
@@ -13,6 +15,8 @@ export interface Declared {
     optional: boolean;
     /** Whether its type is an `Input` or an `Output`. */
     late: boolean;
+    /** Such as `NodeArgs.roles`. Items have none. */
+    member?: string;
     /** The whole doc comment. Items have none. */
     doc?: string;
 }
@@ -63,6 +67,7 @@ function declarationsOf(name: string, files: string[]): Declared[] {
                 ...place,
                 optional: Boolean(member.questionToken),
                 late: false,
+                member: `${owner}.${key}`,
                 doc: docOf(member),
             });
         });
@@ -98,6 +103,13 @@ export function declaredArguments(): Declared[] {
     return declarationsOf("ClusterBootstrapArgs", files);
 }
 
+/** The patterns of the arguments that the schema makes secret as a whole, or whose items it does. */
+export function secretArguments(): string[] {
+    return [...traitsByPattern(argumentSchema)]
+        .filter(([, { secrecy }]) => secrecy === "secret" || secrecy === "command" || secrecy === "credentials")
+        .map(([pattern]) => pattern.replace(/(\.\*)+$/, ""));
+}
+
 export function declaredOutputs(): Declared[] {
     return declarationsOf("ClusterBootstrap", ["components/cluster-bootstrap.ts", "core/pki/report.ts"]);
 }
@@ -107,6 +119,10 @@ export function splitDoc(doc = "") {
     const [, text = "", fallback, terraform] =
         /^(.*?)(?: Default: (.*?)\.)?(?: Terraform: `(\w+)`\.)?$/.exec(doc) ?? [];
     return { text, fallback, terraform };
+}
+
+export function saysSecret(doc = ""): boolean {
+    return /(^|\. )Secret\.|Credentials in it are secret/.test(doc);
 }
 
 /** The default as a value, where the comment gives one and not a rule. */

@@ -3,15 +3,24 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Analyzer } from "@pulumi/pulumi/provider/experimental/analyzer";
 import { generateSchema } from "@pulumi/pulumi/provider/experimental/schema";
-import { root } from "./declarations";
+import { declaredArguments, declaredOutputs, root, saysSecret, secretArguments } from "./declarations";
 
-/** Pulumi's analyser has no notation for secrets, so the doc comments carry it. */
-const saysSecret = /(^|\. )Secret\.|[Cc]redentials in it are (a )?secret/;
-
-function markSecrets(_key: string, value: unknown): unknown {
-    const { description } = (value ?? {}) as { description?: unknown };
-    const secret = typeof description === "string" && saysSecret.test(description.replace(/\s+/g, " "));
-    return secret ? { ...(value as object), secret } : value;
+/** Pulumi's analyser has no notation for secrets. Those of arguments are in the schema, those of outputs in comments. */
+function markSecrets(schema: ReturnType<typeof generateSchema>): void {
+    const patterns = secretArguments();
+    const secrets = [
+        ...declaredArguments().filter(({ pattern }) => patterns.includes(pattern)),
+        ...declaredOutputs().filter(({ doc }) => saysSecret(doc)),
+    ];
+    const [component] = Object.values(schema.resources);
+    for (const { member = "" } of secrets) {
+        const [owner = "", key = ""] = member.split(".");
+        const properties =
+            { ClusterBootstrapArgs: component?.inputProperties, ClusterBootstrap: component?.properties }[owner] ??
+            schema.types[`${schema.name}:index:${owner}`]?.properties;
+        if (!properties?.[key]) throw new Error(`${member} is secret, but Pulumi's schema does not have it.`);
+        Object.assign(properties[key], { secret: true });
+    }
 }
 
 export function pulumiSchema(): string {
@@ -21,5 +30,6 @@ export function pulumiSchema(): string {
     const analyzer = new Analyzer(root, name, { name, main: "index.ts" }, new Set(["ClusterBootstrap"]));
     const { components, typeDefinitions, dependencies } = analyzer.analyze();
     const schema = generateSchema(name, version, description, components, typeDefinitions, dependencies);
-    return `${JSON.stringify({ ...schema, license, keywords }, markSecrets, 2)}\n`;
+    markSecrets(schema);
+    return `${JSON.stringify({ ...schema, license, keywords }, null, 2)}\n`;
 }

@@ -5,12 +5,16 @@ import { describe, it } from "node:test";
 import Ajv from "ajv";
 import { parse } from "yaml";
 import { checkArguments, resolveSettings } from "../../core/validate";
-import { outputsAllowedAt } from "../../core/settings/schema";
+import { argumentSchema } from "../../core/settings/schema";
+import { traitsByPattern } from "../../core/settings/traits";
+import { changesPage } from "../../scripts/generate/changes";
 import {
     declaredArguments,
     declaredOutputs,
     literalDefault,
     root,
+    saysSecret,
+    secretArguments,
     splitDoc,
 } from "../../scripts/generate/declarations";
 import { clusterSchema } from "../../scripts/generate/json-schema";
@@ -20,11 +24,13 @@ import { dualStack, everything, minimal, samples, settingsOf, standard } from ".
 const read = (file) => readFileSync(join(root, file), "utf8");
 const declared = declaredArguments();
 const documented = declared.filter(({ doc }) => doc !== undefined);
+const patternsOf = (entries) => entries.map(({ pattern }) => pattern).sort();
 
 describe("generated files", () => {
     it("are current", () => {
         assert.equal(read("cluster.schema.json"), clusterSchema(), "run `npm run generate`");
         assert.equal(read("docs/arguments.md"), referencePage(), "run `npm run generate`");
+        assert.equal(read("docs/changes.md"), changesPage(), "run `npm run generate`");
     });
 
     it("have a description for every argument and output, and a default for every optional argument", () => {
@@ -45,7 +51,12 @@ describe("generated files", () => {
     });
 
     it("agree with the validation on where an Output may stand", () => {
-        assert.deepEqual(new Set(declared.filter(({ late }) => late).map(({ pattern }) => pattern)), outputsAllowedAt);
+        const outputs = [...traitsByPattern(argumentSchema)].filter(([, { output }]) => output);
+        assert.deepEqual(patternsOf(declared.filter(({ late }) => late)), outputs.map(([pattern]) => pattern).sort());
+    });
+
+    it("agree with the masks on what is secret", () => {
+        assert.deepEqual(patternsOf(documented.filter(({ doc }) => saysSecret(doc))), secretArguments().sort());
     });
 });
 

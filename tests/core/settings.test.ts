@@ -6,7 +6,8 @@ import { InvalidInputError } from "../../core/problems";
 import { maskSettings } from "../../core/settings";
 import { checkArguments, checkPartial, resolveSettings, unknownValue } from "../../core/validate";
 import { isCalendarExpression } from "../../core/settings/calendar";
-import { outputsAllowedAt } from "../../core/settings/schema";
+import { argumentSchema } from "../../core/settings/schema";
+import { traitsByPattern } from "../../core/settings/traits";
 import { everything, minimal, sampleSecrets, settingsOf, standard, withWorkers } from "../support/clusters";
 import { changed, placesIn } from "../support/descriptions";
 import { skipWithout, tool } from "../support/tools";
@@ -218,9 +219,10 @@ describe("masked settings", () => {
 describe("arguments that are not known yet", () => {
     it("are accepted wherever an Output is, and refused elsewhere", () => {
         const known = paths(checkArguments(withKeys).warnings);
+        const traits = traitsByPattern(argumentSchema);
         for (const { keys, path, pattern } of placesIn(withKeys)) {
             const { shape, errors, warnings } = checkPartial(changed(withKeys, keys, unknownValue));
-            assert.deepEqual(paths(errors), outputsAllowedAt.has(pattern) ? [] : [path]);
+            assert.deepEqual(paths(errors), traits.get(pattern)?.output ? [] : [path]);
             if (!shape) continue;
             assert.deepEqual(Object.keys(shape.nodes), Object.keys(standard.nodes));
             assert.deepEqual(

@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import path from "node:path";
 import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { addonManifests } from "../../../../core/addons";
@@ -15,7 +13,6 @@ import { controllersOf } from "../../../../core/topology";
 import { declaredArguments } from "../../../../scripts/generate/declarations";
 import { standard } from "../../../support/clusters";
 import { changed } from "../../../support/descriptions";
-import { assertGolden } from "../../../support/golden";
 import { examples, updates } from "./examples";
 
 const rowOf = (argument) => argument.replace(/^(nodes|pools)\.[^.]+/, "$1.<name>");
@@ -82,17 +79,4 @@ test("each row gives the outcome of a real change, and what was accepted can be 
         }
     }
     assert.deepEqual(faults, []);
-});
-
-test("docs/changes.md has the table", () => {
-    const file = path.join(__dirname, "../../../../docs/changes.md");
-    const marker = "<!-- prettier-ignore -->\n";
-    const rows = Object.entries(changeTable).map(
-        ([name, [outcome, note]]) => `| \`${name}\` | ${outcome} | ${note} |\n`,
-    );
-    const [prose] = fs.readFileSync(file, "utf8").split(marker);
-    assertGolden(
-        file,
-        `${prose}${marker}| Argument | Outcome | When, or what restarts |\n| --- | --- | --- |\n${rows.join("")}`,
-    );
 });
