@@ -37,25 +37,37 @@ export function isRunning(pid: number, started = "0"): boolean {
     }
 }
 
+const thisHost = () => createHash("sha256").update(os.hostname()).digest("hex").slice(0, 8);
+
+/** A new file name, from which `ownerOf` can tell whether this process still runs. */
+export function nameForThisProcess(prefix: string): string {
+    const started = processStatus(process.pid)?.started ?? "0";
+    return `${prefix}-${thisHost()}-${process.pid}-${started}-${randomBytes(4).toString("hex")}`;
+}
+
+export function ownerOf(name: string, prefix: string) {
+    const [, host, pid, started] = /^-(\w{8})-(\d+)-(\d+)-\w{8}$/.exec(name.slice(prefix.length)) ?? [];
+    if (!name.startsWith(prefix) || pid === undefined) return undefined;
+    if (host !== thisHost()) return { pid, state: "elsewhere" } as const;
+    return { pid, state: isRunning(Number(pid), started) ? "running" : "ended" } as const;
+}
+
 /**
  * Each contender makes an entry with a name of its own and then looks for others. Nobody ever removes a living
  * process's entry, so clearing up after a dead one cannot race, as it would with one shared lock file.
  */
 export function lockFolder(dir: string, prefix: string, waitMs: number): FolderLock {
-    const host = createHash("sha256").update(os.hostname()).digest("hex").slice(0, 8);
-    const started = processStatus(process.pid)?.started ?? "0";
-    const own = `${prefix}-${host}-${process.pid}-${started}-${randomBytes(4).toString("hex")}`;
+    const own = nameForThisProcess(prefix);
     const scratch = path.join(dir, own);
     const deadline = Date.now() + waitMs;
 
     const findRival = (): string | undefined => {
         for (const entry of fs.readdirSync(dir)) {
-            if (entry === own || !entry.startsWith(prefix)) continue;
-            const [, itsHost, pid, itsStart] = /^-(\w{8})-(\d+)-(\d+)-\w{8}$/.exec(entry.slice(prefix.length)) ?? [];
-            if (pid === undefined) continue;
+            const owner = entry === own ? undefined : ownerOf(entry, prefix);
+            if (!owner) continue;
             const where = path.join(dir, entry);
-            if (itsHost !== host) return `a process on another machine. If that has ended, remove ${where}`;
-            if (isRunning(Number(pid), itsStart)) return `process ${pid}. Wait until it has ended`;
+            if (owner.state === "elsewhere") return `a process on another machine. If that has ended, remove ${where}`;
+            if (owner.state === "running") return `process ${owner.pid}. Wait until it has ended`;
             fs.rmSync(where, { recursive: true, force: true });
         }
         return undefined;

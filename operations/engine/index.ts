@@ -1,152 +1,155 @@
-import { type ChildProcessByStdio, spawn } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import type { Readable } from "node:stream";
-import { StringDecoder } from "node:string_decoder";
 import { pathToFileURL } from "node:url";
-import type { EngineEvent } from "@pulumi/pulumi/automation";
+import type { EngineEvent, LocalWorkspace, PulumiFn, Stack } from "@pulumi/pulumi/automation";
 import { explainDiskError } from "../../storage/disk";
-import { parse } from "../state/checkpoint";
+import { withPrivateFolder } from "../../storage/private-folder";
 import type { StateFolder } from "../state";
+import type { StoredResource } from "../state/checkpoint";
+import { abandonedLocks } from "../state/engine-locks";
 import { projectName, stackName } from "../state/layout";
+import { explainFailure, stopped } from "./failure";
+import type { Progress } from "./progress";
+import { automation } from "./pulumi-program";
+import { withSurroundings } from "./surroundings";
 
-/** The folder of our own provider plugin, from dist/cli. */
+/** The folder of our own provider plugin, from the bundle in dist/cli. */
 const pluginFolder = path.resolve(__dirname, "../../provider/bin");
+const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-export interface RunOptions {
-    onEvent?(event: EngineEvent): void;
+/** The project is made anew for each command, so the state folder never holds a path into this package. */
+function writeProject(workDir: string, { salt }: StateFolder): void {
+    const write = (file: string, data: object) => fs.writeFileSync(path.join(workDir, file), JSON.stringify(data));
+    const plugins = { providers: [{ name: "cluster-bootstrap", path: pluginFolder }] };
+    try {
+        write("Pulumi.yaml", { name: projectName, runtime: "nodejs", plugins });
+        if (salt !== undefined) write(`Pulumi.${stackName}.yaml`, { encryptionsalt: salt });
+    } catch (error) {
+        throw explainDiskError(error, `the temporary folder ${path.dirname(workDir)}`);
+    }
 }
 
-export interface RunResult {
-    ok: boolean;
-    stdout: string;
-    stderr: string;
-}
-
-/** Hands each new line of a growing file to `onLine`, until the returned function is called. */
-function follow(descriptor: number, onLine: (line: string) => void): () => void {
-    const buffer = Buffer.alloc(1 << 16);
-    const decoder = new StringDecoder();
-    let rest = "";
-    let position = 0;
-    const drain = () => {
-        for (let size; (size = fs.readSync(descriptor, buffer, { position })) > 0; position += size) {
-            rest += decoder.write(buffer.subarray(0, size));
-        }
-        const lines = rest.split("\n");
-        rest = lines.pop() ?? "";
-        lines.forEach(onLine);
-    };
-    const timer = setInterval(drain, 100);
-    return () => {
-        clearInterval(timer);
-        drain();
-    };
-}
-
-export function temporaryFolder(): string {
-    const parent = path.resolve(os.tmpdir());
-    if (!fs.existsSync(parent)) throw new Error(`There is no temporary folder ${parent}. Check TMPDIR.`);
-    return fs.mkdtempSync(path.join(parent, "cluster-bootstrap-"));
-}
-
-/** The `pulumi` program, pointed at one state folder. */
+/** The stack in one state folder, through Pulumi's Automation API. */
 export class Engine {
-    /** The project is made anew for each command, so the state folder never holds a path into this package. */
-    readonly workDir: string;
+    private readonly abort = new AbortController();
+    private interrupted = false;
+    private diskIsFull = false;
+    private stack!: Stack;
 
-    constructor(
-        private readonly pulumi: string,
-        readonly state: StateFolder,
-        private readonly passphrase: string,
-    ) {
-        try {
-            this.workDir = temporaryFolder();
-            const plugins = { providers: [{ name: "cluster-bootstrap", path: pluginFolder }] };
-            const write = (file: string, data: object) =>
-                fs.writeFileSync(path.join(this.workDir, file), JSON.stringify(data));
-            write("Pulumi.yaml", { name: projectName, runtime: "nodejs", plugins });
-            if (state.salt !== undefined) write(`Pulumi.${stackName}.yaml`, { encryptionsalt: state.salt });
-        } catch (error) {
-            throw explainDiskError(error, `the temporary folder ${os.tmpdir()}`);
+    private constructor(private readonly state: StateFolder) {}
+
+    /** Opens the stack for `work`, and makes it if the folder has none. `pulumi` is the program's path. */
+    static use<T>(pulumi: string, state: StateFolder, passphrase: string, work: (engine: Engine) => Promise<T>) {
+        const engine = new Engine(state);
+        return withPrivateFolder((workDir) =>
+            withSurroundings(pulumi, workDir, async () => {
+                for (const signal of signals) process.on(signal, engine.interrupt);
+                try {
+                    await engine.open(workDir, passphrase);
+                    return await work(engine);
+                } finally {
+                    for (const signal of signals) process.off(signal, engine.interrupt);
+                }
+            }),
+        );
+    }
+
+    /** Clears what a killed update left. Call it under the folder's lock, before anything that writes. */
+    async recover(): Promise<void> {
+        if (abandonedLocks(this.state).length > 0) {
+            await this.call(() => this.stack.cancel());
+            this.state.reporter.note("Removed the lock of an interrupted update.");
+        }
+        if (this.state.hasPendingOperations) {
+            // Our resources exist in the state and nowhere else, so an unfinished operation left nothing behind.
+            await this.amend((deployment) => delete deployment.pending_operations);
+            this.state.reporter.note("Dropped the unfinished operations of an interrupted update.");
         }
     }
 
-    close(): void {
-        fs.rmSync(this.workDir, { recursive: true, force: true });
+    /** Gives Pulumi's own text. */
+    async preview(program: PulumiFn, progress: Progress, diff: boolean): Promise<string> {
+        const options = { ...this.options(progress), program, diff };
+        return (await this.call(() => this.stack.preview(options), progress)).stdout;
     }
 
-    private environment(): NodeJS.ProcessEnv {
-        // Settings that would make the engine store the stack in a form or place that we do not read.
-        const foreign = /^PULUMI_(DIY_BACKEND_|SELF_MANAGED_STATE_|CONFIG_PASSPHRASE|SKIP_CHECKPOINTS|OPTION_|STACK$)/;
-        return {
-            ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !foreign.test(name))),
+    async up(program: PulumiFn, progress: Progress): Promise<void> {
+        const options = { ...this.options(progress), program, showSecrets: false };
+        progress.ended(await this.write(() => this.stack.up(options), progress));
+    }
+
+    /** Deletes every resource, the protected ones too. */
+    async destroy(progress: Progress): Promise<void> {
+        await this.amend(({ resources = [] }) => resources.forEach((resource) => delete resource.protect));
+        const options = { ...this.options(progress), showSecrets: false };
+        progress.ended(await this.write(() => this.stack.destroy(options), progress));
+    }
+
+    async output(name: string): Promise<unknown> {
+        return (await this.call(() => this.stack.outputs()))[name]?.value;
+    }
+
+    private async open(workDir: string, passphrase: string): Promise<void> {
+        const { state } = this;
+        writeProject(workDir, state);
+        const envVars = {
             // The backend writes its side files of metadata in place, so a kill could leave one that blocks every read.
-            PULUMI_BACKEND_URL: `${pathToFileURL(this.state.dir).href}?metadata=skip`,
-            PULUMI_CONFIG_PASSPHRASE: this.passphrase,
-            PULUMI_SKIP_UPDATE_CHECK: "true",
-            // Older engines offer --event-log only with this.
-            PULUMI_DEBUG_COMMANDS: "true",
-            PATH: [path.dirname(process.execPath), process.env.PATH].join(path.delimiter),
+            PULUMI_BACKEND_URL: `${pathToFileURL(state.dir).href}?metadata=skip`,
+            PULUMI_CONFIG_PASSPHRASE: passphrase,
         };
+        const api = automation();
+        const workspace: LocalWorkspace = await this.call(() => api.LocalWorkspace.create({ workDir, envVars }));
+        if (state.hasCheckpoint) {
+            this.stack = await this.call(() => api.Stack.select(stackName, workspace));
+        } else {
+            // Pulumi cancels only on a stack that exists, so nothing else lifts the lock of a killed `stack init`.
+            for (const file of abandonedLocks(state)) fs.rmSync(file, { force: true });
+            this.stack = await this.call(() => api.Stack.create(stackName, workspace));
+        }
     }
 
-    /** The process is running by the time this returns its promise. */
-    run(args: string[], { onEvent }: RunOptions = {}): Promise<RunResult> {
-        // The SDK's debug messages quote resources' outputs, keys included, and the event log takes every message. So
-        // the engine gets it as a file without a name, of which a kill leaves nothing.
-        const file = path.join(this.workDir, "events.json");
-        const descriptor = fs.openSync(file, "w+", 0o600);
-        const log = process.platform === "win32" ? file : "/dev/fd/3";
-        if (log !== file) fs.unlinkSync(file);
-        const stopFollowing =
-            onEvent &&
-            follow(descriptor, (line) => {
-                const event = parse<EngineEvent>(line) as EngineEvent | undefined;
-                const step = event?.resOutputsEvent?.metadata;
-                if (step?.new?.custom && step.op !== "same") this.state.keysStored();
-                if (event) onEvent(event);
-            });
-        const common = ["--stack", stackName, "--non-interactive", "--color=never"];
-        // The engine makes its files with the default mode.
-        const umask = process.umask(0o077);
-        const child = spawn(this.pulumi, [...args, ...common, ...(onEvent ? ["--event-log", log] : [])], {
-            cwd: this.workDir,
-            env: this.environment(),
-            stdio: ["ignore", "pipe", "pipe", descriptor],
-        }) as ChildProcessByStdio<null, Readable, Readable>;
-        process.umask(umask);
+    private async amend(change: (deployment: { resources?: StoredResource[]; pending_operations?: unknown }) => void) {
+        const exported = await this.call(() => this.stack.exportStack());
+        change(exported.deployment);
+        await this.write(() => this.stack.importStack(exported));
+    }
 
-        const output = { stdout: "", stderr: "" };
-        child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
-        child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
-        const interrupt = (signal: NodeJS.Signals) => {
-            this.state.reporter.note("Stopping. Run the command again to finish.");
-            // A terminal sends its interrupt to the engine as well, and a second one would end it abruptly.
-            if (signal !== "SIGINT" || !process.stdin.isTTY) child.kill("SIGINT");
+    private options(progress: Progress) {
+        const onEvent = (event: EngineEvent) => {
+            const step = event.resOutputsEvent?.metadata;
+            if (step?.new?.custom && step.op !== "same") this.state.keysStored();
+            progress.onEvent(event);
         };
-        process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+        return { onEvent, color: "never", signal: this.abort.signal } as const;
+    }
 
-        // On a full disk the engine retries each write for half a minute, and cuts its files off as it does.
-        const diskWatch = setInterval(() => {
-            if (args[0] === "preview" || this.state.hasRoomFor(1)) return;
-            output.stderr += "no space left on device\n";
-            child.kill("SIGKILL");
+    private readonly interrupt = (signal: NodeJS.Signals): void => {
+        this.state.reporter.note("Stopping. Run the command again to finish.");
+        this.interrupted = true;
+        // A terminal sends its interrupt to the engine as well, and a second one would end it abruptly.
+        if (signal !== "SIGINT" || !process.stdin.isTTY) this.abort.abort();
+    };
+
+    /** On a full disk the engine retries each write for half a minute, so it is told to begin no further step. */
+    private write<T>(command: () => Promise<T>, progress?: Progress): Promise<T> {
+        const watch = setInterval(() => {
+            if (this.state.hasRoomFor(1)) return;
+            this.diskIsFull = true;
+            this.abort.abort();
         }, 250);
+        return this.call(command, progress).finally(() => clearInterval(watch));
+    }
 
-        return new Promise<RunResult>((resolve, reject) => {
-            child.once("error", (error) => reject(new Error(`Cannot run ${this.pulumi}: ${error.message}`)));
-            child.once("close", (code) => resolve({ ok: code === 0, ...output }));
-            // A killed engine's plugins may hold its pipes open.
-            child.once("exit", (code) => code === null && resolve({ ok: false, ...output }));
-        }).finally(() => {
-            clearInterval(diskWatch);
-            process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
-            child.stdout.destroy();
-            child.stderr.destroy();
-            stopFollowing?.();
-            fs.closeSync(descriptor);
-        });
+    private async call<T>(command: () => Promise<T>, progress?: Progress): Promise<T> {
+        if (this.interrupted) throw new Error(stopped);
+        try {
+            return await command();
+        } catch (error) {
+            if (this.diskIsFull) throw this.state.diskError({ code: "ENOSPC" });
+            if (error instanceof automation().CommandError) {
+                throw explainFailure(error.message, progress?.errors() ?? [], this.state);
+            }
+            throw explainDiskError(error, "the temporary folder, which TMPDIR moves");
+        }
     }
 }

@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import os from "node:os";
 import path from "node:path";
+import which from "which";
 import { explainDiskError } from "../../storage/disk";
 import { lockFolder } from "../../storage/folder-lock";
 import type { Reporter } from "../reporter";
@@ -12,31 +14,20 @@ const makersVersion = "3.248.0";
 const condaVersion = "3.125.0";
 const executable = process.platform === "win32" ? "pulumi.exe" : "pulumi";
 
-export function findOnPath(name: string): string | undefined {
-    for (const folder of (process.env.PATH ?? "").split(path.delimiter).filter(Boolean)) {
-        const file = path.resolve(folder, name);
-        try {
-            fs.accessSync(file, fs.constants.X_OK);
-            if (fs.statSync(file).isFile()) return file;
-        } catch {
-            continue;
-        }
-    }
-    return undefined;
+/** Loaded on first use, since it takes longer than all that a refused command does. */
+export function automation() {
+    /* eslint-disable-next-line @typescript-eslint/no-require-imports */
+    return require("@pulumi/pulumi/automation") as typeof import("@pulumi/pulumi/automation");
 }
 
 async function installFromMakers(root: string): Promise<void> {
-    /* eslint-disable @typescript-eslint/no-require-imports */
-    const { PulumiCommand } = require("@pulumi/pulumi/automation") as typeof import("@pulumi/pulumi/automation");
-    // The SDK wants its own copy of this class, which we may not be able to resolve from here.
-    const sdk = path.dirname(require.resolve("@pulumi/pulumi"));
-    const { SemVer } = require(require.resolve("semver", { paths: [sdk] }));
-    /* eslint-enable @typescript-eslint/no-require-imports */
-    await PulumiCommand.install({ root, version: new SemVer(makersVersion) });
+    // The SDK takes a version only as an instance of its own copy of this class, which it does not export.
+    const { SemVer } = createRequire(require.resolve("@pulumi/pulumi"))("semver");
+    await automation().PulumiCommand.install({ root, version: new SemVer(makersVersion) });
 }
 
 function installFromConda(root: string): void {
-    const micromamba = findOnPath("micromamba");
+    const micromamba = which.sync("micromamba", { nothrow: true });
     if (!micromamba) throw new Error("there is no micromamba on PATH");
     const args = [
         "create",
@@ -67,8 +58,8 @@ function cacheHome(): string {
 
 /** The path of the `pulumi` program: the one on PATH, else a pinned one that is installed once into a cache. */
 export async function findPulumi(reporter: Reporter): Promise<string> {
-    const onPath = findOnPath(executable);
-    if (onPath) return onPath;
+    const onPath = which.sync(executable, { nothrow: true });
+    if (onPath) return path.resolve(onPath);
     const cache = path.join(cacheHome(), "cluster-bootstrap");
     const cached = () => sources.map(({ folder }) => path.join(cache, folder, "bin", executable)).find(fs.existsSync);
     const found = cached();

@@ -1,31 +1,43 @@
-import fs from "node:fs";
+// Pulumi lifts every lock when it is told to cancel, so we look first whether their owners still run.
 import os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isRunning } from "../../storage/folder-lock";
-import type { Reporter } from "../reporter";
 import { filesIn, parse, readIfPresent } from "./checkpoint";
 import type { StateLayout } from "./layout";
 
 const engineWaitMs = 60_000;
 
-/** The engine found another one's lock, and did nothing. */
-export class StackLocked extends Error {}
-
-/** An engine outlives a killed command for a moment, and a killed engine leaves its lock behind. */
-export async function clearEngineLocks({ dir, lockFolder }: StateLayout, reporter: Reporter): Promise<void> {
-    const deadline = Date.now() + engineWaitMs;
-    for (const file of filesIn(lockFolder)) {
-        const owner = parse<{ pid: number; hostname: string }>(readIfPresent(file));
-        if (owner?.pid !== undefined) {
-            const refuse = (who: string) =>
-                new Error(`${dir} is locked by Pulumi ${who}. If that has ended, remove ${file} and try again.`);
-            if (owner.hostname !== os.hostname()) throw refuse(`on ${owner.hostname}`);
-            while (isRunning(owner.pid) && fs.existsSync(file)) {
-                if (Date.now() > deadline) throw refuse(`as process ${owner.pid}`);
-                await sleep(100);
-            }
-            if (fs.existsSync(file)) reporter.note("Removed the lock of an interrupted update.");
-        }
-        fs.rmSync(file, { force: true });
+/** Another engine got to the stack first, and ours did nothing. */
+export class StackLocked extends Error {
+    constructor({ dir }: StateLayout) {
+        super(`Another Pulumi is using ${dir}. Wait until it has ended, then try again.`);
     }
+}
+
+function heldLock({ lockFolder }: StateLayout) {
+    for (const file of filesIn(lockFolder)) {
+        const { pid, hostname } = parse<{ pid: number; hostname: string }>(readIfPresent(file)) ?? {};
+        if (pid === undefined) continue;
+        if (hostname !== os.hostname()) return { file, owner: `on ${hostname}`, isLocal: false };
+        if (isRunning(pid)) return { file, owner: `as process ${pid}`, isLocal: true };
+    }
+    return undefined;
+}
+
+/** An engine outlives a killed command for a moment. */
+export async function waitForEngines(state: StateLayout): Promise<void> {
+    const deadline = Date.now() + engineWaitMs;
+    for (let lock; (lock = heldLock(state)); await sleep(100)) {
+        if (lock.isLocal && Date.now() < deadline) continue;
+        throw new Error(
+            `${state.dir} is locked by Pulumi ${lock.owner}. If that has ended, remove ${lock.file} and try again.`,
+        );
+    }
+}
+
+/** The locks that killed engines left behind. It throws while any lock is held. */
+export function abandonedLocks(state: StateLayout): string[] {
+    const files = filesIn(state.lockFolder).filter((file) => !file.endsWith(".attrs"));
+    if (heldLock(state)) throw new StackLocked(state);
+    return files;
 }

@@ -11,6 +11,7 @@ export function eraseState(state: StateLayout): string[] {
         ...state.engineFiles(),
         ...filesIn(state.lockFolder),
         state.checkpointFile,
+        state.newPassphraseFile,
         ...(hasMadePassphrase(state) ? [state.passphraseFile] : []),
         // The last to go, so that an interrupted removal can be repeated.
         state.notesFile,

@@ -5,21 +5,18 @@ import type { FolderRecord } from "../../storage/asset-copy";
 import { readAssetRecord } from "../../storage/asset-folder";
 import { InvalidInputError } from "../../core/problems";
 import { Engine } from "../engine";
-import { Progress } from "../engine/progress";
 import { findPulumi } from "../engine/pulumi-program";
 import type { StateFolder } from ".";
-import { parse, readIfPresent } from "./checkpoint";
+import { readIfPresent } from "./checkpoint";
 import { passphraseOf } from "./passphrase";
 
 /** The cluster that the keys belong to. Without the notes, only the encrypted kubeconfig knows. */
 export async function clusterNameOf(state: StateFolder): Promise<string | undefined> {
     const noted = state.notes()?.clusterName;
     if (noted !== undefined || !state.hasKeys) return noted;
-    const engine = new Engine(await findPulumi(state.reporter), state, passphraseOf(state));
-    const result = await engine.run(["stack", "output", "--json", "--show-secrets"]).finally(() => engine.close());
-    new Progress(state.reporter, false, state.reporter.note).conclude(result, state);
-    const kubeconfig = parse<{ kubeconfig: string }>(result.stdout)?.kubeconfig;
-    return /^current-context: "?(.+)-context"?$/m.exec(kubeconfig ?? "")?.[1];
+    const pulumi = await findPulumi(state.reporter);
+    const kubeconfig = await Engine.use(pulumi, state, passphraseOf(state), (engine) => engine.output("kubeconfig"));
+    return /^current-context: "?(.+)-context"?$/m.exec(String(kubeconfig))?.[1];
 }
 
 export function refuseOtherCluster(state: StateFolder, stored: string | undefined, given: string): void {

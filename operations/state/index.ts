@@ -6,19 +6,12 @@ import { lockFolder, type FolderLock } from "../../storage/folder-lock";
 import { types } from "../../components/types";
 import type { ClusterRecord } from "../../core/validate/transitions";
 import { type Reporter, silent } from "../reporter";
-import {
-    type Checkpoint,
-    holdsKeys,
-    parseCheckpoint,
-    readIfPresent,
-    SafetyCopy,
-    type StoredResource,
-    timeOf,
-} from "./checkpoint";
-import { clearEngineLocks, StackLocked } from "./engine-locks";
-import { projectName, stackName, StateLayout } from "./layout";
+import { type Checkpoint, holdsKeys, parseCheckpoint, readIfPresent, type StoredResource, timeOf } from "./checkpoint";
+import { StackLocked, waitForEngines } from "./engine-locks";
+import { StateLayout } from "./layout";
 import { newestCopy, recovery } from "./losses";
 import { readNotes, type StackNotes } from "./notes";
+import { SafetyCopy } from "./safety-copy";
 
 const usualCheckpointBytes = 200_000;
 
@@ -50,6 +43,10 @@ export class StateFolder extends StateLayout {
     /** Whether any key is stored. Providers and components alone are nothing to lose. */
     get hasKeys(): boolean {
         return holdsKeys(this.checkpoint);
+    }
+
+    get hasPendingOperations(): boolean {
+        return Boolean(this.checkpoint?.checkpoint.latest?.pending_operations?.length);
     }
 
     get salt(): string | undefined {
@@ -114,7 +111,7 @@ export class StateFolder extends StateLayout {
         }
     }
 
-    /** Runs `work` as the folder's only user, after clearing up what a killed update left. */
+    /** Runs `work` as the folder's only user, once the engine of a killed update has ended. */
     async whileLocked<T>(work: () => Promise<T>): Promise<T> {
         try {
             fs.mkdirSync(this.dir, { recursive: true, mode: 0o700 });
@@ -124,7 +121,7 @@ export class StateFolder extends StateLayout {
         }
         try {
             const attempt = async () => {
-                await clearEngineLocks(this, this.reporter);
+                await waitForEngines(this);
                 this.read();
                 return work();
             };
@@ -139,12 +136,15 @@ export class StateFolder extends StateLayout {
         }
     }
 
-    /** Makes the stack ready for the engine. */
+    /** Makes the folder ready for the engine. */
     prepare(): void {
         // The engine writes the checkpoint, the one before it, and two copies.
         if (!this.hasRoomFor(5)) throw this.diskError({ code: "ENOSPC" });
-        this.tidyCheckpoint();
         for (const file of this.engineFiles()) if (file.endsWith(".tmp")) fs.rmSync(file);
+    }
+
+    /** Call it once the stack exists, and before the engine changes it. */
+    keepSoundCopy(): void {
         if (this.lock) this.safetyCopy = new SafetyCopy(this.checkpointFile, this.lock.scratch);
     }
 
@@ -162,22 +162,5 @@ export class StateFolder extends StateLayout {
 
     diskError(error: unknown): unknown {
         return explainDiskError(error, `the state folder ${this.dir}`);
-    }
-
-    private tidyCheckpoint(): void {
-        const latest = this.checkpoint?.checkpoint.latest;
-        if (!this.checkpoint) {
-            // What `pulumi stack init` writes. Running that would add a third to the time of a first update.
-            const meta = path.join(this.backend, "meta.yaml");
-            if (!fs.existsSync(meta)) this.write(meta, "version: 1\n");
-            this.checkpoint = { version: 3, checkpoint: { stack: `organization/${projectName}/${stackName}` } };
-        } else if (latest?.pending_operations?.length) {
-            // Our resources exist in the state and nowhere else, so an unfinished operation left nothing behind.
-            delete latest.pending_operations;
-            this.reporter.note("Dropped the unfinished operations of an interrupted update.");
-        } else {
-            return;
-        }
-        this.write(this.checkpointFile, JSON.stringify(this.checkpoint, null, 4));
     }
 }

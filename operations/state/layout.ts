@@ -13,6 +13,8 @@ export class StateLayout {
     readonly copyFolders: string[];
     readonly lockFolder: string;
     readonly passphraseFile: string;
+    /** Holds a new passphrase while the stack is being made. */
+    readonly newPassphraseFile: string;
     readonly notesFile: string;
 
     constructor(dir: string) {
@@ -23,6 +25,7 @@ export class StateLayout {
         this.copyFolders = [ofStack("backups"), ofStack("history")];
         this.lockFolder = ofStack("locks", "organization");
         this.passphraseFile = path.join(this.dir, "passphrase");
+        this.newPassphraseFile = path.join(this.dir, ".new-passphrase");
         this.notesFile = path.join(this.dir, "stack.json");
     }
 

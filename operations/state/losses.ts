@@ -37,7 +37,9 @@ export function recovery(state: StateLayout, notBefore = 0): string {
 /** A file of ours in the folder. Each is written after the checkpoint, so none is ever there without it. */
 export function remnantOf(state: StateLayout): string | undefined {
     if (fs.existsSync(state.notesFile)) return state.notesFile;
-    return state.engineFiles()[0] ?? (hasMadePassphrase(state) ? state.passphraseFile : undefined);
+    // An unfinished write may be that of the very first checkpoint.
+    const finished = state.engineFiles().find((file) => !file.endsWith(".tmp"));
+    return finished ?? (hasMadePassphrase(state) ? state.passphraseFile : undefined);
 }
 
 /** Refuses a state from which an update would make keys that were made before. */

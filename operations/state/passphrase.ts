@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import fs from "node:fs";
 import type { StateFolder } from ".";
 import { slipIn } from "../path-slips";
 import { messageOf } from "../words";
@@ -26,7 +27,8 @@ function readNamedFile(file: string): string {
 
 function findPassphrase(state: StateFolder): string | undefined {
     const { PULUMI_CONFIG_PASSPHRASE: given, PULUMI_CONFIG_PASSPHRASE_FILE: file } = process.env;
-    return given ?? (file ? readNamedFile(file) : readIfPresent(state.passphraseFile))?.trim();
+    const stored = () => readIfPresent(state.passphraseFile) ?? readIfPresent(state.newPassphraseFile);
+    return given ?? (file ? readNamedFile(file) : stored())?.trim();
 }
 
 /** The environment's passphrase, else the stored one, else a new one if nothing is encrypted yet. */
@@ -46,9 +48,15 @@ export function passphraseOf(state: StateFolder): string {
         );
     }
     const made = mark + randomBytes(32).toString("base64url");
-    state.write(state.passphraseFile, `${made}\n`);
+    state.write(state.newPassphraseFile, `${made}\n`);
+    return made;
+}
+
+/** Gives a new passphrase its lasting name. Making the stack needs it, but without a stack that name means a loss. */
+export function keepPassphrase(state: StateFolder, passphrase: string): void {
+    if (readIfPresent(state.newPassphraseFile)?.trim() !== passphrase) return;
+    fs.renameSync(state.newPassphraseFile, state.passphraseFile);
     state.reporter.note(
         `Made a passphrase for the state and stored it in ${state.passphraseFile} (mode 0600). Keep it safe.`,
     );
-    return made;
 }

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
+import which from "which";
 import { type Bundle, toolsFolder } from "./catalog";
 
 export const bundleFolder = (bundle: Bundle) => path.join(toolsFolder(), bundle.id);
@@ -10,17 +11,8 @@ export const completionMark = (bundle: Bundle) => path.join(bundleFolder(bundle)
 
 export function onPath(name: string): string[] {
     const folders = [...(process.env.PATH ?? "").split(path.delimiter), "/usr/sbin", "/sbin"];
-    return folders
-        .filter((folder) => path.isAbsolute(folder))
-        .map((folder) => path.join(folder, name))
-        .filter((file) => {
-            try {
-                accessSync(file, constants.X_OK);
-                return statSync(file).isFile();
-            } catch {
-                return false;
-            }
-        });
+    const searched = folders.filter((folder) => path.isAbsolute(folder)).join(path.delimiter);
+    return which.sync(name, { path: searched, all: true, nothrow: true }) ?? [];
 }
 
 function fits(bundle: Bundle, name: string, file: string): boolean {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { it } from "node:test";
-import { SafetyCopy } from "../../operations/state/checkpoint";
+import { SafetyCopy } from "../../operations/state/safety-copy";
 import { contentsOf, scratchFolder } from "../support/folders";
 
 it("puts the last sound checkpoint back when the engine cut off both it and its backup", () => {

@@ -34,11 +34,12 @@ const engineOf = (project) => processesOf(project).find((pid) => procFile(pid, "
 /** Calls that an update cannot get past until it is released, so that it cannot finish however late a test looks. */
 const gates = {
     readingState: { call: "fs.readdirSync", argument: "\\.cluster-bootstrap$" },
-    startingEngine: { call: "child_process.spawn", argument: "pulumi$" },
+    makingStack: { call: "fs.renameSync", argument: "\\.new-passphrase$" },
+    startingEngine: { call: "child_process.spawn", argument: "^up,", at: 1 },
     signing: { call: "crypto.sign", argument: "", program: "pulumi-resource" },
     staging: { call: "fs.writeFileSync", argument: "\\.assets-writer[^/]*/1$" },
     movingIn: { call: "fs.renameSync", argument: "\\.assets-writer[^/]*/1$" },
-    finishing: { call: "fs.rmSync", argument: "/cluster-bootstrap-\\w{6}$" },
+    finishing: { call: "fs.rmSync", argument: "/cluster-bootstrap-\\w{8}-[\\w-]+$" },
 };
 
 function startHeld(project, gate) {
@@ -124,7 +125,8 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
                 const left = Object.entries(project.assets()).filter(([file]) => !file.startsWith(".assets"));
                 const storedCa = /-----BEGIN CERTIFICATE-----\\n([^\\]+)/.exec(stored(project))?.[1];
                 assert.doesNotMatch(succeeded(await project.up()).stderr, /warning: (?!networkMtu: was)/);
-                assert.ok(!Object.values(contentsOf(project.home)).join().includes("PRIVATE KEY"), "no key in TMPDIR");
+                for (const dir of [project.home, project.at(".cluster-bootstrap")])
+                    assert.ok(!Object.values(contentsOf(dir)).join().includes("PRIVATE KEY"), `no key in ${dir}`);
                 const now = project.assets();
                 for (const [file, text] of left)
                     assert.ok(text === old[file] || text === now[file], `${file} is whole`);
@@ -140,6 +142,43 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
                 await until(() => processesOf(project).length === 0, "no process stays behind");
             });
         }
+    });
+
+    it("recovers from a kill while the stack is made, whether or not its checkpoint was written", async () => {
+        const project = new Project();
+        const { child, done, isHeld } = startHeld(project, gates.makingStack);
+        await until(() => child.exitCode !== null || isHeld(), "the stack is made");
+        child.kill("SIGKILL");
+        await done;
+        assert.equal(child.signalCode, "SIGKILL");
+        const passphrase = project.read(".cluster-bootstrap/.new-passphrase");
+
+        const earlier = project.copy();
+        fs.renameSync(earlier.at(earlier.checkpoint), earlier.at(`${earlier.checkpoint}.1a2b.tmp`));
+        fs.mkdirSync(earlier.at(locks), { recursive: true });
+        fs.writeFileSync(earlier.at(`${locks}/dead.json`), JSON.stringify({ pid: child.pid, hostname: os.hostname() }));
+        for (const each of [project, earlier]) {
+            assert.match(succeeded(await each.up()).stderr, /Made a passphrase/);
+            assert.equal(each.read(".cluster-bootstrap/passphrase"), passphrase);
+            assert.deepEqual(entries(each, ".cluster-bootstrap").sort(), [".pulumi", "passphrase", "stack.json"]);
+        }
+    });
+
+    it("stops the engine when it is told to end, and leaves no lock and no temporary file", async () => {
+        const project = new Project();
+        const { child, done, isHeld, release } = startHeld(project, gates.signing);
+        let said = "";
+        child.stderr.on("data", (text) => (said += text));
+        try {
+            await until(() => child.exitCode !== null || isHeld(), "the keys are being made");
+            child.kill("SIGTERM");
+            await until(() => child.exitCode !== null || said.includes("Stopping."), "the command has heard");
+        } finally {
+            release();
+        }
+        refused(await done, /Stopping. Run the command again/);
+        assert.deepEqual(entries(project, locks), []);
+        assert.doesNotMatch(fs.readdirSync(project.home).join(), /cluster-bootstrap|automation/);
     });
 
     it("lets one of two first updates through, and tells the other to wait", async () => {
