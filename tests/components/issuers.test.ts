@@ -11,6 +11,7 @@ import { expiryOf, readCertificates } from "../../core/pki/x509";
 import { newKey, opensslCa, verifyLeaves, verifyStrictly } from "../support/certificates";
 import { minimal, sampleSecrets } from "../support/clusters";
 import { clusterProgram, TestStack, tlsIssuerTools } from "../support/engine";
+import { share } from "../support/repetitions";
 import { skipWithout } from "../support/tools";
 
 const base = {
@@ -267,7 +268,8 @@ function contract(issuer, other) {
     });
 }
 
-describe("issuers", { concurrency: 2, skip: skipWithout(...tlsIssuerTools) }, () => {
-    describe("builtin", { concurrency: 1 }, () => contract("builtin", "tls"));
-    describe("tls", { concurrency: 1 }, () => contract("tls", "builtin"));
+describe("issuers", { skip: skipWithout(...tlsIssuerTools) }, () => {
+    for (const issuer of share(["builtin", "tls"], (issuer) => issuer === "builtin")) {
+        describe(issuer, () => contract(issuer, issuer === "tls" ? "builtin" : "tls"));
+    }
 });

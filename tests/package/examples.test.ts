@@ -7,7 +7,8 @@ import { describe, it } from "node:test";
 import { parse } from "yaml";
 import { repository } from "../support/engine";
 import { contentsOf, modeOf, scratchFolder } from "../support/folders";
-import { skipWithout } from "../support/tools";
+import { isSlowRun, share } from "../support/repetitions";
+import { noExtraAuthorities, skipWithout } from "../support/tools";
 import { readPage } from "./support/markdown";
 import { devProgram, linkPackage, pulumiEnvironment, sh, writeFiles } from "./support/shell";
 
@@ -31,6 +32,7 @@ async function runExample(name, { prepare = "", mocks = false, stack = true }) {
     const cwd = linkPackage(copyExample(name, scratchFolder()));
     const env = {
         ...pulumiEnvironment(),
+        ...noExtraAuthorities,
         HOME: cwd,
         // One test below checks the types of all.
         PULUMI_NODEJS_TRANSPILE_ONLY: "true",
@@ -151,6 +153,11 @@ const runs = {
 };
 
 describe("the examples", { concurrency: 2 }, () => {
+    const skip = skipWithout("pulumi", "openssl", "ssh-keygen");
+    for (const name of share(Object.keys(runs), (name) => ["smallest", "bare-metal"].includes(name)))
+        it(`${name} runs`, { skip }, runs[name]);
+    if (isSlowRun) return;
+
     it("all have a run, and a line in the index", () => {
         assert.deepEqual(Object.keys(runs).sort(), names);
         const { links } = readPage("examples/README.md");
@@ -175,7 +182,4 @@ describe("the examples", { concurrency: 2 }, () => {
             }
         }
     });
-
-    const skip = skipWithout("pulumi", "openssl", "ssh-keygen");
-    for (const [name, run] of Object.entries(runs)) it(`${name} runs`, { skip }, run);
 });

@@ -1,15 +1,18 @@
 // A new user's first hour, with the commands of docs/install.md. It needs the npm registry.
-// INSTALL_MATRIX=full tries every source with each package manager on each Node, in place of one covering pair.
+// Of one covering pair, `npm test` tries the second way and slow/ the first. With INSTALL_MATRIX=full, slow/ tries
+// every source with each package manager on each Node.
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { before, describe, it } from "node:test";
+import { isDeepStrictEqual } from "node:util";
 import { parse } from "yaml";
 import * as library from "../../index";
 import manifest from "../../package.json";
 import { repository } from "../support/engine";
 import { scratchFolder } from "../support/folders";
+import { share } from "../support/repetitions";
 import { skipWithout, tool } from "../support/tools";
 import { codeUnder } from "./support/markdown";
 import { devProgram, outsideEnvironment, pulumiEnvironment, sh, withPath, writeFiles } from "./support/shell";
@@ -142,7 +145,7 @@ describe(
     "an install outside the checkout",
     { skip: skipWithout("pulumi", "node@20", "node@24"), concurrency: 2 },
     () => {
-        for (const way of full ? [pair[0], ...matrix] : pair) {
+        for (const way of share(full ? [pair[0], ...matrix] : pair, (way) => isDeepStrictEqual(way, pair[1]))) {
             const title = `from ${way.source} with ${way.manager}, Node ${way.node} and SDK ${way.sdk}`;
             describe(title, { concurrency: 1 }, () => tryInstall(way));
         }

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { after, before, describe, it } from "node:test";
 import { eventually, loopbackCluster, run, startControlPlane, type ControlPlane } from "../support/control-plane";
 import { TestStack, tlsIssuerTools } from "../support/engine";
+import { share } from "../support/repetitions";
 import { skipWithout, tool } from "../support/tools";
 
 const program = `
@@ -15,7 +16,7 @@ const issuers = [
     { issuer: "tls", keyAlgorithm: "RSA", tools: tlsIssuerTools },
 ];
 
-for (const { issuer, keyAlgorithm, tools } of issuers) {
+for (const { issuer, keyAlgorithm, tools } of share(issuers, ({ issuer }) => issuer === "tls")) {
     const skip = skipWithout("etcd", "kube-apiserver", "openssl", ...tools);
     describe(
         `a real control plane on the ${issuer} issuer's ${keyAlgorithm} keys, from the real engine`,

@@ -117,7 +117,9 @@ export class TestStack {
         fs.symlinkSync(path.join(repository, "node_modules"), path.join(this.folder, "node_modules"));
         this.env = {
             ...engineEnvironment(this.folder),
-            NODE_OPTIONS: `-r "${path.join(__dirname, "clock-ahead.js")}"`,
+            NODE_OPTIONS: ["clock-ahead.js", "load-early.js"]
+                .map((file) => `-r "${path.join(__dirname, file)}"`)
+                .join(" "),
             ...noExtraAuthorities,
             ...(tls && {
                 STAND_IN_TOFU: tool("tofu"),

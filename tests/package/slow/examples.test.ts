@@ -1,0 +1,2 @@
+// The other examples' runs.
+import "../examples.test";

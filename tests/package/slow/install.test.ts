@@ -1,0 +1,2 @@
+// The other ways to install.
+import "../install.test";
