@@ -21,7 +21,7 @@ const layer = (files, ...patterns) => ({
 const core = [
     ...["network", "arguments", "settings"],
     ...["releases", "pki", "static-pod", "etcd", "control-plane", "kubelet", "addons", "joining", "kubeadm"],
-    ...["node", "boot", "changes", "assets", "validate", "report", "rollout", "planner"],
+    ...["node", "boot", "changes", "assets", "validate", "deployment", "report", "rollout", "planner"],
 ];
 const outsideCore = ["components", "formats", "storage", "operations", "provider", "cli"];
 const coreLayer = (files, above) => layer(files, above, folders(...outsideCore), pulumi, outsideWorld);

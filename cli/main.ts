@@ -42,6 +42,12 @@ reading("manifests", "print the public manifests as one YAML stream, without Pul
     (require("./manifests") as typeof import("./manifests")).manifests(inputs, options),
 );
 
+reading("files", "print one machine's files with secrets masked, without Pulumi")
+    .addOption(new Option("--node <name>", "the node").conflicts("pool"))
+    .option("--pool <name>", "or the pool")
+    .option("--json", "print {path: content}")
+    .action((inputs, options) => (require("./files") as typeof import("./files")).files(inputs, options));
+
 withFolders(reading("up", "issue keys, render the assets and write them"))
     .option("-y, --yes", "do not preview or ask")
     .action((inputs, options) => (require("./up") as typeof import("./up")).up(inputs, options));

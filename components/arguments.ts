@@ -1,23 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterBootstrapArgs } from "../core/arguments";
 import { checkExistingPki } from "../core/validate/existing-keys";
-import { existingPath } from "../core/pki/existing";
-import { roots } from "../core/pki/types";
+import { type CheckedArguments, isUnder, isWorkerAddress, withKnownRoots } from "../core/deployment/arguments";
 import type { Findings, Problem } from "../core/problems";
-import type { Settings } from "../core/settings";
 import { argumentSchema } from "../core/settings/schema";
 import { memberOf, type Schema, traitsOf } from "../core/settings/traits";
 import { checkPartial, unknownValue } from "../core/validate";
 import { isKnown, resourcesOf, valueOf } from "./outputs";
 import { refusal } from "../core/problems";
-
-/** The arguments at one moment: checked, with placeholders for all that is not known. */
-export interface Reading {
-    settings: Settings;
-    warnings: Problem[];
-    /** The paths at which `settings` holds placeholders. */
-    unknown: string[];
-}
 
 /** Goes only where the schema does, so an unknown key or an object that contains itself is left to the validation. */
 function replaceInputs(
@@ -40,17 +30,7 @@ function replaceInputs(
     return Object.fromEntries(entries);
 }
 
-export const isUnder = (path: string, parent: string) =>
-    path.startsWith(parent) && /^($|[.[])/.test(path.slice(parent.length));
-
-/** `settings` without the supplied roots that are only placeholders. */
-export function withKnownRoots({ settings, unknown }: Pick<Reading, "settings" | "unknown">): Settings {
-    const pending = roots.map(existingPath).filter((root) => unknown.some((path) => isUnder(path, root)));
-    const known = Object.entries(settings.pki.existing).filter(([key]) => !pending.includes(`pki.existing.${key}`));
-    return { ...settings, pki: { ...settings.pki, existing: Object.fromEntries(known) } };
-}
-
-function read(input: unknown, unknown: string[]): Reading {
+function read(input: unknown, unknown: string[]): CheckedArguments {
     const { shape: settings, errors, warnings } = checkPartial(input);
     if (!settings) throw refusal(errors);
     const existing: Findings = checkExistingPki(withKnownRoots({ settings, unknown }), new Date());
@@ -58,16 +38,11 @@ function read(input: unknown, unknown: string[]): Reading {
     return { settings, warnings: [...warnings, ...existing.warnings], unknown };
 }
 
-/** No file but the worker's own and the reconciler's inventory depends on a worker's address. */
-export function isWorkerAddress({ nodes }: Settings, path: string): boolean {
-    return nodes[/^nodes\.(.+)\.address$/.exec(path)?.[1] ?? ""]?.role === "worker";
-}
-
 export interface Arguments {
     /** Before any Output is awaited. It decides which resources exist. */
-    first: Reading;
+    first: CheckedArguments;
     /** With every Output that this run can know. */
-    resolve(): Promise<Reading & { dependencies: pulumi.Resource[] }>;
+    resolve(): Promise<CheckedArguments & { dependencies: pulumi.Resource[] }>;
 }
 
 /** Checks what is plain at once, and throws one error that lists every problem. */

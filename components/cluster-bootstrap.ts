@@ -1,14 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ClusterBootstrapArgs } from "../core/arguments";
+import type { ClusterBootstrapArgs, NodeRole } from "../core/arguments";
 import { adminKubeconfig, kubeletKubeconfig } from "../core/assets";
+import { once } from "../core/data";
+import type { Needs } from "../core/deployment/available";
 import { etcdClient, etcdTrust, trustChain } from "../core/pki/files";
 import { leafNames } from "../core/pki/names";
 import { type CertificateInfo, certificateInfos } from "../core/pki/report";
 import { maskText } from "../core/settings/mask";
 import { adminServerUrl, etcdClientUrls, serverUrl } from "../core/topology";
 import { readArguments } from "./arguments";
-import { deploy, type Deployment, type Needs, shareDeployment } from "./deployment";
-import { once } from "./outputs";
+import { shareDeployment } from "./cluster-handle";
+import { deploy, type Deployment } from "./deployment";
 import { types } from "./types";
 
 /** One description of a machine in three forms. Any one of them makes it a node. */
@@ -34,10 +36,16 @@ export interface EtcdAccess {
 }
 
 /** A file is rendered when it is first read, so thousands of workers cost only what a program uses of them. */
-function bootFiles(deployment: Deployment, kind: "node" | "pool", name: string, needs: Needs): BootFiles {
+function bootFiles(
+    deployment: Deployment,
+    kind: "node" | "pool",
+    name: string,
+    role: NodeRole,
+    needs: Needs,
+): BootFiles {
     const lazy = (form: keyof BootFiles): PropertyDescriptor => ({
         enumerable: true,
-        get: once(() => deployment.fromBootFiles((renderer) => renderer[kind](name)[form], needs)),
+        get: once(() => deployment.fromBootFiles(role, (renderer) => renderer[kind](name)[form], needs)),
     });
     const forms = { installScript: lazy("installScript"), cloudInit: lazy("cloudInit"), ignition: lazy("ignition") };
     return Object.defineProperties({}, forms) as BootFiles;
@@ -111,11 +119,11 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
 
         const nodes = Object.entries(shape.nodes).map(([node, { role }]) => {
             const needs = role === "controller" ? {} : { leaves: [leafNames.node(node)], workers: [node] };
-            return [node, bootFiles(deployment, "node", node, { ...needs, role })];
+            return [node, bootFiles(deployment, "node", node, role, needs)];
         });
         const pools = Object.keys(shape.pools).map((pool) => [
             pool,
-            bootFiles(deployment, "pool", pool, { ...only(leafNames.sharedKubelet), role: "worker" }),
+            bootFiles(deployment, "pool", pool, "worker", only(leafNames.sharedKubelet)),
         ]);
         this.nodes = Object.fromEntries(nodes);
         this.pools = Object.fromEntries(pools);

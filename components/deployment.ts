@@ -1,42 +1,25 @@
 import * as pulumi from "@pulumi/pulumi";
-import { publicConfigFiles, publicManifests, renderAssets } from "../core/assets";
-import { bootFileAssets, bootFileRenderer, checkBootFileSizes } from "../core/boot";
 import type { NodeRole } from "../core/arguments";
-import { roleMark } from "../core/changes/marks";
-import { aboveFolder, type ByRole, type MarkedRevision, nodeRoles } from "../core/changes/revisions";
-import type { Revisions } from "../core/node/revisions";
-import { leafNames } from "../core/pki/names";
-import type { FolderRecord } from "../storage/asset-copy";
-import { readAssetRecord } from "../storage/asset-folder";
-import { createRevisions } from "./revisions";
-import { throwawaySecrets } from "../core/pki/issue";
-import { hasAllRoots, type PartialKeys, secretsOf } from "../core/pki/plan";
-import { keyWarnings, someNames } from "../core/pki/report";
-import { certificateTable } from "../core/pki/table";
+import { publicManifests } from "../core/assets";
+import type { BootFileRenderer } from "../core/boot";
+import { once } from "../core/data";
+import type { CheckedArguments } from "../core/deployment/arguments";
+import { availableFrom, type Needs } from "../core/deployment/available";
+import { issuerInput } from "../core/deployment/issuer-input";
+import { groupTexts } from "../core/deployment/manifest-groups";
+import { leavesNotice } from "../core/deployment/notices";
+import { Rendering } from "../core/deployment/rendering";
+import { roleMarks } from "../core/deployment/stored-marks";
+import { keyWarnings } from "../core/pki/report";
 import type { Secrets } from "../core/pki/types";
-import { formatProblem, type Problem } from "../core/problems";
 import type { Settings } from "../core/settings";
-import { type Arguments, isWorkerAddress, type Reading, withKnownRoots } from "./arguments";
-import { checkFolderMove, checkFolderRoots, checkFolderTransition, writeAssetCopy } from "../storage/asset-copy";
-import { once, outputOf } from "./outputs";
-import { refusal } from "../core/problems";
-import { createParts } from "./parts";
+import { ClusterFolder } from "../storage/cluster-folder";
+import type { Arguments } from "./arguments";
+import { inform, warningLog } from "./log";
+import { outputOf } from "./outputs";
 import { createPki } from "./pki";
-import { issuerInput } from "./pki/issuer";
-
-/** What a value is derived from. By default, from every argument and every key. */
-export interface Needs {
-    /** The only leaves that it reads. */
-    leaves?: string[];
-    /** The only workers whose addresses it reads. */
-    workers?: string[];
-    /** The only role whose revision it reads. */
-    role?: NodeRole;
-}
-
-const inventoryPath = "manifests/reconciler/inventory.yaml";
-
-type Renderer = ReturnType<typeof bootFileRenderer>;
+import { createMachines, createManifestGroups } from "./previews";
+import { createRevisions } from "./revisions";
 
 /**
  * Turns plain functions into Outputs. Each is unknown in a preview only if what it needs is, and resolves only after
@@ -46,178 +29,89 @@ export interface Deployment {
     /** The settings with placeholders for Outputs. It decides which resources exist, and nothing else. */
     shape: Settings;
     /** The arguments with every Output that this run knows. It does not wait for the keys. */
-    reading: Promise<Reading>;
+    resolvedArguments: Promise<CheckedArguments>;
     /** Not secret. The settings are not masked, so `derive` must leave their secrets out. */
     fromSettings<T>(derive: (settings: Settings) => T, needs?: Needs): pulumi.Output<T>;
     /** Secret. */
     fromSecrets<T>(derive: (settings: Settings, secrets: Secrets) => T, needs?: Needs): pulumi.Output<T>;
     /** Secret. */
-    fromBootFiles<T>(derive: (renderer: Renderer) => T, needs?: Needs): pulumi.Output<T>;
+    fromBootFiles<T>(role: NodeRole, derive: (renderer: BootFileRenderer) => T, needs: Needs): pulumi.Output<T>;
     manifests(): pulumi.Output<Record<string, string>>;
     assets(): pulumi.Output<Record<string, string>>;
 }
 
-/** All that one run knows once the arguments and the keys have resolved. */
-function knowledgeOf(reading: Reading, keys: PartialKeys, manifests: () => Record<string, string>) {
-    const { settings, unknown } = reading;
-    const unknownPaths = new Set(unknown);
-    const clusterKnown = unknown.every((path) => isWorkerAddress(settings, path));
-    const pending = certificateTable(settings).flatMap(({ name }) => (Object.hasOwn(keys.leaves, name) ? [] : [name]));
-    const secrets = hasAllRoots(keys, settings.pki.rotation) ? secretsOf(settings, keys) : undefined;
-    const settingsKnown = ({ workers }: Needs) =>
-        workers
-            ? clusterKnown && !workers.some((name) => unknownPaths.has(`nodes.${name}.address`))
-            : unknown.length === 0;
-    return {
-        settings,
-        pending,
-        settingsKnown,
-        secretsFor({ leaves }: Needs) {
-            const issued = leaves ? !leaves.some((name) => pending.includes(name)) : pending.length === 0;
-            return issued ? secrets : undefined;
-        },
-        manifests,
-        assets: once(() => secrets && renderAssets(settings, secrets, manifests())),
-        secrets,
-    };
-}
-
-async function checkSizes(reading: Reading, secrets: Secrets | undefined, revisions: Revisions): Promise<void> {
-    if (reading.settings.bootFiles.maxBytes === undefined) return;
-    // Where a preview lacks keys, throwaway ones of the same kind have the same size.
-    const settings = withKnownRoots(reading);
-    const problems = checkBootFileSizes(settings, secrets ?? (await throwawaySecrets(settings, new Date())), revisions);
-    if (problems.length > 0) throw refusal(problems);
-}
-
-function* concat<T>(...parts: Iterable<T>[]): Iterable<T> {
-    for (const part of parts) yield* part;
-}
-
-/** Creates a cluster's children, runs its guards, and keeps the asset folder current. */
-export function deploy(name: string, args: Arguments, parent: pulumi.Resource): Deployment {
+/** A run has three stages: arguments, keys, files. Each stage's children wait for the guards of the one before. */
+function createChildren(name: string, args: Arguments, parent: pulumi.Resource) {
     const shape = args.first.settings;
-    const said = new Set<string>();
-    function warn(problems: Problem[]) {
-        for (const text of problems.map(formatProblem)) {
-            if (!said.has(text)) void pulumi.log.warn(text, parent);
-            said.add(text);
-        }
-    }
+    const warn = warningLog(parent);
     warn(args.first.warnings);
 
-    const checked = args.resolve().then((reading) => {
-        const { settings, unknown } = reading;
-        const input = issuerInput(reading);
-        const folder = unknown.includes("assetDir") ? undefined : settings.assetDir;
-        warn(reading.warnings);
-        if (folder !== undefined && input.record) warn(checkFolderTransition(folder, settings, input.record));
-        if (folder !== undefined) checkFolderMove(folder, settings, input.existing);
-        return { reading, input, folder, manifests: once(() => publicManifests(settings)) };
+    const withArguments = args.resolve().then((resolved) => {
+        const [input, folder] = [issuerInput(resolved), ClusterFolder.of(resolved)];
+        warn(resolved.warnings);
+        warn(folder?.checkArguments(resolved, input));
+        return { resolved, input, folder, manifests: once(() => publicManifests(resolved.settings)) };
     });
+    const input = withArguments.then((stage) => stage.input);
+    const issued = createPki(name, shape, input, parent);
+    const texts = withArguments.then(({ resolved, manifests }) => groupTexts(resolved, manifests));
+    createManifestGroups(name, shape, texts, parent);
 
-    const issued = createPki(
-        name,
-        shape,
-        checked.then(({ input }) => input),
-        parent,
-    );
-    const shownFiles = checked.then(({ reading: { settings, unknown }, manifests }) => {
-        if (!unknown.every((path) => isWorkerAddress(settings, path))) return undefined;
-        const files = { ...manifests(), ...publicConfigFiles(settings) };
-        return unknown.length > 0 && inventoryPath in files ? { ...files, [inventoryPath]: undefined } : files;
+    const withKeys = Promise.all([withArguments, issued.keys]).then(([stage, keys]) => {
+        const available = availableFrom(stage.resolved, keys);
+        stage.folder?.checkKeys(available);
+        return { ...stage, available, marks: roleMarks(available) };
     });
-    createParts(name, shape, shownFiles, parent);
+    const marks = withKeys.then((stage) => stage.marks);
+    const revisions = createRevisions(name, shape, marks, parent);
 
-    const admitted = Promise.all([checked, issued.keys]).then(([{ reading, folder, manifests }, keys]) => {
-        const known = knowledgeOf(reading, keys, manifests);
-        if (folder !== undefined) checkFolderRoots(folder, reading.settings, keys);
-        const marks: ByRole<string> = {};
-        for (const role of nodeRoles) {
-            const needs = role === "worker" ? { leaves: [leafNames.sharedKubelet], workers: [] } : {};
-            const secrets = known.settingsKnown(needs) && known.secretsFor(needs);
-            if (secrets) marks[role] = roleMark(reading.settings, secrets, role);
-        }
-        return { reading, folder, keys, known, marks };
+    const rendered = Promise.all([withKeys, revisions]).then(async ([stage, numbers]) => {
+        const { available, folder } = stage;
+        const raised = folder?.raiseRevisions(numbers, stage.marks) ?? numbers;
+        const rendering = new Rendering(available, stage.manifests, raised, new Date());
+        await rendering.refuseLargeBootFiles();
+        warn(keyWarnings(available.settings, available.keys, new Date()));
+        inform(parent, leavesNotice(available));
+        if (!pulumi.runtime.isDryRun()) warn(folder?.write(rendering));
+        inform(machines, folder?.changes(available));
+        return rendering;
     });
-    const counted = createRevisions(
-        name,
-        shape,
-        admitted.then(({ marks }) => marks),
-        parent,
-    );
+    const available = rendered.then((rendering) => rendering.available);
+    const machines: pulumi.Resource = createMachines(name, shape, available, parent);
 
-    const ready = Promise.all([admitted, counted]).then(async ([{ reading, folder, keys, known, marks }, numbers]) => {
-        const { settings } = reading;
-        const secrets = known.secretsFor({});
-        const recorded = folder === undefined ? undefined : readAssetRecord<FolderRecord>(folder)?.revisions;
-        const marked: ByRole<MarkedRevision> = {};
-        for (const role of nodeRoles) {
-            const [mark, number] = [marks[role], numbers[role]];
-            if (mark && number) marked[role] = aboveFolder({ mark, number }, recorded?.[role]);
-        }
-        const revisions = {
-            controller: marked.controller?.number ?? Date.now(),
-            worker: marked.worker?.number ?? Date.now(),
-        };
-        await checkSizes(reading, secrets, revisions);
-        warn(keyWarnings(settings, keys, new Date()));
-        if (known.pending.length > 0 && keys.tokenSeed !== undefined) {
-            void pulumi.log.info(`Certificates to be issued: ${someNames(known.pending)}`, parent);
-        }
-        if (folder !== undefined && secrets && known.settingsKnown({}) && !pulumi.runtime.isDryRun()) {
-            const files = concat(Object.entries(known.assets() ?? {}), bootFileAssets(settings, secrets, revisions));
-            warn(writeAssetCopy(folder, settings, keys, files, { revisions: marked }));
-        }
-        return {
-            ...known,
-            marked,
-            renderer: once(() => known.secrets && bootFileRenderer(settings, known.secrets, revisions)),
-        };
-    });
+    return { resolved: withArguments.then((stage) => stage.resolved), keyResources: issued.resources, rendered };
+}
 
+/** Creates a cluster's children, and gives the way to its Outputs. */
+export function deploy(name: string, args: Arguments, parent: pulumi.Resource): Deployment {
+    const { resolved, keyResources, rendered } = createChildren(name, args, parent);
     const urns = (resources: pulumi.Resource[]) => resources.map(({ urn }) => urn);
-    const afterArguments = pulumi.output(checked.then(({ reading }) => urns(reading.dependencies)));
-    const afterKeys = pulumi.all([afterArguments, urns(issued.resources)]);
-    type Knowledge = Awaited<typeof ready>;
+    const afterArguments = pulumi.output(resolved.then(({ dependencies }) => urns(dependencies)));
+    const afterKeys = pulumi.all([afterArguments, urns(keyResources)]);
 
-    function open<T>(needs: Needs, derive: (known: Knowledge) => T): pulumi.Output<T> {
-        const value = outputOf(ready.then((known) => (known.settingsKnown(needs) ? derive(known) : undefined)));
+    function open<T>(needs: Needs, derive: (rendering: Rendering) => T): pulumi.Output<T> {
+        const value = outputOf(rendered.then((it) => (it.available.hasSettings(needs) ? derive(it) : undefined)));
         return afterArguments.apply(() => value);
     }
-    function secret<T>(needs: Needs, derive: (known: Knowledge, secrets: Secrets) => T | undefined): pulumi.Output<T> {
-        const value = ready.then((known) => {
-            const secrets = known.settingsKnown(needs) ? known.secretsFor(needs) : undefined;
-            return secrets && derive(known, secrets);
-        });
+    function secret<T>(derive: (rendering: Rendering) => T | undefined): pulumi.Output<T> {
+        const value = rendered.then(derive);
         return pulumi.secret(afterKeys.apply(() => outputOf(value))) as pulumi.Output<T>;
     }
     return {
-        shape,
-        reading: checked.then(({ reading }) => reading),
-        fromSettings: (derive, needs = {}) => open(needs, ({ settings }) => derive(settings)),
-        fromSecrets: (derive, needs = {}) => secret(needs, ({ settings }, secrets) => derive(settings, secrets)),
-        fromBootFiles: (derive, needs = {}) =>
-            secret(needs, (known) => {
-                const roles = needs.role ? [needs.role] : nodeRoles;
-                const renderer = roles.every((role) => known.marked[role]) ? known.renderer() : undefined;
+        shape: args.first.settings,
+        resolvedArguments: resolved,
+        fromSettings: (derive, needs = {}) => open(needs, ({ available }) => derive(available.settings)),
+        fromSecrets: (derive, needs = {}) =>
+            secret(({ available }) => {
+                const secrets = available.secretsFor(needs);
+                return secrets && derive(available.settings, secrets);
+            }),
+        fromBootFiles: (role, derive, needs) =>
+            secret((rendering) => {
+                const renderer = rendering.bootFiles(role, needs);
                 return renderer && derive(renderer);
             }),
-        manifests: () => open({}, (known) => known.manifests()),
-        assets: () => secret({}, (known) => known.assets()),
+        manifests: () => open({}, (rendering) => rendering.manifests()),
+        assets: () => secret((rendering) => rendering.assets()),
     };
-}
-
-const deployments = new WeakMap<pulumi.Resource, Deployment>();
-
-/** Lets the package's other components reach a cluster's settings and keys, which are no part of its public API. */
-export function shareDeployment(cluster: pulumi.Resource, deployment: Deployment): void {
-    deployments.set(cluster, deployment);
-}
-
-export function deploymentOf(cluster: pulumi.Resource): Deployment {
-    const deployment = deployments.get(cluster);
-    if (deployment) return deployment;
-    const message = "must be a ClusterBootstrap that the same TypeScript or JavaScript program has created.";
-    throw refusal([{ path: "cluster", message }]);
 }

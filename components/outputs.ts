@@ -27,8 +27,3 @@ export async function resourcesOf(output: pulumi.Output<unknown>): Promise<pulum
 export function outputOf<T>(value: Promise<T | undefined> | T | undefined): pulumi.Output<T> {
     return pulumi.output(Promise.resolve(value).then((known) => known ?? unknown)) as pulumi.Output<T>;
 }
-
-export function once<T>(compute: () => T): () => T {
-    let result: { value: T } | undefined;
-    return () => (result ??= { value: compute() }).value;
-}

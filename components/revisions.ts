@@ -3,7 +3,7 @@ import * as tls from "@pulumi/tls";
 import type { NodeRole } from "../core/arguments";
 import { type ByRole, nodeRoles } from "../core/changes/revisions";
 import { firstRevisions } from "../core/node/revisions";
-import type { Settings } from "../core/validate";
+import type { Settings } from "../core/settings";
 import { outputOf, valueOf } from "./outputs";
 import { types } from "./types";
 

@@ -5,6 +5,7 @@ export const types = {
     builtinIssuer: "cluster-bootstrap:index:BuiltinIssuer",
     keys: "cluster-bootstrap:index:Keys",
     revisions: "cluster-bootstrap:index:Revisions",
+    machines: "cluster-bootstrap:index:Machines",
     etcd: "cluster-bootstrap:index:Etcd",
     controlPlane: "cluster-bootstrap:index:ControlPlane",
     calico: "cluster-bootstrap:index:Calico",

@@ -17,3 +17,9 @@ export function mergeConfig(ours: Record<string, unknown>, theirs: unknown): Rec
     });
     return { ...ours, ...Object.fromEntries(merged) };
 }
+
+/** Computes on the first call only. */
+export function once<T>(compute: () => T): () => T {
+    let result: { value: T } | undefined;
+    return () => (result ??= { value: compute() }).value;
+}

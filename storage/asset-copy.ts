@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { ClusterMarks } from "../core/changes/marks";
 import type { ByRole, MarkedRevision } from "../core/changes/revisions";
 import { type ExistingRoots, isSupplied } from "../core/pki/existing";
 import { foreignRoots, isRevisionAhead, isSameStack, lineageOf, mistakenRoots, rootsAhead } from "../core/pki/lineage";
@@ -21,8 +22,9 @@ export interface FolderRecord {
     cluster: ClusterRecord;
     controllers: Controller[];
     lineage: Lineage;
-    /** The first release wrote none. */
+    /** The first release wrote neither of these. */
     revisions?: ByRole<MarkedRevision>;
+    machines?: ClusterMarks;
 }
 
 const refuse = (message: string) => refusal([{ path: "assetDir", message }]);
@@ -123,7 +125,7 @@ export function writeAssetCopy(
     settings: Settings,
     keys: PartialKeys,
     files: Iterable<readonly [string, string]>,
-    rendering: Pick<FolderRecord, "revisions"> = {},
+    rendering: Pick<FolderRecord, "revisions" | "machines"> = {},
 ): Problem[] {
     function admit(): FolderRecord {
         // Another stack may have written the folder since it was first checked.

@@ -40,7 +40,7 @@ async function createObjects(
     parent: ClusterAddons,
 ) {
     const deployment = deploymentBehind(cluster);
-    const reading = await deployment.reading;
+    const args = await deployment.resolvedArguments;
     const sdk = kubernetesSdk();
 
     /** The kubeconfig, once these resources are in place and the API meets a condition. */
@@ -68,9 +68,9 @@ async function createObjects(
         { parent },
     );
 
-    const all = managedObjects(reading.settings);
+    const all = managedObjects(args.settings);
     const namingOf = objectNamer(all);
-    const inputsOf = objectInputs(deployment, reading);
+    const inputsOf = objectInputs(deployment, args);
     const created = new Map<string | undefined, pulumi.Resource>();
     function create(managed: ManagedObject, dependsOn?: pulumi.Input<pulumi.Resource[]>) {
         const Resource = typedClassOf(managed.object) ?? sdk.apiextensions.CustomResource;

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ManagedObject } from "../../core/node/managed";
 import { tokenManifests } from "../../core/joining/tokens";
-import { isWorkerAddress, type Reading } from "../arguments";
+import { type CheckedArguments, unknownToAll } from "../../core/deployment/arguments";
 import type { Deployment } from "../deployment";
 import { outputOf } from "../outputs";
 
@@ -9,10 +9,10 @@ import { outputOf } from "../outputs";
  * The fields that may hold a placeholder, as unknown values. The rest stays known: an unknown selector or role would
  * make a preview show a replacement that will not happen.
  */
-function unknownFields({ path, object }: ManagedObject, { settings, unknown }: Reading): pulumi.Inputs {
+function unknownFields({ path, object }: ManagedObject, { settings, unknown }: CheckedArguments): pulumi.Inputs {
     const affected = path.endsWith("/inventory.yaml")
         ? unknown.length > 0
-        : !path.startsWith("manifests/extra/") && !unknown.every((at) => isWorkerAddress(settings, at));
+        : !path.startsWith("manifests/extra/") && unknownToAll({ settings, unknown }).length > 0;
     if (!affected) return {};
     const value = outputOf(undefined);
     switch (object.kind) {
@@ -34,8 +34,11 @@ function unknownFields({ path, object }: ManagedObject, { settings, unknown }: R
 }
 
 /** Gives a function from an object to its resource's inputs. Only what holds a secret is hidden from a preview. */
-export function objectInputs(deployment: Deployment, reading: Reading): (managed: ManagedObject) => pulumi.Inputs {
-    const tokenPaths = new Set(tokenManifests(reading.settings, "").map(({ path }) => path));
+export function objectInputs(
+    deployment: Deployment,
+    args: CheckedArguments,
+): (managed: ManagedObject) => pulumi.Inputs {
+    const tokenPaths = new Set(tokenManifests(args.settings, "").map(({ path }) => path));
     const tokens = deployment.fromSecrets(
         (settings, { tokenSeed }) => {
             const secrets = tokenManifests(settings, tokenSeed).flatMap(({ objects }) => objects);
@@ -52,7 +55,7 @@ export function objectInputs(deployment: Deployment, reading: Reading): (managed
         }
         // Exported manifests often carry one. The API server ignores it.
         delete fields.status;
-        const known = Object.entries({ ...fields, ...unknownFields(managed, reading) });
+        const known = Object.entries({ ...fields, ...unknownFields(managed, args) });
         const hide = <T>(value: T) => (managed.secret ? pulumi.secret(value) : value);
         return {
             apiVersion,

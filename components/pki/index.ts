@@ -1,10 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
+import type { IssuerInput } from "../../core/deployment/issuer-input";
 import type { Settings } from "../../core/settings";
 import { valueOf } from "../outputs";
 import { types } from "../types";
 import { builtinIssuer } from "./builtin";
-import type { Issued, IssuerInput } from "./issuer";
+import type { Issued } from "./issuer";
 import { tlsIssuer } from "./tls";
 
 /**

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
+import type { IssuerInput } from "../../core/deployment/issuer-input";
 import { rootFingerprint } from "../../core/pki/existing";
 import { checkAgainstBeginning, earlierStep, made, progressOf, unreachableStep } from "../../core/validate/history";
 import type { Beginning, Mark, Progress } from "../../core/validate/history";
@@ -10,7 +11,6 @@ import type { Settings } from "../../core/settings";
 import { clusterRecord } from "../../core/validate/transitions";
 import { outputOf, valueOf } from "../outputs";
 import { refusal } from "../../core/problems";
-import type { IssuerInput } from "./issuer";
 
 type Keepers = Record<string, string>;
 

@@ -1,4 +1,5 @@
 import type { EngineEvent, StepEventMetadata, UpdateSummary } from "@pulumi/pulumi/automation";
+import { types } from "../../components/types";
 import { formatProblem, type Problem } from "../../core/problems";
 import type { Reporter } from "../reporter";
 
@@ -23,6 +24,8 @@ export class Progress {
     private readonly warnings: Set<string>;
     private readonly failures = new Set<string>();
     private changes?: Record<string, number | undefined>;
+    /** Which machines change, as the component words it. */
+    private machines: string[] = [];
 
     constructor(
         private readonly reporter: Reporter,
@@ -37,6 +40,9 @@ export class Progress {
         if (resourcePreEvent) this.step(resourcePreEvent.metadata);
         if (summaryEvent) this.changes = summaryEvent.resourceChanges;
         if (diagnosticEvent?.severity === "error") this.failures.add(clean(diagnosticEvent.message));
+        if (diagnosticEvent?.severity === "info" && diagnosticEvent.urn?.includes(`${types.machines}::`)) {
+            this.machines = [clean(diagnosticEvent.message)];
+        }
         if (diagnosticEvent?.severity === "warning") {
             const warning = clean(diagnosticEvent.message);
             if (!this.warnings.has(warning)) this.reporter.warn([warning]);
@@ -64,7 +70,7 @@ export class Progress {
         const counts = Object.entries(verbs)
             .filter(([op]) => this.changes?.[op])
             .map(([op, verb]) => `${this.changes?.[op]} ${verb[this.planned ? 1 : 2]}`);
-        return `Resources: ${counts.join(", ") || "none"}.`;
+        return [`Resources: ${counts.join(", ") || "none"}.`, ...this.machines].join("\n");
     }
 
     errors(): string[] {

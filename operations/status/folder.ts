@@ -97,15 +97,19 @@ function addonsOf(assetDir: string, part: string): Addon[] {
         });
 }
 
-/** Reads a script's variables without running it. With `bootFiles.gzip`, its text is packed. */
-export function parseScript(text: string): Script {
-    const packed = /^script=\$\(base64 .*\n([^]*?)\nEOF$/m.exec(text)?.[1];
-    let plain: string;
+/** The first release packed a script's variables too, under `bootFiles.gzip`. */
+function unpacked(text: string): string {
+    const packed = /^script=\$\(base64 .*\n([^]*?)\nEOF$/m.exec(text)?.[1] ?? "";
     try {
-        plain = packed === undefined ? text : gunzipSync(Buffer.from(packed, "base64")).toString();
+        return gunzipSync(Buffer.from(packed, "base64")).toString();
     } catch {
-        return { record: {} };
+        return "";
     }
+}
+
+/** Reads a script's variables without running it. */
+export function parseScript(text: string): Script {
+    const plain = /^RECORD=/m.test(text) ? text : unpacked(text);
     const record = /^RECORD=\$?'(.*)'$/m.exec(plain)?.[1]?.replace(/\\(.)/g, "$1");
     if (record === undefined) return { record: {} };
     return { digest: /^DIGEST=(\w+)$/m.exec(plain)?.[1], record: parseRecord(record) };

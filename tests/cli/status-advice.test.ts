@@ -99,6 +99,23 @@ describe("status's advice on a node's files", () => {
         }
     });
 
+    it("goes by the revisions where they differ, whatever else suggests", () => {
+        const folder = { format: "2", revision: "200" };
+        const adviceOn = (changes, options = {}) => adviceFor({ "cp-1": changes }, { folder, ...options })["cp-1"];
+        const old = /^runs old files \(revision \d+, where the folder has 200\); run its install.sh again$/;
+        assert.match(adviceOn({ revision: "99" }), old);
+        assert.match(adviceOn({ revision: undefined, format: "1" }), old);
+        assert.match(adviceOn({ revision: "99", clusterCa: keysAt(sign) }, { step: trust }), old);
+        assert.match(adviceOn({ revision: "99", kubernetes: "1.35.0" }), /^runs old files, but .* refuses it \(Kub/);
+        assert.match(adviceOn({ revision: "1000", kubernetes: "1.34.1" }), /^is newer than the folder \(revision 1000/);
+        assert.match(adviceOn({ revision: "5" }, { folder: {} }), /^is newer than the folder/);
+        assert.match(adviceOn({}), /cannot be known/);
+        for (const revision of ["99", "1000"])
+            assert.equal(adviceOn({ revision, node: { files: "folder" } }), undefined);
+        const grown = adviceFor({ "w-1": { revision: "99" }, "cp-3": { revision: "300" } }, { folder });
+        assert.match(grown["w-1"], /the folder is older than cp-3$/);
+    });
+
     it("says so when the order cannot be known", () => {
         for (const advice of [
             adviceFor({ "w-1": {} }),

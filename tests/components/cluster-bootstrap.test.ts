@@ -12,6 +12,7 @@ import { applyKeys } from "../../provider/keys";
 import { newKey, opensslCa } from "../support/certificates";
 import { cilium, minimal, standard, withWorkers } from "../support/clusters";
 import { assertGolden } from "../support/golden";
+import { mockRevisions } from "../support/revisions";
 
 const builtin = { pki: { issuer: "builtin" } };
 const unknown = () => outputOf(undefined);
@@ -22,6 +23,7 @@ async function build(args, { preview = false, deployed = false } = {}) {
     const resources = [];
     async function newResource({ type, name, inputs }) {
         resources.push({ type, name, inputs });
+        if (type.endsWith(":Revisions")) return { id: name, state: mockRevisions(inputs) };
         if (!type.endsWith(":Keys") || (preview && !deployed)) return { id: name, state: {} };
         return { id: name, state: { store: (await applyKeys(inputs, false)).store.value } };
     }

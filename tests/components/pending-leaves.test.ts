@@ -8,6 +8,7 @@ import { applyKeys } from "../../provider/keys";
 import { reveal } from "../../provider/values";
 import { externalEtcd, standard } from "../support/clusters";
 import { watchOutputs } from "../support/every-output";
+import { mockRevisions } from "../support/revisions";
 
 const nodes = { "cp-1": standard.nodes["cp-1"], "worker-1": standard.nodes["worker-1"] };
 const clusters = {
@@ -20,17 +21,18 @@ const clusters = {
 const madeOf = {
     admin: /^kubeconfig$/,
     "break-glass": /^breakGlassKubeconfig$/,
-    kubelet: /^kubeletKubeconfig$/,
+    // The workers' revision rises with this leaf.
+    kubelet: /^kubeletKubeconfig$|^nodes\.worker-1\./,
     "etcd-client": /^etcd\.client/,
     "node-worker-1": /^nodes\.worker-1\./,
 };
 const madeOfAll = /^(assets|certificates|nodes\.cp-1\..*)$/;
 
 async function preview(args, storeFor) {
-    const newResource = async ({ type, inputs }) => ({
-        id: "id",
-        state: type === types.keys ? { store: JSON.stringify(await storeFor(inputs)) } : {},
-    });
+    async function newResource({ type, inputs }) {
+        if (type === types.revisions) return { id: "id", state: mockRevisions(inputs) };
+        return { id: "id", state: type === types.keys ? { store: JSON.stringify(await storeFor(inputs)) } : {} };
+    }
     await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, "test", "test", true);
     let seen;
     await pulumi.runtime.runInPulumiStack(async () => {

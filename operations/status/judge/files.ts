@@ -2,7 +2,7 @@
 import { someNames } from "../../../core/pki/report";
 import type { ApiServer, Node, Script, Wanted } from "../types";
 import { verdict, type Check } from "./levels";
-import { differences, waitsFor, type Difference } from "./records";
+import { differences, revisionDifference, waitsFor, type Difference } from "./records";
 
 export interface Cluster {
     nodes: Node[];
@@ -16,6 +16,8 @@ interface Standing {
     node: Node;
     script?: Script;
     differences: Difference[];
+    /** Where there is one, it alone tells the order. */
+    revision?: Difference;
 }
 
 /** What the whole cluster says about the folder. */
@@ -45,16 +47,30 @@ function renewal({ controllers }: Wanted, apiServers: ApiServer[], name: string)
         : [{ order: "older", what: "its certificate was issued before the folder's" }];
 }
 
+/** All controllers' scripts have one revision, so even a controller that the folder lacks has a place in the order. */
+function controllerRevision({ nodes, controllers }: Wanted, { record }: Node): Difference | undefined {
+    const script = nodes.get(controllers[0]?.name ?? "");
+    return record?.role === "controller" && script?.digest ? revisionDifference(record, script.record) : undefined;
+}
+
 function standingOf(wanted: Wanted, apiServers: ApiServer[], node: Node): Standing {
     const script = scriptFor(wanted, node);
-    if (!script?.digest || node.files === undefined) return { node, script, differences: [] };
-    const recorded =
-        node.record && node.files !== script.digest ? differences(node.record, script.record, wanted.rotation) : [];
-    const renewed = node.files === script.digest ? [] : renewal(wanted, apiServers, node.name);
-    return { node, script, differences: [...recorded, ...renewed] };
+    if (!script) return { node, differences: [], revision: controllerRevision(wanted, node) };
+    if (!script.digest || node.files === undefined || node.files === script.digest) {
+        return { node, script, differences: [] };
+    }
+    const recorded = node.record ? differences(node.record, script.record, wanted.rotation) : [];
+    const revision = node.record && revisionDifference(node.record, script.record);
+    return { node, script, differences: [...recorded, ...renewal(wanted, apiServers, node.name)], revision };
 }
 
 const having = (all: Difference[], order: Difference["order"]) => all.filter((it) => it.order === order);
+
+/** What shows the node to be newer, or older, than the folder. */
+function signsOf({ differences, revision }: Standing, order: Difference["order"]): Difference[] {
+    return revision && revision.order !== order ? [] : having([...differences, ...(revision ? [revision] : [])], order);
+}
+
 const listOf = (all: Difference[]) => `(${all.map(({ what }) => what).join("; ")})`;
 
 /** Why this script must not be advised, whatever its own node is like. */
@@ -74,11 +90,12 @@ function unfinished(applying: string, script: Script | undefined, evidence: Evid
     return harm ? `${fact}. ${harm}` : `${fact} and run it again`;
 }
 
-function refused(refusals: Difference[]): string {
+function refused(refusals: Difference[], surelyOlder: boolean): string {
     const remedy = `${[...new Set(refusals.map((it) => it.remedy))].join(" and ")}, or replace the machine`;
     if (refusals.every(({ order }) => order === "older")) {
         return `is too far behind ${listOf(refusals)}, so the folder's script refuses; ${remedy}`;
     }
+    if (surelyOlder) return `runs old files, but the folder's script refuses it ${listOf(refusals)}; ${remedy}`;
     return (
         `the folder's script refuses it ${listOf(refusals)}, and which is newer cannot be known. ` +
         `If the folder is old, ${refresh}; if not, ${remedy}`
@@ -86,20 +103,21 @@ function refused(refusals: Difference[]): string {
 }
 
 /** Unset for a node that runs the folder's files. */
-function advice({ node, script, differences }: Standing, evidence: Evidence): string | undefined {
+function advice(standing: Standing, evidence: Evidence): string | undefined {
+    const { node, script, differences, revision } = standing;
     if (node.applying !== undefined) return unfinished(node.applying, script, evidence);
     if (!script) return "the folder has no script for it";
     if (!script.digest) return 'the folder\'s script for it is damaged: run "up" again';
     if (node.files === script.digest) return undefined;
     if (node.files === undefined) return "reports no files: its first run is under way or has failed; see its log";
 
-    const [newer, older] = [having(differences, "newer"), having(differences, "older")];
+    const [newer, older] = [signsOf(standing, "newer"), signsOf(standing, "older")];
     if (newer.length > 0)
         return `is newer than the folder ${listOf(newer)}. Do not run the folder's script; ${refresh}`;
     const refusals = differences.filter(({ remedy }) => remedy !== undefined);
-    if (refusals.length > 0) return refused(refusals);
+    if (refusals.length > 0) return refused(refusals, revision !== undefined);
 
-    const isOlder = older.length > 0 && older.length === differences.length;
+    const isOlder = revision !== undefined || (older.length > 0 && older.length === differences.length);
     const fact = isOlder ? `runs old files ${listOf(older)}` : "runs other files, and which are newer cannot be known";
     const harm = danger(script, evidence);
     if (harm) return `${fact}. ${harm}`;
@@ -118,7 +136,7 @@ export function judgeFiles(wanted: Wanted, { nodes, apiServers, unlistedMembers 
 
     const standings = nodes.map((node) => standingOf(wanted, apiServers, node));
     const names = (chosen: Standing[]) => chosen.map(({ node }) => node.name);
-    const newer = names(standings.filter((it) => having(it.differences, "newer").length > 0));
+    const newer = names(standings.filter((it) => signsOf(it, "newer").length > 0));
     const unlisted = [...new Set([...names(standings.filter(({ script }) => !script)), ...unlistedMembers])];
     const controllers = nodes.filter(({ record }) => record?.role === "controller");
 

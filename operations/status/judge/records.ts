@@ -1,5 +1,5 @@
 // What follows from the record that a node reports and the one in a script. The refusals are those of
-// core/node/shell/guard.sh and rotation.sh.
+// the nodes' own guards.
 import type { RotationStep } from "../../../core/arguments";
 import type { RecordFields } from "../../../core/node/record";
 import { roots, type Root } from "../../../core/pki/types";
@@ -7,7 +7,7 @@ import { compareVersions, minorDistance } from "../../../core/releases/versions"
 import type { Wanted } from "../types";
 
 const programs = { kubernetes: "Kubernetes", etcd: "etcd" };
-const lastingFields = ["format", "serviceCidr", "clusterDomainSuffix", "role", "name", "etcdStore", "etcdPeer"];
+const lastingFields = ["serviceCidr", "clusterDomainSuffix", "role", "name", "etcdStore", "etcdPeer"];
 
 export function parseRecord(text: string): RecordFields {
     return Object.fromEntries([...text.matchAll(/(?:^| )(\w+)=(\S*)/g)].map(([, key, value]) => [key, value]));
@@ -75,11 +75,26 @@ function lastingDifferences(running: RecordFields, wanted: RecordFields): Differ
         // A second address family may be added.
         if (to === from || to.startsWith(`${from},`)) return [];
         return {
-            order: key === "format" && Number(from) > Number(to) ? "newer" : undefined,
             what: `${key} is ${from || "unset"}, where the folder has ${to || "none"}`,
             remedy: "put the argument back",
         };
     });
+}
+
+/** A script reads its own format and all before it. */
+function formatDifferences({ format: from }: RecordFields, { format: to }: RecordFields): Difference[] {
+    if (!(Number(from) > Number(to))) return [];
+    return [{ order: "newer", what: "a later release of cluster-bootstrap set it up", remedy: "upgrade the package" }];
+}
+
+/**
+ * The sure order of two sets of files that differ. It is unset where the revisions are equal: between files of the first
+ * release, which have none, and after a change to one worker alone.
+ */
+export function revisionDifference(running: RecordFields, wanted: RecordFields): Difference | undefined {
+    const [from, to] = [Number(running.revision ?? 0), Number(wanted.revision ?? 0)];
+    if (!(from < to || from > to)) return undefined;
+    return { order: from > to ? "newer" : "older", what: `revision ${from}, where the folder has ${to}` };
 }
 
 export function differences(running: RecordFields, wanted: RecordFields, rotation: Wanted["rotation"]): Difference[] {
@@ -87,6 +102,7 @@ export function differences(running: RecordFields, wanted: RecordFields, rotatio
         ...versionDifferences(running, wanted),
         ...keyDifferences(running, wanted, rotation),
         ...lastingDifferences(running, wanted),
+        ...formatDifferences(running, wanted),
     ];
 }
 

@@ -7,6 +7,7 @@ const path = require("node:path");
 const { PassThrough } = require("node:stream");
 const pulumi = require("@pulumi/pulumi");
 const { MockMonitor } = require("@pulumi/pulumi/runtime/mocks");
+const { applyRevisions } = require("../../../dist/provider/revisions");
 const { applyKeys } = require("../../../dist/provider/keys");
 
 const resources = [];
@@ -39,9 +40,10 @@ MockMonitor.prototype.registerResource = function (request, callback) {
 };
 
 let lastId = 0;
-async function newResource({ type, inputs, custom }) {
+async function newResource({ type, inputs }) {
     const state = { ...inputs };
-    if (custom && type.startsWith("cluster-bootstrap:")) {
+    if (type.endsWith(":Revisions")) Object.assign(state, applyRevisions(inputs, false));
+    if (type.endsWith(":Keys")) {
         const { store } = await applyKeys(inputs, false);
         state.store = store.value ?? store;
     }

@@ -1,0 +1,34 @@
+import { existingPath } from "../pki/existing";
+import { roots } from "../pki/types";
+import type { Problem } from "../problems";
+import type { Settings } from "../settings";
+
+/** The arguments at one moment: checked, with placeholders for all that is not known. */
+export interface CheckedArguments {
+    settings: Settings;
+    warnings: Problem[];
+    /** The paths at which `settings` holds placeholders. */
+    unknown: string[];
+}
+
+type PartialSettings = Pick<CheckedArguments, "settings" | "unknown">;
+
+export const isUnder = (path: string, parent: string) =>
+    path.startsWith(parent) && /^($|[.[])/.test(path.slice(parent.length));
+
+/** `settings` without the supplied roots that are only placeholders. */
+export function withKnownRoots({ settings, unknown }: PartialSettings): Settings {
+    const pending = roots.map(existingPath).filter((root) => unknown.some((path) => isUnder(path, root)));
+    const known = Object.entries(settings.pki.existing).filter(([key]) => !pending.includes(`pki.existing.${key}`));
+    return { ...settings, pki: { ...settings.pki, existing: Object.fromEntries(known) } };
+}
+
+/** No file but the worker's own and the reconciler's inventory depends on a worker's address. */
+export function isWorkerAddress({ nodes }: Settings, path: string): boolean {
+    return nodes[/^nodes\.(.+)\.address$/.exec(path)?.[1] ?? ""]?.role === "worker";
+}
+
+/** The unknown arguments that any file may depend on. */
+export function unknownToAll({ settings, unknown }: PartialSettings): string[] {
+    return unknown.filter((path) => !isWorkerAddress(settings, path));
+}

@@ -1,0 +1,37 @@
+import { type ExistingRoots, existingRoots, isSupplied } from "../pki/existing";
+import { pkiPlan } from "../pki/plan";
+import type { CertificateRow } from "../pki/table";
+import { roots } from "../pki/types";
+import { type ClusterRecord, clusterRecord } from "../validate/transitions";
+import { type CheckedArguments, isUnder, unknownToAll, withKnownRoots } from "./arguments";
+
+/** The part of an issuer's input that may come from Outputs. What a preview does not know is missing. */
+export interface IssuerInput {
+    rows: Record<string, CertificateRow | undefined>;
+    existing: ExistingRoots;
+    /** Whether `existing` has every supplied root. */
+    existingKnown: boolean;
+    record?: ClusterRecord;
+}
+
+const hostArguments = ["apiServers", "apiServersExternal", "apiServersIps", "etcdServers", "serviceCidr", "nodes"];
+
+export function issuerInput(args: CheckedArguments): IssuerInput {
+    const { settings } = args;
+    const unknown = unknownToAll(args);
+    const hostsKnown = !unknown.some((path) => hostArguments.some((argument) => isUnder(path, argument)));
+    const rows = Object.values(pkiPlan(settings).leaves).map((row) => [
+        row.name,
+        hostsKnown || !row.usages.includes("server") ? row : undefined,
+    ]);
+    const existing = existingRoots(withKnownRoots(args));
+    const isKnown = (argument: string) => !unknown.some((path) => isUnder(path, argument));
+    return {
+        rows: Object.fromEntries(rows),
+        existing,
+        existingKnown: roots.every((root) => !isSupplied(settings, root) || root in existing),
+        record: unknown.some((path) => /^(serviceCidr|podCidr|apiServer\.serviceAccountIssuers)/.test(path))
+            ? undefined
+            : clusterRecord(settings, isKnown),
+    };
+}
