@@ -17,13 +17,33 @@ export function flagsOf(pod: { spec: { containers: { command?: string[]; args?: 
     return Object.fromEntries(pairs.flatMap((pair) => (pair ? [[pair[1], pair[2]]] : [])));
 }
 
-/** The files that cloud-init would write, by path. */
-export function writtenFiles(cloudInit: string): Record<string, string> {
-    const files: { path: string; content: string; encoding?: string }[] = parse(cloudInit).write_files;
+const gunzip = (base64: string) => gunzipSync(Buffer.from(base64, "base64")).toString();
+
+/** The script that an install.sh, a cloud-init.yaml or an ignition.json runs, unpacked. */
+export function scriptIn(bootFile: string): string {
+    if (bootFile.startsWith("{")) return gunzip(JSON.parse(bootFile).storage.files[0].contents.source.split(",")[1]);
+    if (bootFile.startsWith("#cloud-config")) {
+        const { content, encoding } = parse(bootFile).write_files.find(({ path }) => path.endsWith("/boot.sh"));
+        return encoding ? gunzip(content) : content;
+    }
+    const packed = /^script=\$\(base64 -d <<'EOF' \| gzip -d\n([^]*?)^EOF$/m.exec(bootFile);
+    return packed ? gunzip(packed[1]) : bootFile;
+}
+
+/** The release in a boot file, by its paths: `release.env`, `agent/…`, `files/…`, `pods/…` and `units/…`. */
+export function releaseIn(bootFile: string): Record<string, { mode: number; content: string }> {
+    const entries = scriptIn(bootFile).matchAll(/^put ([0-7]+) (.*) <<'(EOF_*)'\n([^]*?)^\3$/gm);
+    const unquote = (word) => word.replace(/^\$?'(.*)'$/, "$1").replace(/\\(.)/g, "$1");
     return Object.fromEntries(
-        files.map(({ path, content, encoding }) => [
-            path,
-            encoding ? gunzipSync(Buffer.from(content, "base64")).toString() : content,
-        ]),
+        [...entries].map(([, mode, name, , content]) => [unquote(name), { mode: parseInt(mode, 8), content }]),
+    );
+}
+
+/** The files that a boot file gives its node, by their paths there. Static pods are not among them. */
+export function writtenFiles(bootFile: string): Record<string, string> {
+    return Object.fromEntries(
+        Object.entries(releaseIn(bootFile))
+            .filter(([name]) => name.startsWith("files/"))
+            .map(([name, { content }]) => [name.slice("files".length), content]),
     );
 }
