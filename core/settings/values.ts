@@ -154,17 +154,20 @@ const isPublic = (value: string) =>
 export const certificate = text("public", {
     expected: 'the text of a PEM file with "BEGIN CERTIFICATE", not its path or base64',
     pattern: /-----BEGIN CERTIFICATE-----/,
+    code: true,
     test: isPublic,
     standIn: pem("CERTIFICATE"),
 });
 export const privateKey = text("secret", {
     expected: 'the text of a PEM file with "PRIVATE KEY" and no passphrase, not its path or base64',
     pattern: /-----BEGIN (RSA |EC )?PRIVATE KEY-----/,
+    code: true,
     standIn: pem("PRIVATE KEY"),
 });
 export const signingKey = text("public", {
     expected: 'an ASCII-armoured key, with "BEGIN PGP PUBLIC KEY BLOCK"',
     pattern: /-----BEGIN PGP PUBLIC KEY BLOCK-----/,
+    code: true,
     test: isPublic,
 });
 
