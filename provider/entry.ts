@@ -4,4 +4,5 @@
 const startedAsPlugin = /[\\/]cmd[\\/]run-plugin\b/.test(process.argv[1] ?? "");
 
 if (startedAsPlugin) (require("./server") as typeof import("./server")).serve(process.argv.slice(2));
+// eslint-disable-next-line local/layers -- Whoever requires the folder, and is not Pulumi, gets the library.
 else module.exports = require("../index");
