@@ -65,7 +65,9 @@ describe("a newly declared argument", () => {
     it("takes an Output only where it says so", () => {
         declare(vault);
         const { errors } = checkPartial({ ...standard, vault: { port: unknownValue, sealed: unknownValue } });
-        assert.deepEqual(errors, [{ path: "vault.sealed", message: "must be a plain value, not an Output or a promise" }]);
+        assert.deepEqual(errors, [
+            { path: "vault.sealed", message: "must be a plain value, not an Output or a promise" },
+        ]);
     });
 
     it("warns when it has no effect, unless it has its default", () => {
@@ -85,6 +87,9 @@ describe("a newly declared argument", () => {
 });
 
 it("keeps the order in which supplied encryption keys are stored as JSON", () => {
-    const { pki } = resolveSettings({ ...standard, pki: { existing: { encryptionKeys: [{ name: "a", secret: "AAAA" }] } } });
+    const { pki } = resolveSettings({
+        ...standard,
+        pki: { existing: { encryptionKeys: [{ name: "a", secret: "AAAA" }] } },
+    });
     assert.equal(JSON.stringify(pki.existing.encryptionKeys), '[{"provider":"secretbox","name":"a","secret":"AAAA"}]');
 });
