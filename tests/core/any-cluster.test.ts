@@ -22,7 +22,7 @@ import { controllersOf } from "../../core/topology";
 import { arbitraryCluster } from "../support/arbitrary-clusters";
 import { sampleSecrets } from "../support/clusters";
 import { scratchFolder } from "../support/folders";
-import { flagsOf, objectsOf, writtenFiles } from "../support/rendered";
+import { flagsOf, objectsOf, podsIn, scriptIn, writtenFiles } from "../support/rendered";
 
 // For a longer search: CLUSTER_SEED=2 CLUSTER_RUNS=500
 const search = {
@@ -39,6 +39,11 @@ function objects(text) {
     return parsed.get(text);
 }
 
+function filesOnNode(script) {
+    const pods = Object.entries(podsIn(script)).map(([name, text]) => [`/etc/kubernetes/manifests/${name}`, text]);
+    return { ...writtenFiles(script), ...Object.fromEntries(pods) };
+}
+
 function everythingParses(assets, machines) {
     for (const [path, text] of [assets, ...machines.map(({ files }) => files)].flatMap(Object.entries)) {
         // The joined add-ons repeat the assets.
@@ -51,7 +56,8 @@ function everythingParses(assets, machines) {
     }
     for (const { installScript, ignition } of machines) {
         assert.equal(JSON.parse(ignition).ignition.version, "3.3.0");
-        execFileSync("bash", ["-n"], { input: installScript });
+        for (const input of new Set([installScript, scriptIn(installScript), scriptIn(ignition)]))
+            execFileSync("bash", ["-n"], { input });
     }
 }
 
@@ -190,13 +196,11 @@ function secretsStayPrivate(settings, secrets, findings, assets, machines) {
     ]) {
         assert.ok(!shown.includes(secret), "a public output holds a secret");
     }
-    for (const { name, installScript } of machines.filter(({ role }) => role !== "controller")) {
-        const held = [...keys].filter(([, line]) => installScript.includes(line)).map(([path]) => path);
+    for (const { name, installScript, cloudInit, ignition } of machines.filter(({ role }) => role !== "controller")) {
+        const text = [installScript, cloudInit, ignition].map(scriptIn).join("\n");
+        const held = [...keys].filter(([, line]) => text.includes(line)).map(([path]) => path);
         assert.deepEqual(held, settings.enableTlsBootstrap ? [] : [`tls/node-${name}.key`]);
-        assert.equal(
-            tokens.filter((token) => installScript.includes(token)).length,
-            settings.enableTlsBootstrap ? 1 : 0,
-        );
+        assert.equal(tokens.filter((token) => text.includes(token)).length, settings.enableTlsBootstrap ? 1 : 0);
     }
 }
 
@@ -210,7 +214,7 @@ it("any valid description gives a cluster whose parts fit together", async () =>
         const machines = [
             ...Object.entries(settings.nodes).map(([name, { role }]) => ({ name, role, ...renderer.node(name) })),
             ...Object.keys(settings.pools).map((name) => ({ name, ...renderer.pool(name) })),
-        ].map((machine) => ({ ...machine, files: writtenFiles(machine.cloudInit) }));
+        ].map((machine) => ({ ...machine, files: filesOnNode(machine.installScript) }));
 
         everythingParses(assets, machines);
         chainsVerify(settings, assets);

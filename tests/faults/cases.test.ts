@@ -9,7 +9,7 @@ import { bootFileRenderer } from "../../core/boot";
 import { throwawaySecrets } from "../../core/pki/issue";
 import { Project, succeeded } from "../support/command";
 import { linesOf, writeFiles } from "../support/inputs";
-import { writtenFiles } from "../support/rendered";
+import { scriptIn } from "../support/rendered";
 import { skipWithout } from "../support/tools";
 
 interface Case {
@@ -35,7 +35,7 @@ const base = fixture("base.yaml");
 const groups: Record<string, Case[]> = parse(fs.readFileSync(fixture("cases.yaml"), "utf8"));
 
 const patternOf = (text: string) => new RegExp(text.replace(/^\(\?i\)/, ""), text.startsWith("(?i)") ? "i" : "");
-const joined = (script: string, cloudInit: string) => [script, ...Object.values(writtenFiles(cloudInit))].join("\n");
+const joined = (...bootFiles: string[]) => bootFiles.map(scriptIn).join("\n");
 
 /** What `check` does, in this process. */
 async function checked(inputs: string[]): Promise<Outcome> {

@@ -7,6 +7,7 @@ import { describe, it } from "node:test";
 import { parse } from "yaml";
 import { repository } from "../support/engine";
 import { contentsOf, modeOf, scratchFolder } from "../support/folders";
+import { scriptIn } from "../support/rendered";
 import { isSlowRun, share } from "../support/repetitions";
 import { noExtraAuthorities, skipWithout } from "../support/tools";
 import { readPage } from "./support/markdown";
@@ -123,7 +124,7 @@ const runs = {
         const images = Object.values(JSON.parse(stdout.slice(stdout.lastIndexOf("\n{"))));
         assert.ok(images.length > 5);
         for (const image of images) assert.match(image, /^registry\.site\.example\.com\/kubernetes\//);
-        const script = read("assets/pools/compute/install.sh");
+        const script = scriptIn(read("assets/pools/compute/install.sh"));
         for (const host of ["proxy", "files", "ntp"]) assert.ok(script.includes(`${host}.site.example.com`), host);
     },
 

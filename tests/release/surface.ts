@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import ts from "typescript";
 import { contentsOf, scratchFolder } from "../support/folders";
+import { scriptIn } from "../support/rendered";
 import { noExtraAuthorities, tool } from "../support/tools";
 import { fixture } from "./stored";
 
@@ -136,7 +137,7 @@ function assets(checkout: string): string[] {
         PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     });
     const files = contentsOf(path.join(folder, "assets"));
-    const releases = files["nodes/worker-1/install.sh"].matchAll(/([\w-]+\/[\w-]+)\/releases\/download\/([^/]+)/g);
+    const releases = scriptIn(files["nodes/worker-1/install.sh"]).matchAll(/([\w-]+\/[\w-]+)\/releases\/download\/([^/]+)/g);
     return [...Object.keys(files), ...[...releases].map(([, project, tag]) => `download ${project} ${tag}`)];
 }
 

@@ -39,11 +39,23 @@ export function releaseIn(bootFile: string): Record<string, { mode: number; cont
     );
 }
 
-/** The files that a boot file gives its node, by their paths there. Static pods are not among them. */
-export function writtenFiles(bootFile: string): Record<string, string> {
+/** The text of a boot file's variables. */
+export const variablesIn = (bootFile: string) => releaseIn(bootFile)["release.env"].content;
+
+/** The static pods in a boot file, by the names of their files. */
+export function podsIn(bootFile: string): Record<string, string> {
+    return treeIn(bootFile, "pods/");
+}
+
+function treeIn(bootFile: string, prefix: string): Record<string, string> {
     return Object.fromEntries(
         Object.entries(releaseIn(bootFile))
-            .filter(([name]) => name.startsWith("files/"))
-            .map(([name, { content }]) => [name.slice("files".length), content]),
+            .filter(([name]) => name.startsWith(prefix))
+            .map(([name, { content }]) => [name.slice(prefix.length), content]),
     );
+}
+
+/** The files that a boot file gives its node, by their paths there. Static pods are not among them. */
+export function writtenFiles(bootFile: string): Record<string, string> {
+    return treeIn(bootFile, "files");
 }

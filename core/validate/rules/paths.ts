@@ -36,7 +36,9 @@ const otherTrees = [
 const fleetingTrees = ["/tmp", "/var/tmp", "/run", "/var/run", "/dev"];
 
 /** What the node's scripts remove or overwrite in `paths.work`. */
-const removedInWork = ["backup", "download"];
+const removedInWork = `backup download releases current previous latest fallback .link pending turn cordoned mark records
+    rolled-out applied optional-files etcd-initial etcd-restore.yaml before-upgrade.new before-upgrade.tar backup.lock
+    backups.lock backup.sh reconciler.sh boot.sh boot.env etcd.yaml prepared`.split(/\s+/);
 
 const system: Rule = (settings, review) => {
     const { log } = settings.paths;
@@ -88,7 +90,7 @@ const nesting: Rule = (settings, review, given) => {
         }
         const scratch = removedInWork.map((name) => `${work}/${name}`).find((folder) => isWithin(place, folder));
         if (scratch && review.knows("paths.work")) {
-            review.error(path, `is inside ${scratch}, a scratch folder of paths.work that is removed: move it out`);
+            review.error(path, `is inside ${scratch}, which the node's script removes or replaces: move it out`);
         } else if (
             path === "paths.work" &&
             settings.etcd.backup &&

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { gunzipSync } from "node:zlib";
-import { bootFileRenderer, checkBootFileSizes } from "../../../core/boot";
+import { bootFileRenderer } from "../../../core/boot";
 import { appliedManifests } from "../../../core/node/applied";
 import { nodeManifests } from "../../../core/joining/manifests";
 import { restorePod } from "../../../core/node/restore-pod";
@@ -9,34 +8,15 @@ import { nodeToken, poolToken, sharedToken, tokenHolders, tokenId } from "../../
 import { checkArguments } from "../../../core/validate";
 import { parseToml } from "../../../core/toml";
 import { controllersOf } from "../../../core/topology";
-import { cilium, everything, samples, settingsOf, standard, withWorkers } from "../../support/clusters";
+import { everything, settingsOf, standard, withWorkers } from "../../support/clusters";
+import { podsIn, scriptIn, variablesIn } from "../../support/rendered";
 import { cluster, filesOf } from "./support";
 
 describe("a worker's boot files", () => {
-    it("fit in 16 KiB", async () => {
-        for (const [name, sample] of Object.entries(samples).filter(([, { nodes }]) => nodes)) {
-            const { node, pool } = await cluster({}, sample);
-            for (const text of [node("worker-1"), pool("general")].flatMap(Object.values)) {
-                assert.ok(Buffer.byteLength(text) <= 16384, `${name}: ${Buffer.byteLength(text)} bytes`);
-            }
-        }
-    });
-
-    it("stay plain text while they fit", async () => {
-        const { installScript, cloudInit } = (await cluster()).node("worker-1");
-        assert.doesNotMatch(installScript + cloudInit, /gzip -d|gz\+b64/);
-    });
-
-    it("are reported only after every step that changes the node or the cluster", async () => {
-        const { node } = await cluster();
-        assert.match(node("worker-1").installScript, / report_start deliver_files .* write_record report_files; }\n$/);
-        assert.match(node("cp-1").installScript, / write_record await_updated_addons report_files check_dns; }\n$/);
-    });
-
     it("hold its own token, and no other secret", async () => {
         const { settings, secrets, node } = await cluster();
         const { tokenSeed } = secrets;
-        const text = Object.values(filesOf(node("worker-1"))).join("") + node("worker-1").installScript;
+        const text = Object.values(node("worker-1")).map(scriptIn).join("");
         assert.ok(text.includes(nodeToken(settings, tokenSeed, "worker-1")));
         const others = [
             nodeToken(settings, tokenSeed, "worker-2"),
@@ -78,12 +58,11 @@ describe("a worker's boot files", () => {
         );
     });
 
-    it("wait for the clock, and for time sync where there are servers", async () => {
+    it("name the time to wait for, and the time servers", async () => {
         const { node } = await cluster({ host: { ntpServers: ["ntp.example.com"] } });
-        const { installScript } = node("worker-1");
-        assert.match(installScript, /run_steps .* set_time_servers await_clock .* update_kubelet/);
-        assert.ok(Math.abs(Number(/^NOT_BEFORE=(\d+)$/m.exec(installScript)[1]) - Date.now() / 1000) < 3600);
-        assert.match(installScript, /^CHRONY='server ntp.example.com iburst'$/m);
+        const variables = variablesIn(node("worker-1").installScript);
+        assert.ok(Math.abs(Number(/^NOT_BEFORE=(\d+)$/m.exec(variables)[1]) - Date.now() / 1000) < 3600);
+        assert.match(variables, /^CHRONY='server ntp.example.com iburst'$/m);
     });
 
     it("download from the mirror, against a pinned sum where there is one", async () => {
@@ -95,10 +74,10 @@ describe("a worker's boot files", () => {
                 versions: { runc: "1.3.0" },
             },
         });
-        const { installScript } = node("worker-1");
-        assert.match(installScript, /^MIRROR=https:\/\/mirror.example.com\/all\/$/m);
-        assert.ok(installScript.includes(`dl.k8s.io/release/v1.36.2/bin/linux/@ARCH/kubelet =${sum}\n`));
-        assert.ok(installScript.includes("/runc/releases/download/v1.3.0/runc.@ARCH runc.sha256sum\n"));
+        const variables = variablesIn(node("worker-1").installScript);
+        assert.match(variables, /^MIRROR=https:\/\/mirror.example.com\/all\/$/m);
+        assert.ok(variables.includes(`dl.k8s.io/release/v1.36.2/bin/linux/@ARCH/kubelet =${sum}\n`));
+        assert.ok(variables.includes("/runc/releases/download/v1.3.0/runc.@ARCH runc.sha256sum\n"));
     });
 });
 
@@ -120,16 +99,15 @@ describe("a controller's boot files", () => {
 
     it("change no static pod for a new worker", async () => {
         const { secrets, node } = await cluster({}, withWorkers(2));
-        const pods = (boot) => Object.entries(filesOf(boot)).filter(([file]) => /manifests\/|etcd\.yaml/.test(file));
-        assert.deepEqual(
-            pods(bootFileRenderer(settingsOf({}, withWorkers(3)), secrets).node("cp-1")),
-            pods(node("cp-1")),
-        );
+        const pods = podsIn(node("cp-1").installScript);
+        assert.equal(Object.keys(pods).length, 4);
+        const grown = bootFileRenderer(settingsOf({}, withWorkers(3)), secrets);
+        assert.deepEqual(podsIn(grown.node("cp-1").installScript), pods);
     });
 
     it("ask the API server for its health even without anonymous access", async () => {
         const { node } = await cluster({ kubeApiserverExtraFlags: ["--anonymous-auth=false"] });
-        assert.match(node("cp-1").installScript, /^kube-apiserver-\w+ https:\/\/127.0.0.1:6443\/readyz$/m);
+        assert.match(node("cp-1").installScript, /^kube-apiserver https:\/\/127.0.0.1:6443\/readyz$/m);
     });
 
     it("restore with a program that etcd's image has", async () => {
@@ -149,32 +127,6 @@ describe("a controller's boot files", () => {
         const paths = (manifests) => manifests.map(({ path }) => path);
         assert.ok(paths(nodeManifests(settingsOf())).includes("manifests/joining/auto-approve.yaml"));
         assert.ok(!paths(appliedManifests(settingsOf(), "seed")).includes("manifests/joining/auto-approve.yaml"));
-    });
-
-    it("fit in 32 KiB when packed without the add-ons, and say so when they pass a limit", async () => {
-        const sizes = async (bootFiles) => {
-            const { settings, secrets } = await cluster(
-                { enableAggregation: true, bootFiles: { maxBytes: 32768, ...bootFiles } },
-                cilium,
-            );
-            return checkBootFileSizes(settings, secrets);
-        };
-        const problems = await sizes({});
-        assert.deepEqual(
-            problems.map(({ path }) => path),
-            ["nodes.cp-1", "nodes.cp-2", "nodes.cp-3"],
-        );
-        assert.match(problems[0].message, /cloudInit has \d+ bytes.*32768.*bootFiles\.gzip/);
-        assert.deepEqual(await sizes({ gzip: true, addons: false }), []);
-    });
-
-    it("pack the very same script", async () => {
-        const { secrets, node } = await cluster();
-        const packed = bootFileRenderer(settingsOf({ bootFiles: { gzip: true } }), secrets).node("cp-1").installScript;
-        assert.equal(
-            gunzipSync(Buffer.from(/gzip -d\n([^]*)\nEOF/.exec(packed)[1], "base64")).toString(),
-            node("cp-1").installScript,
-        );
     });
 });
 

@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { describe, it } from "node:test";
 import { dualStack, standard } from "../../support/clusters";
+import { releaseIn, variablesIn } from "../../support/rendered";
 import { skipWithout, tool } from "../../support/tools";
-import { cluster, filesOf, runShell, runShellApart, scratch } from "./support";
+import { cluster, filesOf, runInRelease, runShell, runShellApart, scratch, unpackRelease } from "./support";
 
 const skip = skipWithout("unshare", "ip", "dig");
 const worker = async (changes, base = standard) => (await cluster(changes, base)).node("worker-1");
@@ -82,10 +83,11 @@ it("warns of a firewall and of automatic reboots, and of nothing else", () => {
 
 it("labels what it has downloaded where SELinux is on", () => {
     const labelled = (status) =>
-        runShell(
-            `set -e; selinuxenabled() { return ${status}; }; restorecon() { echo "$*"; }; is_stale() { false; }; download_programs`,
-            { WORK: scratch(), BIN: "/usr/bin", DOWNLOADS: "env - - url -" },
-        ).output;
+        runShell(`set -e; selinuxenabled() { return ${status}; }; restorecon() { echo "$*"; }; install_release`, {
+            WORK: scratch(),
+            RELEASE: scratch(),
+            BIN: "/usr/bin",
+        }).output;
     assert.deepEqual([labelled(0), labelled(1)], ["-iR /usr/bin/ /opt/cni/bin\n", ""]);
 });
 
@@ -117,10 +119,10 @@ describe("a worker's files", () => {
 
     it("follow the kubelet's own settings", async () => {
         const health = async (extraConfig) =>
-            /^KUBELET_HEALTH=(.*)/m.exec((await worker({ kubelet: { extraConfig } })).installScript)[1];
+            /^KUBELET_HEALTH=(.*)/m.exec(variablesIn((await worker({ kubelet: { extraConfig } })).installScript))[1];
         assert.equal(await health("healthzPort: 10300"), "127.0.0.1:10300");
         assert.equal(await health('healthzBindAddress: "::1"'), "'[::1]:10248'");
-        assert.equal(await health("healthzPort: 0"), "''");
+        await assert.rejects(health("healthzPort: 0"), /turns off the check that the node's script waits for/);
         const files = filesOf(await worker({ kubelet: { extraConfig: "protectKernelDefaults: true" } }));
         assert.match(files["/etc/sysctl.d/90-kubernetes.conf"], /^kernel.panic_on_oops = 1$/m);
     });
@@ -128,7 +130,12 @@ describe("a worker's files", () => {
     it("see to router advertisements before forwarding, and to both families", async () => {
         const nodes = { ...dualStack.nodes, "worker-1": { role: "worker", address: "worker-1.example.com" } };
         const { installScript } = await worker({ nodes }, dualStack);
-        assert.match(installScript, / keep_router_advertisements set_kernel /);
-        assert.match(installScript, /^FAMILIES=\(4 6\)$/m);
+        const steps =
+            "warn_of_services reload_network_manager keep_router_advertisements set_kernel link_resolver resolve_address";
+        const stubs = steps.replace(/\w+/g, "$&() { echo $&; };");
+        const { output } = runInRelease(unpackRelease(installScript), `${stubs} set_up_host`);
+        assert.match(output, /^keep_router_advertisements\nset_kernel\n[^]*^resolve_address$/m);
+        assert.ok("agent/ipv6.sh" in releaseIn(installScript));
+        assert.match(variablesIn(installScript), /^FAMILIES=\(4 6\)$/m);
     });
 });

@@ -6,88 +6,31 @@ import { describe, it } from "node:test";
 import { skipWithout, tool } from "../../support/tools";
 import { runProgram, runShell, scratch } from "./support";
 
-describe("the guard", () => {
-    const old = {
-        format: 1,
-        role: "worker",
-        name: "a",
-        kubernetes: "1.33.4",
-        etcd: "3.5.16",
-        serviceCidr: "10.3.0.0/24",
-        clusterDomainSuffix: "cluster.local",
-        clusterCa: "aaaa",
-    };
-    const record = (fields) =>
-        Object.entries({ ...old, ...fields })
-            .map((field) => field.join("="))
-            .join(" ");
-    function change(before, after) {
-        const WORK = scratch();
-        writeFileSync(path.join(WORK, "record"), record(before));
-        const { output } = runShell("set -euo pipefail; trap 'echo status ${status:-0}' EXIT; check_change", {
-            WORK,
-            RECORD: record(after),
-        });
-        return output;
-    }
-    const phases = ["aaaa", "aaaa,bbbb", "bbbb,aaaa", "bbbb"];
-
-    it("lets a rotation move by one phase only", () => {
-        for (const [from, before] of phases.entries()) {
-            for (const [to, after] of phases.entries()) {
-                const expected = Math.abs(from - to) <= 1 ? /^status 0/ : /^status 2\nRefused.*clusterCa/;
-                assert.match(change({ clusterCa: before }, { clusterCa: after }), expected, `${before} to ${after}`);
-            }
-        }
-    });
-
-    it("allows a patch release, the next minor and a second address family", () => {
-        for (const after of [
-            { kubernetes: "1.33.1" },
-            { kubernetes: "1.34.0", etcd: "3.6.5" },
-            { serviceCidr: "10.3.0.0/24,fd00::/112" },
-        ]) {
-            assert.equal(change({}, after), "status 0\n");
-        }
-    });
-
-    it("names everything that it refuses", () => {
-        const refused = {
-            kubernetes: "1.35.0",
-            etcd: "3.4.30",
-            serviceCidr: "10.3.0.0/2",
-            clusterDomainSuffix: "other",
-            name: "b",
-            clusterCa: "cccc",
-        };
-        const output = change({}, refused);
-        for (const key of Object.keys(refused)) assert.ok(output.includes(` ${key}: `), key);
-        assert.match(change({}, { kubernetes: "1.32.9" }), /minor 33 cannot become 32/);
-    });
-});
-
 describe("the add-ons", () => {
     /** Gives what a controller's steps do, where the API is a function. */
-    function run(steps, { booted = true, mark = 404, others = "", ...variables } = {}) {
+    function run(steps, { mark = 404, others = "", ...variables } = {}) {
         const WORK = scratch();
-        if (booted) writeFileSync(path.join(WORK, "record"), "");
         const api = `configmap_status() { echo ${mark}; }; set_mark() { :; }; apply_file() { echo "$1" >>$WORK/done; }
-            list_records() { printf '${others}' >$WORK/records; }`;
+            list_records() { printf '${others}'; }`;
         const all = { WORK, TIMEOUT: 0, RESTORE: "", RECORD: "role=controller kubernetes=1.34.3", ...variables };
         return runShell(`set -euo pipefail; ${api}; : >$WORK/done; ${steps}; cat $WORK/done`, all).output;
     }
     const applied = "definitions\nobjects\n";
 
     it("go in on a first boot, unless the cluster has had them", () => {
-        const steps = "apply_first_addons; update_addons";
-        assert.equal(run(steps, { booted: false }), applied);
-        assert.equal(run(steps, { booted: false, mark: 200 }), "");
-        assert.match(run(steps, { booted: false, mark: 500 }), /Timed out/);
-        assert.equal(run(steps, { booted: false, mark: 200, RESTORE: "backup.tar" }), applied);
+        assert.equal(run("apply_first_addons"), applied);
+        assert.equal(run("apply_first_addons", { mark: 200 }), "");
+        assert.match(run("apply_first_addons", { mark: 500 }), /Timed out/);
+    });
+
+    it("go in again in a restore, whatever versions the restored Nodes report", () => {
+        const others = "b role=controller kubernetes=1.33.4\\n";
+        assert.equal(run("update_addons", { mark: 200, others, RESTORE: "backup.tar" }), applied);
     });
 
     it("go in from another controller when the first does not come", () => {
-        assert.equal(run("yield_to_first; apply_first_addons", { booted: false, PATIENCE: 1 }), applied);
+        const steps = "SECONDS=0; grant_admins; ((SECONDS >= PATIENCE)); apply_first_addons";
+        assert.equal(run(steps, { ADDONS: "yes", PATIENCE: 1 }), applied);
     });
 
     it("leave the cluster only when no line of the list means them any more", () => {
@@ -95,7 +38,7 @@ describe("the add-ons", () => {
             printf '%s\\n' clusterrole/a 'configmap/b default' 'configmap/c y' >$WORK/addons/list`;
         const api = `uid_of() { [[ $1 == clusterrole/* ]] && echo "$1" || echo "$1 \${2:-default}"; }
             say() { :; }; delete_object() { echo "$1" >>$WORK/done; }`;
-        assert.equal(run(`${lists}; ${api}; remove_departed`), "configmap/c\nsecret/d\n");
+        assert.equal(run(`${lists}; ${api}; remove_retired`), "configmap/c\nsecret/d\n");
     });
 
     it("wait in an upgrade for the last controller, and not for workers", () => {
@@ -214,10 +157,11 @@ describe("an etcd member without data", () => {
     const member = (id, fields) => JSON.stringify({ id, peerURLs: [peer(id)], ...fields });
     const started = (id) => member(id, { name: `cp-${id}`, clientURLs: ["https://client"] });
     /** cp-3's next move, when the other controllers answer with these members. */
-    function move(members, call = "take_place", FOUNDING = "founders") {
+    function move(members, call = "take_place", FOUNDING = "founders", others = ":") {
         const MEMBERS = [1, 2, 3].map((index) => `cp-${index} ${peer(index)} https://client`).join("\n");
         const network = `tls_curl() { [[ $4 != *10.0.1.9* && '${members}' ]] && echo '[${members}]'; }
-            change_members() { echo "[$*]"; }; set_initial() { echo "[$*]"; }; rm() { :; }`;
+            change_members() { echo "[$*]"; }; set_initial() { echo "[$*]"; }; rm() { :; }
+            find_api() { false; }; is_refused() { true; }; is_up() { true; }; ${others}`;
         const { stdout } = runShell(`${network}; ${call}`, {
             NAME: "cp-3",
             PEER: peer(3),
@@ -229,9 +173,15 @@ describe("an etcd member without data", () => {
     }
 
     it("founds a cluster only if it may, and none has run", () => {
-        assert.equal(move([]), "new founders");
-        assert.equal(move([member(1, { name: "cp-1" })]), "new founders");
+        assert.equal(move([], "take_place", "a,b"), "new a,b");
+        assert.equal(move([member(1, { name: "cp-1" })], "take_place", "a,b"), "new a,b");
+        assert.match(move([]), /^new founders founded-\d+$/);
         assert.equal(move([], "take_place", ""), undefined);
+    });
+
+    it("founds none while an API answers, or the other controllers are silent", () => {
+        assert.equal(move([], "take_place", "a,b", "find_api() { true; }"), undefined);
+        assert.equal(move([], "take_place", "a,b", "is_refused() { false; }"), undefined);
     });
 
     it("joins as a learner, after its earlier self or a dead stranger is gone", () => {
@@ -251,7 +201,7 @@ describe("an etcd member without data", () => {
                 ${peer(2)}/*) echo '[${lists[2]}]' ;;
                 *) echo '[${lists[3]}]' ;;
             esac; }
-            change_members() { echo "$*"; }`;
+            is_up() { true; }; change_members() { echo "$*"; }`;
         return runShell(`${network}; try_promotion; echo $?`, { WORK, NAME: "cp-3", PEER: peer(3) }).output;
     }
 

@@ -1,15 +1,16 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { after } from "node:test";
-import { gunzipSync } from "node:zlib";
-import { parse } from "yaml";
 import { bootFileRenderer } from "../../../core/boot";
-import { assignments, library } from "../../../core/node/program";
 import { issueSecrets } from "../../../core/pki/issue";
+import { assignments, shellQuote } from "../../../core/shell";
 import { settingsOf, standard } from "../../support/clusters";
+import { scriptIn, writtenFiles } from "../../support/rendered";
 import { tool } from "../../support/tools";
+
+export const agentFolder = path.resolve(__dirname, "../../../agent");
 
 export async function cluster(changes = {}, base = standard) {
     const settings = settingsOf(changes, base);
@@ -17,12 +18,8 @@ export async function cluster(changes = {}, base = standard) {
     return { settings, secrets, ...bootFileRenderer(settings, secrets) };
 }
 
-/** A machine's files by path, as its cloud-init file lists them. */
-export function filesOf({ cloudInit }) {
-    const text = ({ encoding, content }) =>
-        encoding ? gunzipSync(Buffer.from(content, "base64")).toString() : content;
-    return Object.fromEntries(parse(cloudInit).write_files.map((file) => [file.path, text(file)]));
-}
+/** A machine's files by path, as its cloud-init file gives them. */
+export const filesOf = ({ cloudInit }) => writtenFiles(cloudInit);
 
 const folders = [];
 after(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
@@ -38,11 +35,11 @@ export function runProgram(program, args, options = {}) {
 }
 
 function withFunctions(lines, variables) {
-    const functions = library(lines.match(/\w+/g));
-    return [assignments(variables, functions), functions.text, lines].join("\n");
+    const modules = `for module in ${shellQuote(agentFolder)}/*.sh; do . "$module"; done`;
+    return [assignments(variables), modules, lines].join("\n");
 }
 
-/** Runs lines of bash with the node script's functions that they name. */
+/** Runs lines of bash with the functions of agent/. */
 export function runShell(lines, variables = {}) {
     return runProgram("bash", ["-c", withFunctions(lines, variables)]);
 }
@@ -53,3 +50,32 @@ export function runShellApart(lines, variables = {}) {
     const setUp = `set -euo pipefail; PATH+=:/usr/sbin; ${tool("ip")} link set lo up; mount -t tmpfs none /etc`;
     return runProgram(tool("unshare"), [...namespaces, "bash", "-c", withFunctions(`${setUp}\n${lines}`, variables)]);
 }
+
+/** Has bash unpack a boot file's release into a scratch folder, where a node would go on to run it. */
+export function unpackRelease(bootFile) {
+    const folder = scratch();
+    const changes = [
+        [/^\(\(EUID == 0\)\).*\nRELEASE=.*\ntrap .*$/m, `RELEASE=${shellQuote(folder)}`],
+        [/\n\. "\$RELEASE\/run" .*\nexit\n}\n$/, "\n}\n"],
+    ];
+    const script = changes.reduce((text, [from, to]) => {
+        if (!from.test(text)) throw new Error(`The script has no ${from}, so it is not safe to run here.`);
+        return text.replace(from, () => to);
+    }, scriptIn(bootFile));
+    const { status, output } = runProgram("bash", ["-c", 'script=$(cat); eval "$script"'], { input: script });
+    if (status !== 0 || output) throw new Error(`The script did not unpack cleanly: ${output}`);
+    return folder;
+}
+
+/** A folder in the form of `releaseIn`. */
+export function releaseAt(folder) {
+    const entries = readdirSync(folder, { recursive: true }).flatMap((name) => {
+        const file = path.join(folder, name);
+        const stat = statSync(file);
+        return stat.isFile() ? [[name, { mode: stat.mode & 0o777, content: readFileSync(file, "utf8") }]] : [];
+    });
+    return Object.fromEntries(entries);
+}
+
+/** Runs lines of bash with the variables and the modules of an unpacked release, and no others. */
+export const runInRelease = (folder, lines) => runProgram("bash", [path.join(folder, "run"), "eval", lines]);

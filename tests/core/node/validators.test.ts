@@ -1,14 +1,14 @@
 // The programs that read boot files accept ours, also when users' values are full of syntax.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, it } from "node:test";
-import { gunzipSync } from "node:zlib";
 import { parse } from "yaml";
 import { parseToml } from "../../../core/toml";
 import { everything, externalEtcd, ipv6, standard } from "../../support/clusters";
+import { releaseIn, scriptIn, writtenFiles } from "../../support/rendered";
 import { skipWithout, tool } from "../../support/tools";
-import { cluster, filesOf, runProgram, scratch } from "./support";
+import { agentFolder, cluster, filesOf, releaseAt, runInRelease, runProgram, scratch, unpackRelease } from "./support";
 
 const awkward = `a b'c"d$e%f\`g\\h$(i)`;
 const hook = ["printf", "%s|", `${awkward}\nEOF\nsecond line`];
@@ -82,19 +82,6 @@ function assertAccepted(program, args, options?) {
     return output;
 }
 
-function ignitionFiles(text) {
-    const { storage, systemd } = JSON.parse(text);
-    const decode = ({ source, compression }) => {
-        const [kind, data] = [source.slice(0, source.indexOf(",")), source.slice(source.indexOf(",") + 1)];
-        const bytes = kind.endsWith("base64") ? Buffer.from(data, "base64") : Buffer.from(decodeURIComponent(data));
-        return (compression ? gunzipSync(bytes) : bytes).toString();
-    };
-    return Object.fromEntries([
-        ...storage.files.map((file) => [file.path, decode(file.contents)]),
-        ...systemd.units.map((unit) => [`/etc/systemd/system/${unit.name}`, unit.contents]),
-    ]);
-}
-
 const skip = skipWithout("cloud-init", "ignition-validate", "systemd-analyze", "shellcheck", "haproxy", "containerd");
 
 for (const [title, [changes, base]] of Object.entries(cases)) {
@@ -104,26 +91,39 @@ for (const [title, [changes, base]] of Object.entries(cases)) {
             const { node, pool, settings } = await made;
             const pools = title === "standard" ? [pool("general")] : [];
             for (const boot of [node("cp-1"), node("worker-1"), ...pools])
-                check(boot, ignitionFiles(boot.ignition), settings);
+                check(boot, writtenFiles(boot.installScript), settings);
         };
 
         it(
-            "pass cloud-init's schema and ignition-validate, and hold the same files",
-            eachMachine((boot, files, settings) => {
+            "pass cloud-init's schema and ignition-validate, and hold the same script",
+            eachMachine((boot) => {
                 assertAccepted("cloud-init", ["schema", "--config-file", written("user-data", boot.cloudInit)]);
                 // The schema lets an unknown top-level key pass.
                 assert.deepEqual(Object.keys(parse(boot.cloudInit)), ["write_files", "runcmd"]);
                 assert.equal(assertAccepted("ignition-validate", [written("config.ign", boot.ignition)]), "");
-                if (!settings.bootFiles.gzip) assert.deepEqual(filesOf(boot), files);
+                assert.equal(scriptIn(boot.cloudInit), scriptIn(boot.ignition));
             }),
         );
 
         it(
             "pass shellcheck and systemd-analyze",
-            eachMachine((boot, files) => {
+            eachMachine((boot) => {
+                const [first] = JSON.parse(boot.ignition).systemd.units;
+                const files = {
+                    ...Object.fromEntries(
+                        Object.entries(releaseIn(boot.installScript)).map(([name, { content }]) => [name, content]),
+                    ),
+                    [`units/${first.name}`]: first.contents,
+                };
                 const named = (pattern) => Object.keys(files).filter((file) => pattern.test(file));
-                const scripts = named(/\.sh$/).map((file) => written(path.basename(file), files[file]));
-                assertAccepted("shellcheck", [written("install.sh", boot.installScript), ...scripts]);
+                const scripts = [
+                    ...new Set([boot.installScript, scriptIn(boot.installScript), scriptIn(boot.ignition)]),
+                    ...named(/^files\/.*\.sh$/).map((file) => files[file]),
+                ];
+                assertAccepted(
+                    "shellcheck",
+                    scripts.map((text) => written("script.sh", text)),
+                );
                 const folder = scratch();
                 const units = named(/\.(service|timer)$/).map((file) => {
                     writeFileSync(path.join(folder, path.basename(file)), files[file]);
@@ -136,29 +136,15 @@ for (const [title, [changes, base]] of Object.entries(cases)) {
             }),
         );
 
-        if (title === "packed") return;
-
         it(
-            "have a script that writes those files byte for byte",
-            eachMachine((boot, files) => {
-                const folder = scratch();
-                // Everything but the last line only defines. The writer is replaced by one that stays in the folder.
-                const definitions = boot.installScript.trimEnd().split("\n").slice(0, -1).join("\n");
-                const writer =
-                    'put_file() { printf "%s\\0" "$2" && cat && printf "\\0"; }; deliver_files; deliver_pods';
-                const parts = runProgram("bash", [written("deliver.sh", `${definitions}\n${writer}`)], {
-                    cwd: folder,
-                }).stdout.split("\0");
-                const delivered = Object.fromEntries(
-                    parts.flatMap((part, at) => (at % 2 ? [[parts[at - 1], part]] : [])),
-                );
-                const firstBootOnly = /\/(boot\.(sh|env)|cluster-bootstrap\.service)$/;
-                assert.deepEqual(
-                    delivered,
-                    Object.fromEntries(Object.entries(files).filter(([file]) => !firstBootOnly.test(file))),
-                );
+            "have scripts from which bash unpacks each file byte for byte, with its mode",
+            eachMachine((boot) => {
+                for (const text of [boot.installScript, boot.cloudInit])
+                    assert.deepEqual(releaseAt(unpackRelease(text)), releaseIn(text));
             }),
         );
+
+        if (title === "packed") return;
 
         it(
             "configure HAProxy and the runtime",
@@ -191,12 +177,16 @@ for (const [title, [changes, base]] of Object.entries(cases)) {
     });
 }
 
+it("the agent passes shellcheck", { skip }, () => {
+    const files = readdirSync(agentFolder);
+    assert.ok(files.includes("run"));
+    assertAccepted("shellcheck", files, { cwd: agentFolder });
+});
+
 it("users' text reaches bash as it was written", async () => {
     const { node } = await cluster(...cases.awkward);
     const files = filesOf(node("cp-1"));
-    const backup = files[`/var/lib/${awkward}/backup.sh`].replace(/take_backup\n$/, "");
-    const folder = scratch();
-    const printed = runProgram("bash", ["-c", `${backup}\n"\${HOOK[@]}" "$BACKUPS" "$PKI"`], { cwd: folder });
+    const printed = runInRelease(unpackRelease(node("cp-1").installScript), '"${HOOK[@]}" "$BACKUPS" "$PKI"');
     assert.equal(printed.output, `${hook[2]}|/srv/${awkward}|/etc/${awkward}|`);
 
     const proxy = written("proxy.env", files["/etc/kubernetes/proxy.env"]);

@@ -1,0 +1,66 @@
+// The steps that a release lists, with only its own modules. None of them runs here.
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { samples } from "../../support/clusters";
+import { cluster, runInRelease, scratch, unpackRelease } from "./support";
+
+/** A condition's output is dropped, so one that a release lacks would go unnoticed on a node. */
+function stepsOf(bootFile, setUp = "") {
+    const { status, output } = runInRelease(
+        unpackRelease(bootFile),
+        `set -euo pipefail; exec 7>&1; WORK=${scratch()} titles=() functions=() before=
+        command_not_found_handle() { echo "missing:$1" >&7; }
+        for name in systemctl curl kubectl kubelet containerd crio openssl ps; do eval "$name() { false; }"; done
+        ${setUp}
+        list_steps
+        for name in "\${functions[@]}"; do declare -F "$name" || echo "missing:$name"; done`,
+    );
+    assert.equal(status, 0, output);
+    assert.doesNotMatch(output, /missing:/);
+    return output.trim().replaceAll("\n", " ");
+}
+const update = "before=$RECORD";
+const upgrade = "before=${RECORD/kubernetes=1.36/kubernetes=1.35} server=any";
+
+describe("a release's steps", () => {
+    const { minimal: _, ...described } = samples;
+    const more = {
+        ...samples.standard,
+        enableTlsBootstrap: false,
+        pools: {},
+        install: { runtime: "apt" },
+        host: { adminUser: "operator" },
+        dns: { validationChecks: ["example.com"] },
+    };
+    for (const [name, sample] of Object.entries({ ...described, more })) {
+        it(`are all in its modules, and user data takes those of the script: ${name}`, async () => {
+            const { node } = await cluster({}, sample);
+            for (const { cloudInit, installScript } of [node("cp-1"), node("worker-1")]) {
+                assert.equal(stepsOf(cloudInit), stepsOf(installScript));
+                assert.match(stepsOf(installScript, upgrade), /begin_change .*drain_node .*activate_release /);
+            }
+        });
+    }
+
+    it("report the files only after every step that changes the node or the cluster", async () => {
+        const { node } = await cluster({ dns: { validationChecks: ["example.com"] } });
+        const [worker, controller] = [node("worker-1"), node("cp-1")].map(({ installScript }) => installScript);
+        for (const setUp of ["", update]) {
+            assert.match(stepsOf(worker, setUp), / activate_release .* commit_release report_files$/);
+            assert.match(stepsOf(controller, setUp), / commit_release .* report_files check_dns$/);
+        }
+        assert.match(stepsOf(controller, update), / update_addons remove_retired await_addons report_files /);
+    });
+
+    it("remove nothing from the cluster with files that were let in as older", async () => {
+        const { installScript } = (await cluster()).node("cp-1");
+        assert.match(stepsOf(installScript, `${update} ALLOW_OLDER=yes`), / update_addons await_addons /);
+    });
+
+    it("wait for time sync, and for a clock that is behind, before the kubelet", async () => {
+        const { cloudInit } = (await cluster({ host: { ntpServers: ["ntp.example.com"] } })).node("worker-1");
+        const behind = "NOT_BEFORE=$((EPOCHSECONDS + 600))";
+        assert.match(stepsOf(cloudInit, behind), / set_time_servers await_clock .* update_kubelet /);
+        assert.doesNotMatch(stepsOf(cloudInit), /await_clock/);
+    });
+});
