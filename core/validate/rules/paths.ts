@@ -36,7 +36,8 @@ const otherTrees = [
 const fleetingTrees = ["/tmp", "/var/tmp", "/run", "/var/run", "/dev"];
 
 /** What the node's scripts remove or overwrite in `paths.work`. */
-const removedInWork = `backup download releases current previous latest fallback .link pending turn cordoned mark records
+const removedInWork =
+    `backup download releases current previous latest fallback .link pending turn cordoned mark records
     rolled-out applied optional-files etcd-initial etcd-restore.yaml before-upgrade.new before-upgrade.tar backup.lock
     backups.lock backup.sh reconciler.sh boot.sh boot.env etcd.yaml prepared`.split(/\s+/);
 
