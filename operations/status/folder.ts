@@ -97,7 +97,7 @@ function addonsOf(assetDir: string, part: string): Addon[] {
         });
 }
 
-/** The first release packed a script's variables too, under `bootFiles.gzip`. */
+/** Empty unless the script is packed, and whole. */
 function unpacked(text: string): string {
     const packed = /^script=\$\(base64 .*\n([^]*?)\nEOF$/m.exec(text)?.[1] ?? "";
     try {
@@ -109,10 +109,16 @@ function unpacked(text: string): string {
 
 /** Reads a script's variables without running it. */
 export function parseScript(text: string): Script {
-    const plain = /^RECORD=/m.test(text) ? text : unpacked(text);
-    const record = /^RECORD=\$?'(.*)'$/m.exec(plain)?.[1]?.replace(/\\(.)/g, "$1");
+    const whole = unpacked(text) || text;
+    const value = (pattern: RegExp) => pattern.exec(whole)?.[1];
+    const record = value(/^RECORD=\$?'(.*)'$/m)?.replace(/\\(.)/g, "$1");
     if (record === undefined) return { record: {} };
-    return { digest: /^DIGEST=(\w+)$/m.exec(plain)?.[1], record: parseRecord(record) };
+    const notAfter = value(/^NOT_AFTER=(\d+)$/m);
+    return {
+        digest: value(/^DIGEST=(\w+)$/m),
+        record: parseRecord(record),
+        notAfter: notAfter === undefined ? undefined : new Date(Number(notAfter) * 1000),
+    };
 }
 
 function scriptsIn(folder: string): Map<string, Script> {

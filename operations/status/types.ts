@@ -13,6 +13,8 @@ export interface Script {
     /** Unset if the file is damaged. */
     digest?: string;
     record: RecordFields;
+    /** When the first of its certificates expires, from which time on it refuses to run. */
+    notAfter?: Date;
 }
 
 export interface WantedController {

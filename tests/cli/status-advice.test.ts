@@ -9,11 +9,10 @@ import { judgeEtcd } from "../../operations/status/judge/etcd";
 import { explainFailure } from "../../operations/status/judge/failures";
 import { judgeFiles } from "../../operations/status/judge/files";
 import { judgeNodes } from "../../operations/status/judge/nodes";
-import { differences } from "../../operations/status/judge/records";
+import { differences, revisionDifference } from "../../operations/status/judge/records";
 import { recordText } from "../../core/node/record";
 import { liveGenerations, rotationPosition } from "../../core/pki/rotation";
 import { roots } from "../../core/pki/types";
-import { scratchFolder } from "../support/folders";
 
 const thresholds = { now: new Date("2027-01-01") };
 const certificate = { validFrom: "2026-10-01", validTo: "2027-10-01", issuer: "CN=ca" };
@@ -44,9 +43,12 @@ function recordOf(name, changes = {}) {
 }
 
 /** The advice by node, for a folder with cp-1, cp-2 and w-1. `nodes` has those that differ from it, with how. */
-function adviceFor(nodes, { step = first, folder = {}, unlistedMembers = [], served = undefined, lost = false } = {}) {
+function adviceFor(
+    nodes,
+    { step = first, folder = {}, unlistedMembers = [], served = undefined, lost = false, notAfter = undefined } = {},
+) {
     const rendered = { clusterCa: keysAt(step), ...folder };
-    const script = (name) => [name, { digest: "folder", record: recordOf(name, rendered) }];
+    const script = (name) => [name, { digest: "folder", record: recordOf(name, rendered), notAfter }];
     const wanted = {
         nodes: new Map(["cp-1", "cp-2", "w-1"].map(script)),
         pools: new Map([script("spot")]),
@@ -59,7 +61,7 @@ function adviceFor(nodes, { step = first, folder = {}, unlistedMembers = [], ser
         return { name, ready: true, files: name in nodes ? "other" : "folder", record, ...node };
     });
     const apiServers = [{ name: "cp-1", served: { ...certificate, ...served } }];
-    const { failing } = judgeFiles(wanted, { nodes: live, apiServers, unlistedMembers });
+    const { failing } = judgeFiles(wanted, { nodes: live, apiServers, unlistedMembers, ...thresholds });
     return Object.fromEntries(failing.map((text) => text.split(/: (.*)/s, 2)));
 }
 
@@ -114,6 +116,30 @@ describe("status's advice on a node's files", () => {
             assert.equal(adviceOn({ revision, node: { files: "folder" } }), undefined);
         const grown = adviceFor({ "w-1": { revision: "99" }, "cp-3": { revision: "300" } }, { folder });
         assert.match(grown["w-1"], /the folder is older than cp-3$/);
+    });
+
+    it("is no script when a node has the folder's files under a later revision, which the cluster has seen", () => {
+        const nodes = { "cp-1": { revision: "300", node: { files: "folder" } }, "cp-2": { revision: "99" } };
+        const advice = adviceFor(nodes, { folder: { format: "2", revision: "200" } });
+        assert.deepEqual(Object.keys(advice), ["cp-2"]);
+        assert.match(advice["cp-2"], /Do not run the folder's script: the folder is older than cp-1$/);
+    });
+
+    it("is no script with an expired certificate", () => {
+        for (const changes of [{ kubernetes: "1.34.1" }, { node: { applying: "folder" } }]) {
+            const adviceUntil = (day) => adviceFor({ "w-1": changes }, { notAfter: new Date(day) })["w-1"];
+            assert.match(adviceUntil("2027-01-02"), toRun);
+            assert.match(adviceUntil("2026-12-31"), /has expired, so it refuses; run "up"/);
+            assert.doesNotMatch(adviceUntil("2026-12-31"), toRun);
+        }
+    });
+
+    it("is a reset for a node with another role, and for a worker that has missed a rotation", () => {
+        assert.match(adviceFor({ "w-1": { role: "controller" } })["w-1"], /refuses it \(role is .* --reset/);
+        const missed = { clusterCa: keysAt(first) };
+        const advice = adviceFor({ "cp-1": missed, "w-1": missed }, { step: sign });
+        assert.match(advice["w-1"], /--reset/);
+        assert.doesNotMatch(advice["cp-1"], /--reset/);
     });
 
     it("says so when the order cannot be known", () => {
@@ -187,31 +213,36 @@ describe("status's advice on a node's files", () => {
     });
 
     it("expects a refusal exactly where the node's own guard refuses", () => {
+        const current = (change = {}) => recordOf("cp-1", { format: "2", revision: "200", ...change });
         const changes = [
             ...["1.32.3", "1.33.4", "1.34.1", "1.34.9", "1.35.0"].map((kubernetes) => ({ kubernetes })),
             ...["3.4.16", "3.6.4"].map((etcd) => ({ etcd })),
             ...[{ serviceCidr: "10.3.0.0/16,fd00::/108" }, { name: "cp-2" }, { etcdPeer: "https://[fd00::1]:2380" }],
-        ].map((change) => recordOf("cp-1", change));
-        const phases = steps.slice(0, 5).map((step) => recordOf("cp-1", { clusterCa: keysAt(step) }));
+            ...[{ role: "worker" }, { clusterDomainSuffix: "other" }, { etcdStore: "external:/" }],
+            ...[{ revision: "99" }, { revision: "1000" }, { format: "3", revision: "1000" }],
+        ].map((change) => current(change));
+        const phases = steps.slice(0, 5).map((step) => current({ clusterCa: keysAt(step) }));
         const pairs = [
             ...changes.flatMap((record) => [
-                [record, recordOf("cp-1")],
-                [recordOf("cp-1"), record],
+                [record, current()],
+                [current(), record],
             ]),
+            [recordOf("cp-1"), current()],
             ...phases.flatMap((from) => phases.map((to) => [from, to])),
         ];
-        const guard = `. common.sh; . guard.sh; WORK=$1
-            while read -r running && read -r RECORD; do
-                echo "$running" >"$WORK/record"
-                (check_change) &>/dev/null && echo false || echo true
+        const guard = `. common.sh; . steps.sh; . guard.sh
+            while read -r before && read -r RECORD; do
+                (check_identity; check_order; check_change) &>/dev/null && echo false || echo true
             done`;
-        const refused = execFileSync("bash", ["-c", guard, "guard", scratchFolder()], {
-            cwd: path.join(__dirname, "../../core/node/shell"),
+        const refused = execFileSync("bash", ["-c", guard], {
+            cwd: path.join(__dirname, "../../agent"),
             input: pairs.flatMap((pair) => pair.map((record) => `${recordText(record)}\n`)).join(""),
             encoding: "utf8",
         });
+        const expectsRefusal = (from, to) =>
+            revisionDifference(from, to)?.order === "newer" || differences(from, to, undefined).some((it) => it.remedy);
         assert.deepEqual(
-            pairs.map(([from, to]) => `${differences(from, to, undefined).some(({ remedy }) => remedy)}`),
+            pairs.map(([from, to]) => `${expectsRefusal(from, to)}`),
             refused.trim().split("\n"),
         );
     });

@@ -148,10 +148,13 @@ describe("status's reading of a folder", () => {
     it("finds the digest and the record in a plain and in a packed script, and neither in a damaged one", async () => {
         for (const gzip of [false, true]) {
             const { settings, secrets } = await clusterOf({ bootFiles: { gzip } });
-            const renderer = bootFileRenderer(settings, secrets);
+            const renderer = bootFileRenderer(settings, secrets, { controller: 1798513246873, worker: 7 });
             const text = renderer.node("cp-1").installScript;
-            const { digest, record } = parseScript(text);
+            const { digest, record, notAfter } = parseScript(text);
             assert.deepEqual([digest, record.name, record.role], [renderer.digest("cp-1"), "cp-1", "controller"]);
+            assert.deepEqual([record.format, record.revision], ["2", "1798513246873"]);
+            const left = notAfter!.getTime() - Date.now();
+            assert.ok(left > 360 * day && left < 370 * day, `${notAfter}`);
             assert.equal(parseScript(text.slice(0, 100)).digest, undefined);
         }
     });
@@ -165,7 +168,7 @@ describe("status's reading of a folder", () => {
                 ...{ name, ready: true },
                 ...{ files: change(record) === record ? digest : "other", record: change(record) },
             }));
-            return judgeFiles(wanted, { nodes, apiServers: [], unlistedMembers: [] });
+            return judgeFiles(wanted, { nodes, apiServers: [], unlistedMembers: [], now: new Date(0) });
         }
         assert.equal(adviceOn(plain, plain).message, "2 of 2 nodes run the folder's files");
         assert.match(adviceOn(plain, rotating).failing[0]!, /^cp-1: the folder's script refuses .*another cluster's/);

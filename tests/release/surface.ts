@@ -137,7 +137,9 @@ function assets(checkout: string): string[] {
         PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     });
     const files = contentsOf(path.join(folder, "assets"));
-    const releases = scriptIn(files["nodes/worker-1/install.sh"]).matchAll(/([\w-]+\/[\w-]+)\/releases\/download\/([^/]+)/g);
+    const releases = scriptIn(files["nodes/worker-1/install.sh"]).matchAll(
+        /([\w-]+\/[\w-]+)\/releases\/download\/([^/]+)/g,
+    );
     return [...Object.keys(files), ...[...releases].map(([, project, tag]) => `download ${project} ${tag}`)];
 }
 

@@ -9,6 +9,7 @@ export interface Cluster {
     apiServers: ApiServer[];
     /** The members of etcd that the folder does not have. */
     unlistedMembers: string[];
+    now: Date;
 }
 
 /** A node beside the folder's script for it. */
@@ -28,6 +29,7 @@ interface Evidence {
     unlisted: string[];
     /** The nodes that a script may have to wait for. */
     pending: Node[];
+    now: Date;
 }
 
 const refresh = 'run "up" with the current description and state';
@@ -56,11 +58,11 @@ function controllerRevision({ nodes, controllers }: Wanted, { record }: Node): D
 function standingOf(wanted: Wanted, apiServers: ApiServer[], node: Node): Standing {
     const script = scriptFor(wanted, node);
     if (!script) return { node, differences: [], revision: controllerRevision(wanted, node) };
-    if (!script.digest || node.files === undefined || node.files === script.digest) {
-        return { node, script, differences: [] };
-    }
-    const recorded = node.record ? differences(node.record, script.record, wanted.rotation) : [];
+    if (!script.digest) return { node, script, differences: [] };
+    // A node whose own files did not change in a later revision still shows that the folder is old.
     const revision = node.record && revisionDifference(node.record, script.record);
+    if (node.files === undefined || node.files === script.digest) return { node, script, differences: [], revision };
+    const recorded = node.record ? differences(node.record, script.record, wanted.rotation) : [];
     return { node, script, differences: [...recorded, ...renewal(wanted, apiServers, node.name)], revision };
 }
 
@@ -74,8 +76,11 @@ function signsOf({ differences, revision }: Standing, order: Difference["order"]
 const listOf = (all: Difference[]) => `(${all.map(({ what }) => what).join("; ")})`;
 
 /** Why this script must not be advised, whatever its own node is like. */
-function danger(script: Script, { newer, unlisted }: Evidence): string | undefined {
+function danger(script: Script, { newer, unlisted, now }: Evidence): string | undefined {
     if (newer.length > 0) return `Do not run the folder's script: the folder is older than ${someNames(newer)}`;
+    if (script.notAfter && script.notAfter <= now) {
+        return `A certificate in the folder's script has expired, so it refuses; ${refresh}`;
+    }
     if (script.record.role !== "controller" || unlisted.length === 0) return undefined;
     return (
         `The folder lacks ${someNames(unlisted)}, which this script may delete from the cluster. ` +
@@ -130,7 +135,7 @@ function advice(standing: Standing, evidence: Evidence): string | undefined {
         : `${fact}. If the folder is from the latest "up", run its install.sh`;
 }
 
-export function judgeFiles(wanted: Wanted, { nodes, apiServers, unlistedMembers }: Cluster): Check {
+export function judgeFiles(wanted: Wanted, { nodes, apiServers, unlistedMembers, now }: Cluster): Check {
     const reports = ({ files, applying }: Node) => files !== undefined || applying !== undefined;
     if (!nodes.some(reports)) return verdict("files", "skipped", "no node was set up by a boot file");
 
@@ -144,7 +149,7 @@ export function judgeFiles(wanted: Wanted, { nodes, apiServers, unlistedMembers 
     const failing = ours.flatMap((standing) => {
         // A worker waits for controllers only, which keeps this linear in a large cluster.
         const pending = standing.script?.record.role === "controller" ? nodes : controllers;
-        const text = advice(standing, { newer, unlisted, pending });
+        const text = advice(standing, { newer, unlisted, pending, now });
         return text ? [`${standing.node.name}: ${text}`] : [];
     });
     const message = `${ours.length - failing.length} of ${ours.length} nodes run the folder's files`;

@@ -32,7 +32,7 @@ export function judge(wanted: Wanted, observed: Observed, thresholds: Thresholds
             : [
                   judgeNodes([...wanted.nodes.keys()], nodes.value),
                   judgeDns(nodes.value),
-                  judgeFiles(wanted, { nodes: nodes.value, apiServers, unlistedMembers: members }),
+                  judgeFiles(wanted, { nodes: nodes.value, apiServers, unlistedMembers: members, now: thresholds.now }),
               ]),
         judgeAddons(objects.addons, explain),
     ];

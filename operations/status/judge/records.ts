@@ -7,7 +7,9 @@ import { compareVersions, minorDistance } from "../../../core/releases/versions"
 import type { Wanted } from "../types";
 
 const programs = { kubernetes: "Kubernetes", etcd: "etcd" };
-const lastingFields = ["serviceCidr", "clusterDomainSuffix", "role", "name", "etcdStore", "etcdPeer"];
+const identityFields = ["role", "name"];
+const lastingFields = ["serviceCidr", "clusterDomainSuffix", ...identityFields, "etcdStore", "etcdPeer"];
+const reset = "reset it with the install.sh that it last ran and --reset";
 
 export function parseRecord(text: string): RecordFields {
     return Object.fromEntries([...text.matchAll(/(?:^| )(\w+)=(\S*)/g)].map(([, key, value]) => [key, value]));
@@ -65,7 +67,8 @@ function keyDifferences(running: RecordFields, wanted: RecordFields, rotation: W
         if (!clashes(from, to)) return { order, what: `${root} is in another phase` };
         const related = from.some((key) => to.includes(key));
         const what = `${root} is ${related ? "two or more phases away" : "a whole rotation away, or another cluster's"}`;
-        return { order, what, remedy: "take it through one phase at a time" };
+        const orReset = running.role === "worker" ? `, or ${reset}` : "";
+        return { order, what, remedy: `take it through one phase at a time${orReset}` };
     });
 }
 
@@ -76,7 +79,7 @@ function lastingDifferences(running: RecordFields, wanted: RecordFields): Differ
         if (to === from || to.startsWith(`${from},`)) return [];
         return {
             what: `${key} is ${from || "unset"}, where the folder has ${to || "none"}`,
-            remedy: "put the argument back",
+            remedy: identityFields.includes(key) ? reset : "put the argument back",
         };
     });
 }
