@@ -2,7 +2,7 @@ import path from "node:path";
 import { messageOf } from "../operations/words";
 import { say } from "./terminal";
 import { certificateExpiries } from "../operations/status/certificates";
-import { clientWithin } from "../operations/status/client";
+import { clientWithin } from "../api/client";
 import { readFolder } from "../operations/status/folder";
 import { judge } from "../operations/status/judge";
 import type { Thresholds } from "../operations/status/judge/expiry";

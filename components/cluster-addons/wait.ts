@@ -1,11 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { parse } from "yaml";
-
-interface Kubeconfig {
-    clusters: [{ cluster: { server: string; "certificate-authority-data": string } }];
-    users: [{ user: { "client-certificate-data": string; "client-key-data": string } }];
-}
+import { clientWithin, type Target } from "../../api/client";
+import { targetOf } from "../../api/kubeconfig";
 
 export interface Condition {
     /** Finishes "Timed out waiting for …". */
@@ -18,40 +15,23 @@ export interface Condition {
 }
 
 /** Gives why a path is not served yet, or undefined when it is. */
-async function obstacle({ clusters, users }: Kubeconfig, path: string, holding = ""): Promise<string | undefined> {
-    const https = await import("node:https");
-    const [[{ cluster }], [{ user }]] = [clusters, users];
-    const pem = (base64: string) => Buffer.from(base64, "base64");
-    const options = {
-        ca: pem(cluster["certificate-authority-data"]),
-        cert: pem(user["client-certificate-data"]),
-        key: pem(user["client-key-data"]),
-        agent: false,
-        signal: AbortSignal.timeout(10_000),
-    };
-    const url = cluster.server + path;
-    return new Promise((resolve) => {
-        const failed = (error: NodeJS.ErrnoException) => resolve(`${url}: ${error.message || error.code}`);
-        const request = https.get(url, options, (response) => {
-            let body = "";
-            response.setEncoding("utf8").on("data", (chunk: string) => (body += chunk));
-            response.on("error", failed).on("end", () => {
-                if (response.statusCode !== 200) resolve(`${url} answers ${response.statusCode}`);
-                else resolve(body.includes(holding) ? undefined : `${url} does not list ${holding}`);
-            });
-        });
-        request.on("error", failed);
-    });
+async function obstacle(target: Target, path: string, holding = ""): Promise<string | undefined> {
+    const url = target.server + path;
+    const { contact, text } = await clientWithin(10)(target, path);
+    const distrust = contact.served?.distrust;
+    if (contact.status === undefined) return `${url}: ${contact.error}${distrust ? `: ${distrust}` : ""}`;
+    if (contact.status !== 200) return `${url} answers ${contact.status}`;
+    return text.includes(holding) ? undefined : `${url} does not list ${holding}`;
 }
 
 /** Polls the API as the administrator. It does nothing in a preview, or when `seconds` is 0. */
 export async function waitFor(kubeconfig: string, condition: Condition, seconds: number, by: pulumi.Resource) {
     if (pulumi.runtime.isDryRun() || seconds === 0) return;
-    const config = parse(kubeconfig) as Kubeconfig;
+    const target = targetOf(parse(kubeconfig), "The cluster's kubeconfig");
     const deadline = performance.now() + seconds * 1000;
     for (const path of condition.paths) {
         for (let last: string | undefined; ; await sleep(1000)) {
-            const found = await obstacle(config, path, condition.holding);
+            const found = await obstacle(target, path, condition.holding);
             if (found === undefined) break;
             if (performance.now() > deadline) {
                 const message = `Timed out after ${seconds} s waiting for ${condition.what} (${found}). ${condition.remedy}`;

@@ -8,7 +8,7 @@ import type { KubernetesObject } from "../../core/manifest";
 import { isIP } from "../../core/network/addresses";
 import { leafNames, pkiFileNames } from "../../core/pki/names";
 import { httpsUrl } from "../../core/topology";
-import type { Credentials } from "./client";
+import type { Credentials } from "../../api/client";
 import { certificatesIn, namesIn, readIfThere, readYaml } from "./disk";
 import { parseRecord } from "./judge/records";
 import type { Addon, Election, Script, Wanted, WantedController } from "./types";

@@ -1,7 +1,10 @@
 // What a folder describes and what a cluster showed, as plain data without a secret. `judge/` compares the two.
+import type { Contact, Served } from "../../api/client";
 import type { RotationStep } from "../../core/arguments";
 import type { RecordFields } from "../../core/node/record";
 import type { Root } from "../../core/pki/types";
+
+export type { Contact, Served };
 
 export interface Validity {
     validFrom: string;
@@ -58,23 +61,6 @@ export interface Wanted {
     pools: Map<string, Script>;
     /** Unset if the folder has lost its record. */
     rotation?: Record<Root, RotationStep>;
-}
-
-/** The certificate that a server presented. */
-export interface Served extends Validity {
-    issuer: string;
-    /** OpenSSL's or Node's code for why it is not accepted. */
-    distrust?: string;
-}
-
-/** How one request went. */
-export interface Contact {
-    /** Something that speaks TLS or HTTP is there, even if it would not talk to us. */
-    reached: boolean;
-    served?: Served;
-    /** Either the answer's HTTP status, or why there is no answer. */
-    status?: number;
-    error?: string;
 }
 
 export interface Failure extends Pick<Contact, "status" | "error"> {

@@ -7,7 +7,7 @@ import net from "node:net";
 import path from "node:path";
 import { describe, it } from "node:test";
 import { statusReport } from "../../cli/status";
-import { clientWithin } from "../../operations/status/client";
+import { clientWithin } from "../../api/client";
 import { parseScript, readFolder } from "../../operations/status/folder";
 import { judgeFiles } from "../../operations/status/judge/files";
 import { bootFileRenderer } from "../../core/boot";

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import { after, before, describe, it } from "node:test";
 import tls from "node:tls";
 import { statusReport } from "../../cli/status";
-import { clientWithin } from "../../operations/status/client";
+import { clientWithin } from "../../api/client";
 import { parseScript } from "../../operations/status/folder";
 import { writeAssetCopy } from "../../storage/asset-copy";
 import { renderAssets } from "../../core/assets";

@@ -1,4 +1,4 @@
-import { jsonOf, type Client, type Credentials } from "../client";
+import { jsonOf, type Client, type Credentials } from "../../../api/client";
 import type { EtcdView, WantedMember } from "../types";
 
 // etcd's JSON gateway writes 64-bit numbers as text, and leaves out what is zero, false or empty.

@@ -1,6 +1,6 @@
 // Asks the cluster, and judges nothing.
 import { readCertificates } from "../../../core/pki/x509";
-import type { Client, Target } from "../client";
+import type { Client, Target } from "../../../api/client";
 import type { FolderCredentials } from "../folder";
 import type { ApiServer, Observed, Wanted } from "../types";
 import { observeMember } from "./etcd";

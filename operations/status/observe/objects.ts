@@ -1,4 +1,4 @@
-import { jsonOf, type Client, type Reply, type Target } from "../client";
+import { jsonOf, type Client, type Reply, type Target } from "../../../api/client";
 import { parseRecord } from "../judge/records";
 import type { Addon, Failure, Lease, Node, Objects, Pod, Seen, Wanted } from "../types";
 

@@ -1,10 +1,29 @@
+// The one client of the Kubernetes API and of etcd.
 import { once } from "node:events";
 import http from "node:http";
 import net from "node:net";
 import tls from "node:tls";
-import { isMap } from "../../core/data";
-import { urlHost } from "../../core/network/addresses";
-import type { Contact, Served } from "./types";
+import { isMap } from "../core/data";
+import { urlHost } from "../core/network/addresses";
+
+/** The certificate that a server presented. */
+export interface Served {
+    validFrom: string;
+    validTo: string;
+    issuer: string;
+    /** OpenSSL's or Node's code for why it is not accepted. */
+    distrust?: string;
+}
+
+/** How one request went. */
+export interface Contact {
+    /** Something that speaks TLS or HTTP is there, even if it would not talk to us. */
+    reached: boolean;
+    served?: Served;
+    /** Either the answer's HTTP status, or why there is no answer. */
+    status?: number;
+    error?: string;
+}
 
 /** What to trust, and what to show. */
 export interface Credentials {
