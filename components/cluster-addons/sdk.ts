@@ -21,12 +21,18 @@ export function kubernetesSdk(): Sdk {
     return require("@pulumi/kubernetes") as Sdk;
 }
 
+/** The built-in groups that are not named `MODULE.k8s.io` after their module in the SDK. */
+const otherGroups = [
+    ...["core", "apps", "autoscaling", "batch", "extensions", "policy"],
+    ...["flowcontrol.apiserver.k8s.io", "rbac.authorization.k8s.io"],
+];
+const moduleOf = (group: string) => group.split(".")[0] ?? "";
+
 /** The SDK's own class for a built-in kind. */
 export function typedClassOf(object: KubernetesObject): ResourceClass | undefined {
     const group = groupOf(object) || "core";
-    const version = versionOf(object.apiVersion);
-    const found = (kubernetesSdk() as unknown as Groups)[group.split(".")[0] ?? ""]?.[version]?.[object.kind];
+    const module = moduleOf(group);
     // The module `networking` is also the first word of groups that are not Kubernetes's.
-    const token = (found as { __pulumiType?: string } | undefined)?.__pulumiType;
-    return token === `kubernetes:${group}/${version}:${object.kind}` ? found : undefined;
+    if (group !== (otherGroups.find((each) => moduleOf(each) === module) ?? `${module}.k8s.io`)) return undefined;
+    return (kubernetesSdk() as unknown as Groups)[module]?.[versionOf(object.apiVersion)]?.[object.kind];
 }
