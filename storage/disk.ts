@@ -1,6 +1,6 @@
 import fs from "node:fs";
-import path from "node:path";
-import { errorCode } from "./folder-lock";
+import writeFileAtomic from "write-file-atomic";
+import { errorCode, removeAfterCrash } from "./folder-lock";
 
 const noRoom = "the disk is full. Free some space";
 const noAccess = "permission is denied. Give this user write access";
@@ -21,15 +21,14 @@ export function explainDiskError(error: unknown, what: string): unknown {
     return remedy === undefined ? error : new Error(`Cannot write to ${what}: ${remedy}, then try again.`);
 }
 
-/** Replaces a private file in one step that survives a power cut. `scratch` is a folder on the same file system. */
-export function replaceFile(file: string, content: string | Buffer, scratch: string): void {
-    const temporary = path.join(scratch, `${path.basename(file)}.new`);
-    const descriptor = fs.openSync(temporary, "w", 0o600);
-    try {
-        fs.writeFileSync(descriptor, content);
-        fs.fsyncSync(descriptor);
-    } finally {
-        fs.closeSync(descriptor);
-    }
-    fs.renameSync(temporary, file);
+/** Replaces a private file in one step that survives a power cut. `scratch` is that of the lock on the file's folder. */
+export function replaceFile(file: string, content: string, scratch: string): void {
+    writeFileAtomic.sync(file, "", {
+        mode: 0o600,
+        tmpfileCreated(temporary) {
+            removeAfterCrash(scratch, temporary);
+            // The library ignores a short write, so on a full disk it would rename a cut-off file into place.
+            fs.writeFileSync(temporary, content);
+        },
+    });
 }

@@ -52,6 +52,26 @@ export function ownerOf(name: string, prefix: string) {
     return { pid, state: isRunning(Number(pid), started) ? "running" : "ended" } as const;
 }
 
+const strayPrefix = "stray-";
+
+/** Notes a temporary file in the locked folder, for the next holder to remove if this one dies. */
+export function removeAfterCrash(scratch: string, file: string): void {
+    fs.writeFileSync(path.join(scratch, strayPrefix + path.basename(file)), "");
+}
+
+function clearAfterCrash(scratch: string): void {
+    let notes: string[] = [];
+    try {
+        notes = fs.readdirSync(scratch);
+    } catch {
+        // Another contender has cleared it.
+    }
+    for (const note of notes.filter((name) => name.startsWith(strayPrefix))) {
+        fs.rmSync(path.join(path.dirname(scratch), note.slice(strayPrefix.length)), { force: true });
+    }
+    fs.rmSync(scratch, { recursive: true, force: true });
+}
+
 /**
  * Each contender makes an entry with a name of its own and then looks for others. Nobody ever removes a living
  * process's entry, so clearing up after a dead one cannot race, as it would with one shared lock file.
@@ -68,7 +88,7 @@ export function lockFolder(dir: string, prefix: string, waitMs: number): FolderL
             const where = path.join(dir, entry);
             if (owner.state === "elsewhere") return `a process on another machine. If that has ended, remove ${where}`;
             if (owner.state === "running") return `process ${owner.pid}. Wait until it has ended`;
-            fs.rmSync(where, { recursive: true, force: true });
+            clearAfterCrash(where);
         }
         return undefined;
     };

@@ -165,11 +165,22 @@ describe("the asset folder", () => {
         assert.deepEqual(assetsIn(dir), second);
     });
 
+    it("keeps the record whole when the disk fills in the middle of it", { skip: skipWithoutSmallDisk() }, (t) => {
+        const disk = smallDisk(1);
+        t.after(disk.remove);
+        const dir = path.join(disk.dir, "assets");
+        write(dir, first);
+        const before = contentsOf(dir);
+        disk.fill(2 * 4096);
+        assert.throws(() => writeAssetFolder(dir, Object.entries(first), "x".repeat(5 * 4096)), /the disk is full/);
+        assert.deepEqual(contentsOf(dir), before);
+    });
+
     const writer = (code) => [
-        "--import",
-        "tsx",
+        "--require",
+        "tsx/cjs",
         "-e",
-        `const { writeAssetFolder } = require("../components/components/asset-folder"); ${code}`,
+        `const { writeAssetFolder } = require("./storage/asset-folder"); ${code}`,
     ];
     const cwd = path.resolve(__dirname, "../..");
 
