@@ -12,9 +12,9 @@ export const commandFile = path.resolve(__dirname, "../../dist/cli/main.js");
 const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** With `answer`, the command gets a terminal, on which that is typed at its question. */
-export function startCommand(args, { cwd, env = {}, answer = undefined, detached = false }) {
+export function startCommand(args, { cwd, env = {}, answer = undefined, detached = false, main = commandFile }) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("PULUMI_"));
-    const argv = [process.execPath, commandFile, ...args];
+    const argv = [process.execPath, main, ...args];
     const [program, ...rest] =
         answer === undefined ? argv : ["script", "-qec", argv.map(quoted).join(" "), "/dev/null"];
     const child = spawn(program, rest, {
