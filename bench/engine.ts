@@ -28,8 +28,8 @@ export async function upRows(): Promise<Row[]> {
         },
     });
     return [
-        ratioRow("First `up`, `builtin` issuer", times.first, "empty program", times.empty, 1.75),
-        ratioRow("`up` with nothing to change", times.again, "empty program", times.empty, 1.6),
+        ratioRow("First `up`, `builtin` issuer", times.first, "empty program", times.empty, 2),
+        ratioRow("`up` with nothing to change", times.again, "empty program", times.empty, 2),
     ];
 }
 

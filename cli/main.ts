@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { InvalidInputError } from "../core/problems";
 import { defaultAssetDir, defaultStateDir } from "../operations/defaults";
 import { checkPaths } from "./paths";
@@ -42,9 +42,14 @@ reading("manifests", "print the public manifests as one YAML stream, without Pul
     (require("./manifests") as typeof import("./manifests")).manifests(inputs, options),
 );
 
+function onlyOne(name: string, earlier?: string): string {
+    if (earlier !== undefined) throw new InvalidArgumentError("Name one machine at a time.");
+    return name;
+}
+
 reading("files", "print one machine's files with secrets masked, without Pulumi")
-    .addOption(new Option("--node <name>", "the node").conflicts("pool"))
-    .option("--pool <name>", "or the pool")
+    .addOption(new Option("--node <name>", "the node").argParser(onlyOne).conflicts("pool"))
+    .option("--pool <name>", "or the pool", onlyOne)
     .option("--json", "print {path: content}")
     .action((inputs, options) => (require("./files") as typeof import("./files")).files(inputs, options));
 

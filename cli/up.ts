@@ -14,7 +14,7 @@ async function showPreview(pulumi: string, state: StateFolder, target: Target, s
     const progress = new Progress(terminal, true, diff ? () => undefined : say, shown);
     say(`Preview of ${target.args.clusterName}:`);
     const text = await previewUpdate(pulumi, state, target, progress, diff);
-    say(diff ? text.replace(/^\s*warning: .*\n/gm, "").trimEnd() : progress.summary());
+    say(diff || !progress.isComplete ? text.replace(/^\s*warning: .*\n/gm, "").trimEnd() : progress.summary());
     say(`An update also brings ${target.args.assetDir} up to date, boot files included.`);
     return progress.shown();
 }

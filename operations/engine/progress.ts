@@ -55,6 +55,11 @@ export class Progress {
         this.changes ??= summary?.resourceChanges;
     }
 
+    /** Whether the events were read up to the engine's summary, which is the last that matters. */
+    get isComplete(): boolean {
+        return this.changes !== undefined;
+    }
+
     private step({ op, type, urn, diffs }: StepEventMetadata): void {
         const verb = verbs[op];
         if (!verb || op === "same" || type.startsWith("pulumi:")) return;

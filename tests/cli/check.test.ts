@@ -82,3 +82,31 @@ describe("manifests", () => {
         assert.equal(refused(await run(["manifests"], { ...standard, cni: "weave" }), /cni: /).stdout, "");
     });
 });
+
+describe("files", () => {
+    it("prints a machine's files as text and as JSON, without a secret", async () => {
+        const { stdout } = succeeded(await run(["files", "--node", "cp-1"], everything));
+        const files = JSON.parse(succeeded(await run(["files", "--json", "--node", "cp-1"], everything)).stdout);
+        assert.match(files["/etc/kubernetes/manifests/kube-apiserver.yaml"], /--etcd-servers=/);
+        for (const [file, content] of Object.entries(files))
+            assert.ok(stdout.includes(`==> ${file} <==\n${content}`), file);
+        assertNoSecret(stdout);
+    });
+
+    it("prints a pool's", async () => {
+        const { stdout } = succeeded(await run(["files", "--pool", "general"], standard));
+        assert.match(stdout, /==> .*kubelet\.service <==/);
+        assert.doesNotMatch(stdout, /kube-apiserver\.yaml/);
+    });
+
+    it("prints nothing unless one machine of the cluster is named", async () => {
+        for (const [flags, reason] of [
+            [[], /--node NAME or --pool NAME/],
+            [["--node", "cp-1", "--pool", "general"], /cannot be used with/],
+            [["--node", "cp-1", "--node", "cp-2"], /one machine at a time/],
+            [["--node", "cp1"], /Did you mean cp-1\?/],
+        ]) {
+            assert.equal(refused(await run(["files", ...flags], standard), reason).stdout, "");
+        }
+    });
+});

@@ -70,10 +70,14 @@ describe("up, preview and destroy", { skip: skipWithout("pulumi"), concurrency: 
         assert.match(stdout, /new.example.org/);
         assert.doesNotMatch(stdout, /PRIVATE KEY/);
         assert.deepEqual(contentsOf(project.dir), before);
-        assert.match(
-            succeeded(await project.run(["up", "cluster.yaml"], { answer: "y" })).stdout,
-            /to update[^]*updated/,
+        const machines = /Machines whose files change:\s+cp-1, cp-2, cp-3: restarts /;
+        assert.match(stdout, machines);
+        const [asked, done] = succeeded(await project.run(["up", "cluster.yaml"], { answer: "y" })).stdout.split(
+            "[y/N]",
         );
+        assert.match(asked, /to update/);
+        assert.match(asked, machines);
+        assert.match(done, /updated/);
         assert.match(project.read("assets/auth/kubeconfig"), /new.example.org/);
         assert.equal(project.read("assets/tls/ca.key"), base.read("assets/tls/ca.key"));
     });
