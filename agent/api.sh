@@ -57,7 +57,7 @@ set_cluster_note() {
 
 cluster_is_newer() {
     local seen
-    ! has ALLOW_OLDER && seen=$(cluster_note revision) && ((seen > $(record_field "$RECORD" revision)))
+    ! has ALLOW_OLDER && seen=$(cluster_note revision) && [ "$seen" -gt "0$(record_field "$RECORD" revision)" ]
 }
 
 older_than_cluster() {

@@ -23,9 +23,14 @@ place_pod() {
     pod_text "$1" | put_file 600 "/etc/kubernetes/manifests/$1.yaml"
 }
 
+# MANIFEST
+mark_in() {
+    sed -n '/name: CLUSTER_BOOTSTRAP_POD$/{n;s/.*value: //p}' "$1"
+}
+
 # NAME
 mark_of() {
-    sed -n '/name: CLUSTER_BOOTSTRAP_POD$/{n;s/.*value: //p}' "$RELEASE/pods/$1.yaml"
+    mark_in "$RELEASE/pods/$1.yaml"
 }
 
 # MARK: each static pod's environment carries its name and a digest of its files. Finding that in a process shows that
@@ -42,14 +47,9 @@ pod_logs() {
 
 # NAME: prints the program's own words.
 quote_pod() {
-    local log
-    log=$(pod_logs "$1" | tail -n1)
-    if [ -z "$log" ]; then
-        echo "$1 has not started; see journalctl -u kubelet."
-    else
-        echo "$1 does not stay up:"
-        cut -d' ' -f4- "$log" | grep -iE '^[EF][0-9]|error|fatal|panic|not defined|invalid' | tail -n2 | cut -c-600
-    fi
+    [ -n "$(pod_logs "$1")" ] || { echo "$1 has not started; see journalctl -u kubelet." && return; }
+    echo "$1 does not stay up:"
+    pod_logs "$1" | xargs cut -d' ' -f4- | grep -iE '^[EF][0-9]|error|fatal|panic|not defined|invalid' | uniq | tail -n2 | cut -c-600
 }
 
 # NAME. A pod that this run has replaced, and that has ended twice, will not come up.

@@ -11,6 +11,7 @@ check_controller_change() {
         ! has ETCD_DATA || look_at_etcd
         # A member that joins anew takes the cluster's keys and versions, whatever it ran.
         has outcast || check_change
+        has outcast || keep_equal_pods
         check_cluster_order
         check_cluster
     fi
@@ -39,4 +40,11 @@ list_activation() {
     list_ca_change
     step_program kubelet update_kubelet kubelet_is_stale
     step "Waiting for the control plane" await_control_plane
+}
+
+# For --reset.
+remove_controller_files() {
+    ! has ETCD_DATA || rm -rf "$ETCD_DATA"-{restore,set-aside-*,before-restore-*}
+    rm -rf "${WORK:?}"/{addons,applied,backup,backup.lock,backups.lock,before-upgrade.{new,tar},cache,etcd-initial,etcd.yaml}
+    rm -f "$WORK"/{mark,records,rolled-out,turn}
 }

@@ -26,8 +26,8 @@ list_first_boot() {
     step "Giving the administrators their rights" grant_admins
     step "Applying the add-ons, unless another controller has" apply_first_addons "has ADDONS"
     step "Waiting for the control plane" await_control_plane
-    list_commit
     step "Noting what these files list" note_listed "has ADDONS"
+    list_commit
 }
 
 list_commit() {

@@ -6,8 +6,8 @@ check_identity() {
     name=$(record_field "$before" name) role=$(record_field "$before" role)
     if is_update && [ "$name" != "$(record_field "$RECORD" name)" ]; then
         refuse "This is $name, a $role, and these are $(record_field "$RECORD" name)'s files."
-    elif is_changing role && ! has RESET; then
-        refuse "This is $name, a $role, and these files give it another role. Run install.sh --reset first."
+    elif is_changing role; then
+        refuse "This is $name, a $role, and these files give it another role. Run a $role's install.sh --reset first."
     fi
 }
 

@@ -40,6 +40,7 @@ main() {
         trap 'ended=$?; rm -rf "$RELEASE"; ((ended == 0)) || exit "${status:-1}"' EXIT
     else
         begin
+        check_identity
         [ ! -e "$WORK/pending" ] || has RESET || bash "$WORK/latest/run" go_back || true
         ! has ETCD_DATA || clear_restore
     fi

@@ -8,6 +8,19 @@ api_server_is_old() {
     ((${age:-0} > 300 * 86400))
 }
 
+# Format 1 gave the same pod another mark, which each line of FORMAT_1_MARKS follows ours with. Such a pod stays as it is
+# until it has to change, so that a newer cluster-bootstrap alone restarts nothing.
+keep_equal_pods() {
+    local name manifest marks
+    for name in $(pod_names); do
+        manifest=/etc/kubernetes/manifests/$name.yaml
+        marks="$(mark_of "$name") $(mark_in "$manifest" 2>/dev/null)" || continue
+        grep -qsxF "$marks" - "$WORK/stamps/pod-$name" <<<"${FORMAT_1_MARKS:-}" || continue
+        cp "$manifest" "$RELEASE/pods/"
+        has PLAN || echo "$marks" >"$WORK/stamps/pod-$name"
+    done
+}
+
 # NAME
 must_restart() {
     has RESTORE || has outcast && return

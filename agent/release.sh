@@ -29,10 +29,15 @@ paths_in() {
     find "$RELEASE/$1" -type f -printf '/%P\n' 2>/dev/null | sort || true
 }
 
+# FILE FILE, in content and mode
+is_same() {
+    [[ -f $1 && $(<"$1") == "$(<"$2")" && $(stat -Lc %a "$1") == "$(stat -Lc %a "$2")" ]]
+}
+
 changed_files() {
     local path
     while read -r path; do
-        [[ -f $path && $(<"$path") == "$(<"$RELEASE/files$path")" ]] || echo "$path"
+        is_same "$path" "$RELEASE/files$path" || echo "$path"
     done < <(paths_in files)
 }
 

@@ -89,7 +89,7 @@ end_run() {
     local ended=$?
     trap - EXIT
     set +e
-    [[ $RELEASE != /run/* ]] || rm -rf "$RELEASE"
+    [[ $RELEASE != /run/cluster-bootstrap.* ]] || rm -rf "$RELEASE"
     ! has RESTORE || clear_restore
     ((ended != 0)) || exit 0
     [ "${status:-1}" = 2 ] || echo "Failed at \"$title\". The log is $LOG."

@@ -75,7 +75,7 @@ let_go() {
 end_change() {
     if has ROLLBACK || has no_way_back; then
         rm -f "$WORK/previous"
-    elif ! grep -qx "DIGEST=$DIGEST" "$WORK/fallback/release.env"; then
+    elif [ "$(grep ^DIGEST= "$WORK/fallback/release.env" | tail -n1)" != "DIGEST=$DIGEST" ]; then
         set_link previous "$(realpath "$WORK/fallback")"
     fi
     let_go
@@ -114,6 +114,7 @@ load_fallback() {
 # What a killed step may have left.
 clear_leftovers() {
     rm -f /etc/kubernetes/manifests/pull-images.yaml
+    find /etc/kubernetes "$PKI" -name '.*.new' -delete
     keep_old_certificate
     ! has ETCD_DATA || clear_restore
 }

@@ -6,7 +6,7 @@ turn_holder() {
     local turn holder
     turn=$(configmaps /cluster-bootstrap-turn 2>/dev/null) || return 0
     holder=$(json_field "$turn" holder)
-    if [[ $holder != "$NAME" && " $CONTROLLERS " == *" $holder "* ]] && ((EPOCHSECONDS < $(json_field "$turn" until))); then
+    if [[ $holder != "$NAME" && " $CONTROLLERS " == *" $holder "* ]] && [ "$EPOCHSECONDS" -lt "$(json_field "$turn" until)" ]; then
         echo "$holder"
     elif ! has PLAN; then
         configmaps /cluster-bootstrap-turn -XDELETE -HContent-Type:application/json \

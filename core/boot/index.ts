@@ -4,8 +4,9 @@ import type { Settings } from "../settings/types";
 import { nodeDescriber } from "../node/describe";
 import type { Revisions } from "../node/revisions";
 import { type Machine, machinesOf, nodeMachine, poolMachine } from "../settings/machine";
-import { packer } from "./pack";
-import { script, selfUnpacking } from "./script";
+import { joined, packer } from "./pack";
+import { script } from "./script";
+import { selfUnpacking } from "./self-unpacking";
 import { userDataWriter } from "./user-data";
 
 /** Three renderings of one machine's files and steps. */
@@ -31,10 +32,10 @@ export function bootFileRenderer(settings: Settings, secrets: Secrets, revisions
         const packed = settings.bootFiles.gzip || machine.role === "worker";
         const whole = script(node, { firstBoot: false, readable: !packed });
         const firstBoot = script(node, { firstBoot: true, readable: false });
-        const gzipBase64 = pack(firstBoot);
+        const gzipBase64 = pack(firstBoot).toString("base64");
         return {
-            installScript: packed ? selfUnpacking(node, pack(whole)) : whole.join(""),
-            cloudInit: userData.cloudInit(packed ? { gzipBase64 } : { text: firstBoot.join("") }),
+            installScript: packed ? selfUnpacking(node, pack(whole)) : joined(whole),
+            cloudInit: userData.cloudInit(packed ? { gzipBase64 } : { text: joined(firstBoot) }),
             ignition: userData.ignition(gzipBase64),
         };
     }

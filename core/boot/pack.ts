@@ -1,30 +1,36 @@
 // Compression in plain JavaScript and without a time stamp: user data must not change from one computer to the next.
 import { gzipSync } from "node:zlib";
 
-/** A text in two pieces. Thousands of workers share the first. */
-export type Pieces = [shared: string, own: string];
+/** A text in pieces, each of one kind, such as keys or code. Thousands of workers share all but the last. */
+export interface Pieces {
+    shared: string[];
+    own: string;
+}
 
-/** Small blocks suit a mixture of keys and code. */
-const effort = { level: 9, memLevel: 6 } as const;
+export const joined = ({ shared, own }: Pieces) => shared.join("") + own;
+
+const effort = { level: 9, memLevel: 7 } as const;
 const gzipHeader = Buffer.from("1f8b0800000000000203", "hex");
 
-/** Gives gzip in base64. It compresses each shared piece once, and lets the own piece go on in the same stream. */
-export function packer(): (pieces: Pieces) => string {
+/** Gives gzip. It compresses the shared pieces once, each with a code of its own, and lets the last go on in the same stream. */
+export function packer(): (pieces: Pieces) => Buffer {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- It is loaded only when a boot file is read.
     const { constants, Deflate, deflateRaw } = require("pako") as typeof import("pako");
     const beginnings = new Map<string, Uint8Array[]>();
-    function beginning(shared: string): Uint8Array[] {
+    function compress(pieces: string[]): Uint8Array[] {
         const chunks: Uint8Array[] = [];
         const stream = new Deflate({ ...effort, raw: true });
         stream.onData = (chunk) => chunks.push(Buffer.from(chunk as Uint8Array));
-        stream.push(Buffer.from(shared), constants.Z_SYNC_FLUSH);
-        beginnings.set(shared, chunks);
+        for (const piece of pieces) stream.push(Buffer.from(piece), constants.Z_SYNC_FLUSH);
         return chunks;
     }
-    return ([shared, own]) => {
-        const end = deflateRaw(Buffer.from(own), { ...effort, dictionary: Buffer.from(shared).subarray(-6000) });
-        const checksumAndSize = gzipSync(shared + own, { level: 0 }).subarray(-8);
-        const stream = [gzipHeader, ...(beginnings.get(shared) ?? beginning(shared)), end, checksumAndSize];
-        return Buffer.concat(stream).toString("base64");
+    return ({ shared, own }) => {
+        const text = shared.join("");
+        const beginning = beginnings.get(text) ?? compress(shared);
+        beginnings.set(text, beginning);
+        const dictionary = Buffer.from(text).subarray(-8000);
+        const end = deflateRaw(Buffer.from(own), { level: 9, memLevel: 4, dictionary });
+        const checksumAndSize = gzipSync(text + own, { level: 0 }).subarray(-8);
+        return Buffer.concat([gzipHeader, ...beginning, end, checksumAndSize]);
     };
 }

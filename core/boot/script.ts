@@ -9,16 +9,24 @@ import type { Pieces } from "./pack";
 function put(mode: number, name: string, content: string): string {
     let end = "EOF";
     while (content.includes(end)) end += "_";
-    return `put ${mode.toString(8)} ${shellQuote(name)} <<'${end}'\n${content}${end}`;
+    return `put ${mode.toString(8)} ${shellQuote(name)} <<'${end}'\n${content}${end}\n`;
 }
+
+const isPem = ({ content }: NodeFile) => content.startsWith("-----BEGIN");
 
 const putIn = (tree: string) => perFile(({ mode, path, content }) => put(mode, tree + path, content));
 const [putFile, putWatcher] = [putIn("files"), putIn("units")];
+/** Line ends inside a key cost a controller's user data 600 bytes, so `fold` puts them back. */
+const putUnfolded = perFile((file: NodeFile) => {
+    if (/^.{65}/m.test(file.content)) return putFile(file);
+    const text = put(file.mode, `files${file.path}`, file.content.replace(/^(.{64})\n(?=[\w+/=])/gm, "$1"));
+    return text.replace(/^(.*) (<<'\w+')/, "fold -w64 $2 | $1");
+});
 const putPod = perFile((pod: NodeFile) => put(pod.mode, `pods/${podName(pod)}.yaml`, pod.content));
 
 /** Packed scripts have no room for comments and indentation. */
 function stripped(text: string): string {
-    return text.replace(/^ *(#.*\n|\n)?/gm, "");
+    return text.replace(/^ *(#(?!!).*\n|\n)?/gm, "");
 }
 
 const modulesIn = (form: (text: string) => string) =>
@@ -30,14 +38,21 @@ const modulesIn = (form: (text: string) => string) =>
     ) as Record<Module, string>;
 const modules = { whole: modulesIn(String), stripped: modulesIn(stripped) };
 
-const preamble = `set -euo pipefail
+const preamble = `${shebang}
+# shellcheck disable=SC1091
+{
+set -euo pipefail
 ((EUID == 0)) || { echo "Run this as root." >&2 && exit 1; }
 RELEASE=$(mktemp -d /run/cluster-bootstrap.XXXXXX)
 trap 'rm -rf "$RELEASE"' EXIT
-put() { mkdir -p "$(dirname "$RELEASE/$2")" && cat >"$RELEASE/$2" && chmod "$1" "$RELEASE/$2"; }`;
+put() { mkdir -p "$(dirname "$RELEASE/$2")" && cat >"$RELEASE/$2" && chmod "$1" "$RELEASE/$2"; }
+`;
 
 /** The variables that differ between the workers of a cluster. */
 const isOwn = (name: string) => /^(DIGEST|RECORD|NAME|ADDRESS|FAMILIES|CERT|KEY|CREDENTIALS|NOT_\w+)$/.test(name);
+
+/** The variables that neither a first boot reads, nor the way back to it. */
+const isForChanges = (name: string) => /^(IMAGES|PULL_POLICY|CONTROLLERS|FORMAT_1_MARKS)$/.test(name);
 
 export interface ScriptForm {
     /** Only what a first boot needs. */
@@ -51,33 +66,28 @@ export function script(node: NodeDescription, { firstBoot, readable }: ScriptFor
     const names = new Set<Module>(["run", ...node.modules, ...(firstBoot ? [] : node.changeModules)]);
     const files = node.files.filter((file) => !(firstBoot && file.scriptOnly));
     const lacksAddons = firstBoot && node.files.some((file) => file.scriptOnly && file.path.endsWith("/objects.yaml"));
-    const variables = Object.entries({ ...node.variables, ...(lacksAddons && { ADDONS: "" }) });
+    const variables = Object.entries({ ...node.variables, ...(lacksAddons && { ADDONS: "" }) }).filter(
+        ([name]) => !(firstBoot && isForChanges(name)),
+    );
     const group = (own: boolean) => assignments(Object.fromEntries(variables.filter(([name]) => isOwn(name) === own)));
     const [sharedVariables, ownVariables] = [group(false), group(true)];
     const environment = put(0o600, "release.env", `${sharedVariables}\n${ownVariables}\n`);
     const cut = environment.lastIndexOf(ownVariables);
+    const [ownFiles, sharedFiles] = [files.filter((file) => file.own), files.filter((file) => !file.own)];
     const shared = [
-        `${shebang}\n# shellcheck disable=SC1091\n{\n${preamble}`,
-        ...[...names].map((name) => modules[readable ? "whole" : "stripped"][name]),
-        ...(firstBoot ? [] : node.watchers.map(putWatcher)),
-        ...node.pods.map(putPod),
-        ...files.filter((file) => !file.own).map(putFile),
-        environment.slice(0, cut),
+        [readable ? preamble : stripped(preamble), ...[...names].map((name) => modules[readable ? "whole" : "stripped"][name])],
+        sharedFiles.filter(isPem).map(firstBoot ? putUnfolded : putFile),
+        [
+            ...(firstBoot ? [] : node.watchers.map(putWatcher)),
+            ...node.pods.map(putPod),
+            ...sharedFiles.filter((file) => !isPem(file)).map(putFile),
+            environment.slice(0, cut),
+        ],
     ];
     const own = [
         environment.slice(cut),
-        ...files.filter((file) => file.own).map(putFile),
+        ...ownFiles.map(putFile),
         `. "$RELEASE/run" ${firstBoot ? "first_boot" : 'main "$@"'}\nexit\n}\n`,
     ];
-    return [shared.join("\n"), own.join("\n")];
-}
-
-/** A script that runs the compressed one. `status` reads the digest and the record, so they stay readable. */
-export function selfUnpacking(
-    { variables: { DIGEST = "", RECORD = "" } }: NodeDescription,
-    gzipBase64: string,
-): string {
-    const lines = gzipBase64.replace(/.{1,4000}/g, "$&\n");
-    const unpack = `script=$(base64 -d <<'EOF' | gzip -d\n${lines}EOF\n) || exit 1\neval "$script"`;
-    return `${shebang}\n# shellcheck disable=SC2034\n${assignments({ DIGEST, RECORD })}\n${unpack}\n`;
+    return { shared: shared.map((parts) => parts.join("")), own: own.join("") };
 }

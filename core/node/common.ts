@@ -124,10 +124,12 @@ export function kubeletIdentity(settings: Settings, pki: Record<string, string>,
         ...(address && { FAMILIES: addressFamilies(settings) }),
     };
     const certificate = byToken ? [] : leafFiles(settings, pki, leafNames.node(machine.name));
+    // A controller shares its script with no other machine.
+    const own = machine.role === "worker";
     const bundle = pkiPath(settings, pkiFileNames.clusterBundle);
     return {
         certificate,
-        files: [...certificate, ...ownKubeletFiles(settings, machine, token)].map((file) => ({ ...file, own: true })),
+        files: [...certificate, ...ownKubeletFiles(settings, machine, token)].map((file) => ({ ...file, own })),
         variables,
         modules: when<Module>(address, "address.sh"),
         restartFor: [`${unitFolder}/kubelet.service`, nodePaths.kubeletConfig, nodeIpFile, bundle, ...credentials],

@@ -139,6 +139,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
             OWN_API: ownApi(settings),
             PATIENCE: controllersOf(settings)[0]?.name === machine.name ? 0 : 20,
             HEALTH: pods.map(({ health }) => health).join("\n"),
+            FORMAT_1_MARKS: pods.map(({ marks }) => marks).join("\n"),
             DOMAIN: settings.clusterDomainSuffix,
             DNS_IP: settings.dns.serviceIp,
             DNS_TYPE: settings.apiServer.serviceIp.includes(":") ? "AAAA" : "A",

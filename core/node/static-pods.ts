@@ -1,6 +1,5 @@
 import { staticPods } from "../control-plane";
 import type { Probe, StaticPod } from "../static-pod/pod";
-import { when } from "../data";
 import { leafPaths, nodePaths } from "../layout";
 import { certificateTable } from "../pki/table";
 import { toYaml } from "../manifest";
@@ -24,30 +23,33 @@ export interface DeliveredPod {
     image: string;
     /** A line of the agent's `HEALTH`. */
     health: string;
+    /** A line of its `FORMAT_1_MARKS`. */
+    marks: string;
 }
 
 /** The node script fills these in, from what the other members say. */
-function withPlaceholders(command: string[]): string[] {
-    const hasToken = command.some((flag) => flag.startsWith("--initial-cluster-token="));
-    return [
-        ...command.map((flag) =>
-            flag
-                .replace(/^(--initial-cluster=).*/, "$1@CLUSTER@")
-                .replace(/^(--initial-cluster-state=).*/, "$1@STATE@"),
-        ),
-        ...when(!hasToken, "--initial-cluster-token=@TOKEN@"),
-    ];
+function withPlaceholders(flag: string): string {
+    return flag.replace(/^(--initial-cluster=).*/, "$1@CLUSTER@").replace(/^(--initial-cluster-state=).*/, "$1@STATE@");
 }
 
 /**
  * A digest of the pod and its files goes into its environment, so it restarts when any of them changes. Leaves are
  * left out: all four programs read those again by themselves, as tests/lab/slow/reload.test.ts shows for each.
  */
-function deliveredPod({ name, pod, files }: StaticPod, contents: Map<string, string>): DeliveredPod {
+function deliveredPod(
+    { name, pod, files }: StaticPod,
+    contents: Map<string, string>,
+    leaves: Set<string>,
+): DeliveredPod {
     const copy = structuredClone(pod);
     const [container] = (copy.spec as { containers: [Container] }).containers;
-    if (name === "etcd") container.command = withPlaceholders(container.command);
-    const mark = `${name}-${shortDigest(JSON.stringify(copy), ...files.map((path) => contents.get(path) ?? ""))}`;
+    if (name === "etcd") container.command = container.command.map(withPlaceholders);
+    const markOf = (paths: string[]) =>
+        `${name}-${shortDigest(JSON.stringify(copy), ...paths.map((path) => contents.get(path) ?? ""))}`;
+    const [mark, format1Mark] = [markOf(files.filter((path) => !leaves.has(path))), markOf(files)];
+    if (name === "etcd" && !container.command.some((flag) => flag.startsWith("--initial-cluster-token="))) {
+        container.command.push("--initial-cluster-token=@TOKEN@");
+    }
     container.env = [...(container.env ?? []), { name: markVariable, value: mark }];
     // Without anonymous access the kubelet can only connect to the API server, but the script has a certificate.
     const probe = container.readinessProbe;
@@ -57,13 +59,14 @@ function deliveredPod({ name, pod, files }: StaticPod, contents: Map<string, str
         text: toYaml(copy),
         image: container.image,
         health: `${name} ${scheme.toLowerCase()}://${hostPort(host, port)}${path}`,
+        marks: `${mark} ${format1Mark}`,
     };
 }
 
 export function deliveredPods(settings: Settings, controller: Controller, files: NodeFile[]): DeliveredPod[] {
     const leaves = new Set(certificateTable(settings).flatMap(({ name }) => Object.values(leafPaths(settings, name))));
-    const contents = new Map(files.flatMap(({ path, content }) => (leaves.has(path) ? [] : [[path, content]])));
-    return staticPods(settings, controller).map((pod) => deliveredPod(pod, contents));
+    const contents = new Map(files.map(({ path, content }) => [path, content]));
+    return staticPods(settings, controller).map((pod) => deliveredPod(pod, contents, leaves));
 }
 
 export function podFile(name: string, text: string): NodeFile {

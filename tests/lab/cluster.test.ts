@@ -6,6 +6,7 @@ import { controllerChecks, failures, nodeChecks } from "./cis/checks";
 import { gatherFacts } from "./cis/facts";
 import { asKubelet, requestNodeCertificate } from "./credentials";
 import { busyboxImage, checkWorkload, Lab, skipWithoutLab, until, webPod } from "./harness";
+import { impatient } from "./mistakes/support";
 import { bootStandardCluster, controllers, workers } from "./standard";
 
 describe("three controllers and two workers", { skip: skipWithoutLab() }, () => {
@@ -157,8 +158,7 @@ describe("three controllers and two workers", { skip: skipWithoutLab() }, () => 
         const applying = () =>
             lab.kubectl(["get", "node/c1", "-o=jsonpath={.metadata.annotations.cluster-bootstrap/applying}"]);
         await patch([{ name: "broken", image: busyboxImage, command: ["false"] }]);
-        const impatient = lab.asset("nodes/c1/install.sh").replace(/^TIMEOUT=\d+/m, "TIMEOUT=10");
-        const { status, stdout } = await lab.node("c1").install(impatient);
+        const { status, stdout } = await lab.node("c1").install(impatient(lab.asset("nodes/c1/install.sh"), 10));
         assert.equal(status, 1, stdout);
         assert.match(stdout, /the add-ons to roll out.*\nunready DaemonSet\/kube-proxy kube-proxy-/);
         assert.notEqual(await applying(), "");

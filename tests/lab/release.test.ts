@@ -6,12 +6,16 @@ import path from "node:path";
 import { after, before, describe, it } from "node:test";
 import { parse } from "yaml";
 import { tool } from "../support/tools";
-import { Lab, skipWithoutLab, succeeded } from "./harness";
+import { underTraffic } from "./day-two/traffic";
+import { Lab, merge, skipWithoutLab, succeeded, until } from "./harness";
 import { run } from "./harness/process";
+import { apiIsReady, assertRefused, filesOf } from "./mistakes/support";
 import { checkPair, pair } from "./slow/pair";
 
 describe("a cluster of format 1", { skip: skipWithoutLab("age") }, () => {
     let lab: Lab;
+    let oldUserData;
+    const oldScripts = {};
     const step = (name, work) => it(name, () => lab.logging(work));
     const pinned = (name) => path.join(lab.folder, name);
     const description = () => parse(readFileSync(lab.descriptionFile, "utf8"));
@@ -40,16 +44,44 @@ describe("a cluster of format 1", { skip: skipWithoutLab("age") }, () => {
         }
     });
 
-    step("moves on to today's files, with the same keys and the same control plane", async () => {
+    async function rollUnderTraffic(prefix) {
+        const running = await controlPlane();
+        const { failures, requests } = await underTraffic(lab, "w1", prefix, async () => {
+            for (const name of pair) await lab.install([name]);
+        });
+        assert.deepEqual([failures, requests > 20, await controlPlane()], [[], true, running]);
+    }
+
+    step("moves on to today's files under traffic, with the same keys and the same control plane", async () => {
         const keys = () => readdirSync(pinned("assets/tls")).map((name) => lab.asset(`tls/${name}`));
-        const earlier = { keys: keys(), script: lab.asset("nodes/c1/install.sh"), running: await controlPlane() };
+        const earlier = keys();
+        for (const name of pair) oldScripts[name] = lab.asset(`nodes/${name}/install.sh`);
+        oldUserData = lab.asset("nodes/c1/cloud-init.yaml");
         await lab.up(description());
-        assert.ok(keys().join() === earlier.keys.join());
-        assert.ok(lab.asset("nodes/c1/install.sh") !== earlier.script);
-        for (const name of pair) await lab.install([name]);
-        assert.equal(await controlPlane(), earlier.running);
+        assert.ok(keys().join() === earlier.join());
+        await rollUnderTraffic("migration");
         await checkPair(lab);
         succeeded("status", await lab.cli(["status", lab.assetDir]));
+    });
+
+    step("renews its leaves with that control plane too", async () => {
+        await lab.up(merge(description(), { pki: { renewTrigger: "1" } }));
+        await rollUnderTraffic("renewal");
+    });
+
+    step("puts its files back at a boot in which its old user data overwrote them", async () => {
+        const node = lab.node("c1");
+        const before = await filesOf(node);
+        for (const file of parse(oldUserData).write_files) await node.write(file.path, file.content, file.permissions);
+        assert.notEqual(await filesOf(node), before);
+        await node.powerOff();
+        await node.powerOn();
+        await until("its API server", () => apiIsReady(lab, node));
+        assert.equal(await filesOf(node), before);
+    });
+
+    step("is not harmed by its old scripts", async () => {
+        for (const name of pair) await assertRefused(lab.node(name), oldScripts[name], /newer cluster-bootstrap/);
     });
 
     step("refuses another cluster's backup, and keeps no copy of it", async () => {

@@ -1,9 +1,11 @@
-// An operator's mistakes on three controllers and a worker. slow/mistakes.test.ts has those that need a rotation or an upgrade.
+// An operator's mistakes on three controllers and a worker. Those that need a rotation are in
+// slow/cloud-init.test.ts, and those that need an upgrade in slow/drain.test.ts.
 import assert from "node:assert/strict";
-import path from "node:path";
 import { describe } from "node:test";
-import { checkWorkload, merge, skipWithoutLab, succeeded, until } from "./harness";
+import { scriptIn } from "../support/rendered";
+import { checkWorkload, skipWithoutLab, succeeded, until } from "./harness";
 import { sharedCluster } from "./mistakes/cluster";
+import { renderExpiring } from "./mistakes/past";
 import {
     apiIsReady,
     assertRefused,
@@ -47,17 +49,19 @@ describe("a change on a node", { skip: skipWithoutLab() }, () => {
         assert.equal(await nodeNames(), "c1 c2 c3 w1");
     });
 
+    step("ignores its first user data", async () => {
+        const before = await filesOf(node("c1"));
+        await expectEnding(node("c1"), scriptIn(first.userData), 0, /^$/);
+        assert.equal(await filesOf(node("c1")), before);
+    });
+
     step("refuses a worker's script on a controller, in one sentence", async () => {
         const output = await assertRefused(node("c2"), script("w1"), /Refused/);
         assert.equal(output, "Refused, and nothing was changed. This is c2, a controller, and these are w1's files.\n");
     });
 
     step("refuses expired leaves", async () => {
-        const { lab } = cluster;
-        lab.writeDescription(merge(cluster.description, { certsValidityPeriodHours: 1, pki: { renewTrigger: "past" } }));
-        const clock = [`NODE_OPTIONS=--require ${path.join(__dirname, "../support/clock-ahead.js")}`, "CLOCK_AHEAD_HOURS=-1.01"];
-        const command = [process.execPath, path.join(__dirname, "../../dist/cli/main.js"), "up", "cluster.yaml", "--yes"];
-        await lab.runInHub(["env", ...clock, ...command], { cwd: lab.folder });
+        await renderExpiring(cluster.lab, cluster.description, -30);
         await assertRefused(node("c2"), script("c2"), /a certificate in these files expired/);
     });
 

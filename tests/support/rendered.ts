@@ -26,13 +26,17 @@ export function scriptIn(bootFile: string): string {
         const { content, encoding } = parse(bootFile).write_files.find(({ path }) => path.endsWith("/boot.sh"));
         return encoding ? gunzip(content) : content;
     }
-    const packed = /^script=\$\(base64 -d <<'EOF' \| gzip -d\n([^]*?)^EOF$/m.exec(bootFile);
-    return packed ? gunzip(packed[1]) : bootFile;
+    const [, decoder, text] = /^script=\$\((.*) <<'EOF' \| gzip -d\n([^]*?)^EOF$/m.exec(bootFile) ?? [];
+    if (decoder !== "base91") return text ? gunzip(text) : bootFile;
+    const number = (group) => [...group].reduce((sum, digit) => sum * 91 + digit.charCodeAt(0) - 33, 0);
+    const hex = text.replace(/(.{8})\n?/g, (_, group) => number(group).toString(16).padStart(13, "0"));
+    return gunzipSync(Buffer.from(hex, "hex")).toString();
 }
 
 /** The release in a boot file, by its paths: `release.env`, `agent/…`, `files/…`, `pods/…` and `units/…`. */
 export function releaseIn(bootFile: string): Record<string, { mode: number; content: string }> {
-    const entries = scriptIn(bootFile).matchAll(/^put ([0-7]+) (.*) <<'(EOF_*)'\n([^]*?)^\3$/gm);
+    const folded = (_, end, put, text) => `${put} <<'${end}'\n${text.replace(/.{64}(?=.)/g, "$&\n")}${end}`;
+    const entries = scriptIn(bootFile).replace(/^fold -w64 <<'(EOF_*)' \| (.*)\n([^]*?)^\1$/gm, folded).matchAll(/^put ([0-7]+) (.*) <<'(EOF_*)'\n([^]*?)^\3$/gm);
     const unquote = (word) => word.replace(/^\$?'(.*)'$/, "$1").replace(/\\(.)/g, "$1");
     return Object.fromEntries(
         [...entries].map(([, mode, name, , content]) => [unquote(name), { mode: parseInt(mode, 8), content }]),

@@ -2,11 +2,13 @@
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { scriptIn } from "../../support/rendered";
 import { checkWorkload, merge, until, webPod } from "../harness";
+import { assertRefused } from "../mistakes/support";
 import type { Site } from "./site";
 
 const kubeletCertificate = "/var/lib/kubelet/pki/kubelet-client-current.pem";
-const token = (script) => / token: (\S+)/.exec(script)[1];
+const token = (file) => / token: (\S+)/.exec(scriptIn(file))[1];
 
 /** The status of a request from the hub with only these credentials. */
 function statusWith({ lab }: Site, ...credentials) {
@@ -24,16 +26,6 @@ function statusWith({ lab }: Site, ...credentials) {
 }
 
 const bearer = (value) => ["-H", `Authorization: Bearer ${value}`];
-
-async function assertRefused({ lab }: Site, name, script, reason) {
-    const files = () =>
-        lab.node(name).run("find /etc/kubernetes /etc/systemd/system -type f -exec sha256sum {} + | sort");
-    const before = await files();
-    const outcome = await lab.node(name).install(script);
-    assert.equal(outcome.status, 2, outcome.stdout);
-    assert.match(outcome.stdout, reason);
-    assert.equal(await files(), before);
-}
 
 async function assertUpRefuses(site: Site, changes, reason) {
     const before = site.lab.asset("nodes/cp-1/install.sh");
@@ -79,8 +71,8 @@ async function leafSerials({ lab }: Site) {
 export async function renew(site: Site, roll = () => site.measure("Renewal", () => site.follow("Renew certificates"))) {
     const { lab } = site;
     const [ca, before] = [lab.asset("tls/ca.crt"), await leafSerials(site)];
-    // Between two files, between two pods, and after a restart that is not yet noted.
-    site.interrupt("cp-1", "deliver_files mv 2", "deliver_pods mv 2", "update_kubelet mark_fresh 1");
+    // Between two files, and after a restart that is not yet noted.
+    site.interrupt("cp-1", "activate_release mv 6", "update_kubelet mark_fresh 1");
     await roll();
     assert.equal(lab.asset("tls/ca.crt"), ca);
     const after = await leafSerials(site);
@@ -135,7 +127,8 @@ export async function rotateAuthorities(site: Site, { renewing = false } = {}) {
     const trusting = await workerState();
 
     const expired = await expireToken(site, "worker-1");
-    // With its old certificate removed, and no new one yet.
+    // Between two pods, and with the old certificate removed and no new one yet.
+    site.interrupt("cp-2", "start_api start_pod 1");
     site.interrupt("worker-1", "move_to_new_ca restart_kubelet 1");
     await besideDeadNode(site, () =>
         site.measure("CAs: sign with the new, beside a dead node", () => site.follow("Sign with the new CAs")),
@@ -145,7 +138,8 @@ export async function rotateAuthorities(site: Site, { renewing = false } = {}) {
     assert.equal(await statusWith(site, "--cert", oldAdmin), "200");
     assert.equal(await statusWith(site, ...bearer(expired)), "401");
     await site.assertSettled("worker-1");
-    await assertRefused(site, "worker-1", first, /clusterCa: these files skip a rotation phase/);
+    await assertRefused(lab.node("worker-1"), first, /These files are older/);
+    await assertRefused(lab.node("worker-1"), first, /clusterCa: these files skip a rotation phase/, ["--allow-older"]);
 
     // A controller does not drop the old CA while a node says that it is a phase behind.
     const report = (record) =>
@@ -155,8 +149,7 @@ export async function rotateAuthorities(site: Site, { renewing = false } = {}) {
     await lab.up(merge(site.description, { pki: { rotation: { clusterCa: drop } } }));
     await report(trusting);
     await assertRefused(
-        site,
-        "cp-1",
+        lab.node("cp-1"),
         lab.asset("nodes/cp-1/install.sh"),
         /worker-1 has not finished the previous phase/,
     );
@@ -200,7 +193,7 @@ export async function upgrade(site: Site) {
     await assertUpRefuses(site, { kubernetesVersion: "1.35.0" }, /kubernetesVersion/);
     await assertUpRefuses(site, { serviceCidr: "10.4.0.0/24" }, /serviceCidr/);
     await lab.up(merge(site.description, { kubernetesVersion: "1.34.3" }));
-    await assertRefused(site, "worker-1", lab.asset("nodes/worker-1/install.sh"), /Upgrade the controllers first/);
+    await assertRefused(lab.node("worker-1"), lab.asset("nodes/worker-1/install.sh"), /Upgrade the controllers first/);
 
     const { metadata, spec } = webPod("default", "tenant", {
         nodeSelector: { "kubernetes.io/hostname": "worker-1" },
@@ -232,7 +225,7 @@ export async function upgrade(site: Site) {
     assert.match(await lab.kubectl(["get", "--raw", "/version"]), /"minor": "34/);
     assert.match(await lab.kubectl(["-n", "kube-system", "get", "daemonset/kube-proxy", "-o=wide"]), /proxy:v1\.34/);
     assert.equal(readFileSync(site.file("runbooks.log"), "utf8").match(/add-ons stay as they are/g)?.length, 2);
-    await assertRefused(site, "worker-1", old, /kubernetes: minor 34 cannot become 33/);
+    await assertRefused(lab.node("worker-1"), old, /kubernetes: minor 34 cannot become 33/, ["--allow-older"]);
 }
 
 export async function grow(site: Site) {

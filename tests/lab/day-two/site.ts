@@ -1,15 +1,15 @@
 // A running lab as its operator sees it: a folder with cluster.yaml, the command, and SSH to every machine.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { text } from "node:stream/consumers";
-import { parse } from "yaml";
+import { writtenFiles } from "../../support/rendered";
 import { tool } from "../../support/tools";
 import { type Lab, merge, serveMirror, succeeded, until } from "../harness";
 import { run } from "../harness/process";
+import { memberNames } from "../mistakes/support";
 import type { Traffic } from "./client";
 import { runbook } from "./runbook";
+import { underTraffic } from "./traffic";
 
 export const machines = ["cp-1", "cp-2", "cp-3", "cp-4", "worker-1", "worker-2"];
 
@@ -116,28 +116,13 @@ export class Site {
 
     /** Runs `work` while a client on the worker goes through its local balancer. Then looks for every write so far. */
     async measure(operation, work): Promise<Result> {
-        const pid = readFileSync(this.file("worker-1/pid"), "utf8").trim();
-        const command = [process.execPath, "--import", "tsx", path.join(__dirname, "client.ts")];
-        const options = ["https://127.0.0.1:7443", this.file("assets/auth/kubeconfig"), `run${this.results.length}`];
-        const client = spawn(tool("nsenter"), ["-t", pid, "-n", ...command, ...options], {
-            stdio: ["pipe", "pipe", "inherit"],
-        });
-        const output = text(client.stdout);
-        let [started, undone] = [0, undefined];
-        try {
-            await until("the client's first write", () => this.lab.kubectl(["get", "secret", `${options[2]}-0`]));
-            started = Date.now();
-            undone = await work();
-        } finally {
-            client.stdin.end();
-        }
-        const seconds = (Date.now() - started) / 1000;
-        const traffic: Traffic = JSON.parse(await output);
+        let undone;
+        const prefix = `run${this.results.length}`;
+        const traffic = await underTraffic(this.lab, "worker-1", prefix, async () => (undone = await work()));
         this.written = undone?.keptWrites ?? [...this.written, ...traffic.written];
         const stored = await this.storedWrites();
         const result = {
             operation,
-            seconds,
             ...traffic,
             lost: this.written.filter((name) => !stored.has(name)).length,
         };
@@ -157,10 +142,8 @@ export class Site {
     /** The node's files equal those of its other rendering, and its script has nothing left to restart. */
     async assertSettled(name) {
         const node = this.lab.node(name);
-        const firstBootOnly = /\/(boot\.(sh|env)|cluster-bootstrap\.service)$/;
-        for (const { path: file, content } of parse(this.lab.asset(`nodes/${name}/cloud-init.yaml`)).write_files) {
-            if (!firstBootOnly.test(file))
-                assert.ok((await node.read(file)).toString() === content, `${file} on ${name}`);
+        for (const [file, content] of Object.entries(writtenFiles(this.lab.asset(`nodes/${name}/cloud-init.yaml`)))) {
+            assert.ok((await node.read(file)).toString() === content, `${file} on ${name}`);
         }
         const daemons = () => node.run("pgrep -x 'kubelet|containerd|etcd|kube-apiserver|kube-scheduler|haproxy'");
         const before = await daemons();
@@ -168,14 +151,7 @@ export class Site {
         assert.equal(await daemons(), before);
     }
 
-    async etcdMembers(name = "cp-1") {
-        const pki = "/etc/kubernetes/pki";
-        const tls = `--cacert ${pki}/etcd-ca-bundle.crt --cert ${pki}/etcd-maintenance.crt --key ${pki}/etcd-maintenance.key`;
-        const reply = await this.lab
-            .node(name)
-            .run(`curl -sSf ${tls} https://127.0.0.1:2379/v3/cluster/member/list -d '{}'`);
-        return JSON.parse(reply)
-            .members.map((member) => `${member.name}${member.isLearner ? " (learner)" : ""}`)
-            .sort();
+    etcdMembers(name = "cp-1") {
+        return memberNames(this.lab.node(name));
     }
 }

@@ -1,0 +1,36 @@
+// An install.sh that runs a compressed one.
+import type { NodeDescription } from "../node/part";
+import { assignments, shebang } from "../shell";
+
+/** What EC2 takes as user data. */
+const userDataLimit = 16384;
+
+/** Eight characters from "!" on for each 13 hexadecimal digits: 8% less than base64. gzip ignores the zeros that fill up. */
+function base91(data: Buffer): string {
+    const hex = Buffer.concat([data], Math.ceil(data.length / 13) * 13).toString("hex");
+    return hex.replace(/.{13}/g, (digits) => {
+        const codes: number[] = [];
+        for (let rest = parseInt(digits, 16); codes.length < 8; rest = Math.floor(rest / 91)) codes.unshift(33 + (rest % 91));
+        return String.fromCharCode(...codes);
+    });
+}
+
+const fromBase91 = String.raw`base91() {
+printf %b "$(tr -d '\n' | od -An -vtu1 -w8 | while read -r codes; do
+n=0
+for code in $codes; do ((n=n*91+code-33)); done
+printf %013x $n
+done | sed 's/../\\x&/g')"
+}
+`;
+
+/** `status` reads the digest and the record, so they stay readable. */
+export function selfUnpacking({ variables: { DIGEST = "", RECORD = "" } }: NodeDescription, gzip: Buffer): string {
+    const head = `${shebang}\n# shellcheck disable=SC2034\n${assignments({ DIGEST, RECORD })}\n`;
+    const unpack = (decoder: string, text: string) =>
+        `script=$(${decoder} <<'EOF' | gzip -d\n${text.replace(/.{1,4000}/g, "$&\n")}EOF\n) || exit 1\neval "$script"\n`;
+    const usual = head + unpack("base64 -d", gzip.toString("base64"));
+    if (usual.length <= userDataLimit || gzip.length > userDataLimit) return usual;
+    const dense = head + fromBase91 + unpack("base91", base91(gzip));
+    return dense.length <= userDataLimit ? dense : usual;
+}
