@@ -13,13 +13,13 @@ stop_everything() {
     for unit in kubelet cluster-bootstrap{,-watch,-recover,-reconciler,-backup.timer}; do
         systemctl disable --now "$unit" &>/dev/null || true
     done
-    if [ "$CRI" = containerd ] && systemctl -q is-active containerd; then
-        ctr -n k8s.io tasks ls -q | xargs -r ctr -n k8s.io tasks rm -f &>/dev/null || true
-        ctr -n k8s.io containers ls -q | xargs -r ctr -n k8s.io containers rm &>/dev/null || true
-    fi
-    systemctl disable --now "$CRI" &>/dev/null || true
     # shellcheck disable=SC2038
     find /sys/fs/cgroup -path '*kubepods*' -name cgroup.procs -exec cat {} + | xargs -r kill -KILL 2>/dev/null || true
+    # The runtime needs a moment to see that. Its records of containers hold their environments.
+    sleep 3
+    [ "$CRI" != containerd ] || ctr -n k8s.io containers ls -q | xargs -r ctr -n k8s.io containers rm &>/dev/null || true
+    systemctl disable --now "$CRI" &>/dev/null || true
+    pkill -f 'containerd-shim.* -namespace k8s.io ' || true
     systemctl stop kubepods.slice 2>/dev/null || true
     cut -d' ' -f2 /proc/mounts | grep -E '^/(var/lib/kubelet/|run/(netns/cni-|containerd/.*(k8s\.io|cri)/|containers/|calico|cilium))' |
         sort -r | xargs -r umount -l || true

@@ -96,13 +96,3 @@ end_run() {
     ! has armed || end_failed_change "$ended"
     exit "${status:-1}"
 }
-
-# What user data runs. A node that has booted ignores it.
-first_boot() {
-    begin
-    ! is_update || exit 0
-    check_leaves
-    check_role
-    run_steps list_steps
-    say Finished
-}

@@ -63,7 +63,11 @@ export interface ScriptForm {
 
 /** Bash reads the braces whole, so a script that arrives cut short does nothing. */
 export function script(node: NodeDescription, { firstBoot, readable }: ScriptForm): Pieces {
-    const names = new Set<Module>(["run", ...node.modules, ...(firstBoot ? [] : node.changeModules)]);
+    const names = new Set<Module>([
+        "run",
+        ...node.modules,
+        ...(firstBoot ? ["first-boot.sh" as const] : node.changeModules),
+    ]);
     const files = node.files.filter((file) => !(firstBoot && file.scriptOnly));
     const lacksAddons = firstBoot && node.files.some((file) => file.scriptOnly && file.path.endsWith("/objects.yaml"));
     const variables = Object.entries({ ...node.variables, ...(lacksAddons && { ADDONS: "" }) }).filter(
@@ -74,20 +78,29 @@ export function script(node: NodeDescription, { firstBoot, readable }: ScriptFor
     const environment = put(0o600, "release.env", `${sharedVariables}\n${ownVariables}\n`);
     const cut = environment.lastIndexOf(ownVariables);
     const [ownFiles, sharedFiles] = [files.filter((file) => file.own), files.filter((file) => !file.own)];
-    const shared = [
-        [readable ? preamble : stripped(preamble), ...[...names].map((name) => modules[readable ? "whole" : "stripped"][name])],
-        sharedFiles.filter(isPem).map(firstBoot ? putUnfolded : putFile),
-        [
-            ...(firstBoot ? [] : node.watchers.map(putWatcher)),
-            ...node.pods.map(putPod),
-            ...sharedFiles.filter((file) => !isPem(file)).map(putFile),
-            environment.slice(0, cut),
-        ],
+    const keys = [
+        readable ? preamble : stripped(preamble),
+        ...sharedFiles.filter(isPem).map(firstBoot ? putUnfolded : putFile),
     ];
-    const own = [
-        environment.slice(cut),
-        ...ownFiles.map(putFile),
-        `. "$RELEASE/run" ${firstBoot ? "first_boot" : 'main "$@"'}\nexit\n}\n`,
+    const code = [...names].map((name) => modules[readable ? "whole" : "stripped"][name]);
+    const settings = [
+        ...(firstBoot ? [] : node.watchers.map(putWatcher)),
+        ...node.pods.map(putPod),
+        ...sharedFiles.filter((file) => !isPem(file)).map(putFile),
     ];
-    return { shared: shared.map((parts) => parts.join("")), own: own.join("") };
+    const end = `. "$RELEASE/run" ${firstBoot ? "first_boot" : 'main "$@"'}\nexit\n}\n`;
+    const pieces = (shared: string[][], own: string[]) => ({
+        shared: shared.map((it) => it.join("")),
+        own: own.join(""),
+    });
+    // Compression looks 32 KiB back, so what names the same paths stands together.
+    return ownFiles.length === 0
+        ? pieces([keys, [...settings, environment], code], [end])
+        : pieces(
+              [
+                  [...keys.slice(0, 1), ...code],
+                  [...keys.slice(1), ...settings, environment.slice(0, cut)],
+              ],
+              [environment.slice(cut), ...ownFiles.map(putFile), end],
+          );
 }

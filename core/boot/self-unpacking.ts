@@ -10,7 +10,8 @@ function base91(data: Buffer): string {
     const hex = Buffer.concat([data], Math.ceil(data.length / 13) * 13).toString("hex");
     return hex.replace(/.{13}/g, (digits) => {
         const codes: number[] = [];
-        for (let rest = parseInt(digits, 16); codes.length < 8; rest = Math.floor(rest / 91)) codes.unshift(33 + (rest % 91));
+        for (let rest = parseInt(digits, 16); codes.length < 8; rest = Math.floor(rest / 91))
+            codes.unshift(33 + (rest % 91));
         return String.fromCharCode(...codes);
     });
 }

@@ -5,13 +5,15 @@ const { root } = require("../setup");
 
 const isLab = (file) => file.startsWith("tests/lab/");
 const isSlow = (file) => file.includes("/slow/");
+/** With it, `lab:variants` has every one of an operator's mistakes. */
+const mistakes = "tests/lab/transaction.test.ts";
 
-/** By the name of the script in package.json. Every file is in exactly one. */
+/** By the name of the script in package.json. */
 const suites = {
     test: (file) => !isLab(file) && !isSlow(file),
     "test:slow": (file) => !isLab(file) && isSlow(file),
     "test:lab": (file) => isLab(file) && !isSlow(file),
-    "lab:variants": (file) => isLab(file) && isSlow(file),
+    "lab:variants": (file) => isLab(file) && (isSlow(file) || file === mistakes),
 };
 
 /** Long files start first, so that no core idles while the last one ends. */

@@ -98,10 +98,18 @@ describe("a change on a node", { skip: skipWithoutLab() }, () => {
     });
 
     const typos = {
-        "flag of etcd": [{ etcd: { extraFlags: ["--snapshot-cuont=5"] } }, /flag provided but not defined: -snapshot-cuont/],
+        "flag of etcd": [
+            { etcd: { extraFlags: ["--snapshot-cuont=5"] } },
+            /flag provided but not defined: -snapshot-cuont/,
+        ],
         "flag of the API server": [{ kubeApiserverExtraFlags: ["--audit-log-pth=-"] }, /unknown flag: --audit-log-pth/],
         "setting of the kubelet": [
-            { kubelet: { extraConfig: "cpuManagerPolicy: static\ncpuManagerPolicyOptions: { ful-pcpus-only: 'true' }\nreservedSystemCPUs: '0'" } },
+            {
+                kubelet: {
+                    extraConfig:
+                        "cpuManagerPolicy: static\ncpuManagerPolicyOptions: { ful-pcpus-only: 'true' }\nreservedSystemCPUs: '0'",
+                },
+            },
             /ful-pcpus-only/,
         ],
     };
@@ -130,12 +138,17 @@ describe("a change on a node", { skip: skipWithoutLab() }, () => {
     });
 
     step("restarts one controller at a time, though all are started together", async () => {
-        const outputs = await Promise.all(controllers.map((name) => expectEnding(node(name), script(name), 0, /Finished/)));
+        const outputs = await Promise.all(
+            controllers.map((name) => expectEnding(node(name), script(name), 0, /Finished/)),
+        );
         const outages = outputs
             .map((output) => stepsIn(output, /^(\S+) (Stopping kube-apiserver|Committing the release)$/gm))
             .map((times) => times.map((time) => Date.parse(`2000-01-01T${time}Z`)))
             .sort(([a], [b]) => a - b);
-        assert.deepEqual(outages.map(({ length }) => length), [2, 2, 2]);
+        assert.deepEqual(
+            outages.map(({ length }) => length),
+            [2, 2, 2],
+        );
         const times = outages.flat();
         const gaps = times.slice(1).map((time, index) => (time - times[index] + 86_400_000) % 86_400_000);
         assert.ok(gaps.filter((gap) => gap > 43_200_000).length === 0, outputs.join("\n"));
@@ -156,7 +169,12 @@ describe("a change on a node", { skip: skipWithoutLab() }, () => {
             node("c1").run(`curl -sSf ${tls} https://127.0.0.1:2379/v3/cluster/member/remove -d '{"ID":"${ID}"}'`),
         );
         assert.deepEqual(await memberNames(node("c1")), ["c1", "c2"]);
-        await expectEnding(node("c3"), script("c3"), 0, /Setting etcd's data aside, since etcd has removed this member/);
+        await expectEnding(
+            node("c3"),
+            script("c3"),
+            0,
+            /Setting etcd's data aside, since etcd has removed this member/,
+        );
         assert.deepEqual(await memberNames(node("c3")), controllers);
         await node("c3").run("ls -d /var/lib/etcd-set-aside-*/wal");
     });
@@ -181,7 +199,12 @@ describe("a change on a node", { skip: skipWithoutLab() }, () => {
         await expectEnding(node("c1"), impatient(first.userData, 300), 0, /Finished/);
         assert.deepEqual(await memberNames(node("c1")), ["c1"]);
         await reconnect();
-        await expectEnding(node("c1"), script("c1"), 0, /Setting etcd's data aside, since it belongs to a second cluster/);
+        await expectEnding(
+            node("c1"),
+            script("c1"),
+            0,
+            /Setting etcd's data aside, since it belongs to a second cluster/,
+        );
         assert.deepEqual(await memberNames(node("c1")), controllers);
         assert.equal(await nodeNames(), "c1 c2 c3 w1");
         await cluster.lab.waitForNodes([...controllers, "w1"]);

@@ -36,7 +36,9 @@ export function scriptIn(bootFile: string): string {
 /** The release in a boot file, by its paths: `release.env`, `agent/…`, `files/…`, `pods/…` and `units/…`. */
 export function releaseIn(bootFile: string): Record<string, { mode: number; content: string }> {
     const folded = (_, end, put, text) => `${put} <<'${end}'\n${text.replace(/.{64}(?=.)/g, "$&\n")}${end}`;
-    const entries = scriptIn(bootFile).replace(/^fold -w64 <<'(EOF_*)' \| (.*)\n([^]*?)^\1$/gm, folded).matchAll(/^put ([0-7]+) (.*) <<'(EOF_*)'\n([^]*?)^\3$/gm);
+    const entries = scriptIn(bootFile)
+        .replace(/^fold -w64 <<'(EOF_*)' \| (.*)\n([^]*?)^\1$/gm, folded)
+        .matchAll(/^put ([0-7]+) (.*) <<'(EOF_*)'\n([^]*?)^\3$/gm);
     const unquote = (word) => word.replace(/^\$?'(.*)'$/, "$1").replace(/\\(.)/g, "$1");
     return Object.fromEntries(
         [...entries].map(([, mode, name, , content]) => [unquote(name), { mode: parseInt(mode, 8), content }]),

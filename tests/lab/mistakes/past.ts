@@ -5,7 +5,13 @@ import type { Lab } from "../harness";
 export async function renderExpiring(lab: Lab, description, seconds) {
     lab.writeDescription({ ...description, certsValidityPeriodHours: 1 });
     const preload = `NODE_OPTIONS=--require ${path.join(__dirname, "../../support/clock-ahead.js")}`;
-    const command = [process.execPath, path.join(__dirname, "../../../dist/cli/main.js"), "up", "cluster.yaml", "--yes"];
+    const command = [
+        process.execPath,
+        path.join(__dirname, "../../../dist/cli/main.js"),
+        "up",
+        "cluster.yaml",
+        "--yes",
+    ];
     await lab.runInHub(["env", preload, `CLOCK_AHEAD_HOURS=${seconds / 3600 - 1}`, ...command], { cwd: lab.folder });
     await lab.expect(description);
 }

@@ -86,6 +86,8 @@ export async function withoutPod(node: LabNode, name, work) {
 /** Drops all that these machines send to the node, until the result is called. */
 export async function cutOff(node: LabNode, others: LabNode[]) {
     const addresses = others.map(({ address }) => address).join(", ");
-    await node.run(`nft -f - <<<'table ip cut { chain input { type filter hook input priority -10; ip saddr { ${addresses} } drop; }; }'`);
+    await node.run(
+        `nft -f - <<<'table ip cut { chain input { type filter hook input priority -10; ip saddr { ${addresses} } drop; }; }'`,
+    );
     return () => node.run("nft delete table ip cut");
 }

@@ -52,7 +52,8 @@ describe("machines under the real cloud-init", { skip: skipWithoutLab("gpg") }, 
     });
 
     step("restart nothing for the script of the same files", async () => {
-        const daemons = () => Promise.all(pair.map((name) => node(name).run("pgrep -x 'kubelet|containerd|kube-apiserver'")));
+        const daemons = () =>
+            Promise.all(pair.map((name) => node(name).run("pgrep -x 'kubelet|containerd|kube-apiserver'")));
         const earlier = await daemons();
         await cluster.lab.install(pair);
         assert.deepEqual(await daemons(), earlier);
@@ -71,8 +72,10 @@ describe("machines under the real cloud-init", { skip: skipWithoutLab("gpg") }, 
         const admin = path.join(lab.folder, "old-admin.pem");
         writeFileSync(admin, lab.asset("tls/admin.crt") + lab.asset("tls/admin.key"));
         const [, token] = / token: (\S+)/.exec(scriptIn(lab.asset("pools/spot/install.sh")));
-        const ask = (...credentials) => lab.runInHub(["curl", "-sko/dev/null", "-w%{http_code}", ...credentials, `${lab.server}/api`]);
-        const answers = async () => `${await ask("--cert", admin)} ${await ask("-H", `Authorization: Bearer ${token}`)}`;
+        const ask = (...credentials) =>
+            lab.runInHub(["curl", "-sko/dev/null", "-w%{http_code}", ...credentials, `${lab.server}/api`]);
+        const answers = async () =>
+            `${await ask("--cert", admin)} ${await ask("-H", `Authorization: Bearer ${token}`)}`;
         const phase = async (phase, more = {}) => {
             await cluster.change({ pki: { rotation: { clusterCa: { generation: 2, phase } } }, ...more });
             await cluster.roll("c1");

@@ -23,7 +23,12 @@ describe("an upgrade", { skip: skipWithoutLab() }, () => {
         const template = { metadata: { labels: metadata.labels }, spec };
         await cluster.lab.apply(
             { apiVersion: "apps/v1", kind: "Deployment", metadata, spec: { selector, template } },
-            { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "strict" }, spec: { selector, minAvailable: 1 } },
+            {
+                apiVersion: "policy/v1",
+                kind: "PodDisruptionBudget",
+                metadata: { name: "strict" },
+                spec: { selector, minAvailable: 1 },
+            },
         );
         await kubectl("rollout", "status", "deployment/tenant");
         const [pod, files] = [await tenants(), await filesOf(node("w1"))];

@@ -22,7 +22,10 @@ describe("installing", { skip: skipWithoutLab("tinyproxy", "gpg") }, () => {
             writeFileSync(sums, "0".repeat(64));
             const refused = await controller.install(lab.asset("nodes/c1/install.sh"));
             assert.equal(refused.status, 1);
-            assert.match(refused.stdout, /kubelet has the wrong checksum[^]*Failed at "Downloading programs". The log is \/var\/log\//);
+            assert.match(
+                refused.stdout,
+                /kubelet has the wrong checksum[^]*Failed at "Downloading programs". The log is \/var\/log\//,
+            );
             assert.equal((await controller.attempt("command -v kubelet")).stdout, "");
 
             writeFileSync(sums, right);

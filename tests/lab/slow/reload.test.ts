@@ -44,11 +44,21 @@ describe("after a renewal, once the old leaves have expired", { skip: skipWithou
 
     step("the API server shows its new leaf to an extension server", async () => {
         const { lab } = cluster;
-        const log = lab.serve("extension", [process.execPath, "-e", extensionServer, path.join(lab.assetDir, "tls/admin")]);
+        const log = lab.serve("extension", [
+            process.execPath,
+            "-e",
+            extensionServer,
+            path.join(lab.assetDir, "tls/admin"),
+        ]);
         const service = { name: "extension", namespace: "default" };
         const served = { group: "lab.invalid", version: "v1", groupPriorityMinimum: 1, versionPriority: 1 };
         await lab.apply(
-            { apiVersion: "v1", kind: "Service", metadata: service, spec: { type: "ExternalName", externalName: hubAddress } },
+            {
+                apiVersion: "v1",
+                kind: "Service",
+                metadata: service,
+                spec: { type: "ExternalName", externalName: hubAddress },
+            },
             {
                 apiVersion: "apiregistration.k8s.io/v1",
                 kind: "APIService",
