@@ -7,6 +7,7 @@ import { bootFileAssets, checkBootFileSizes } from "../../core/boot";
 import { issueSecrets } from "../../core/pki/issue";
 import { checkArguments, resolveSettings } from "../../core/validate";
 import { declaredArguments, splitDoc } from "../../scripts/generate/declarations";
+import { apt, commonExamples } from "../support/argument-examples";
 import { dualStack, everything, externalEtcd, minimal } from "../support/clusters";
 import { changed } from "../support/descriptions";
 
@@ -19,10 +20,8 @@ const clusters = {
 };
 
 const recipient = everything.etcd.backup.recipient;
-const backup = { "etcd.backup.recipient": recipient };
 const oidc = { "apiServer.oidc": everything.apiServer.oidc };
 const calico = { cni: "calico", cniVersion: "3.32.1" };
-const apt = { "install.runtime": "apt", "install.repository": { url: "https://a.example.com", suite: "stable" } };
 const taint = { key: "a", effect: "NoSchedule" };
 const trust = { generation: 2, phase: "trust" };
 const files = { caFile: "/etc/etcd/ca.crt", certFile: "/etc/etcd/a.crt", keyFile: "/etc/etcd/a.key" };
@@ -48,6 +47,7 @@ function changesWith(own) {
         [`${owner}.tokenGeneration`]: [2],
     });
     return {
+        ...commonExamples,
         kubernetesVersion: ["1.35.0"],
         cni: ["cilium"],
         cniVersion: ["3.32.4", calico],
@@ -56,16 +56,12 @@ function changesWith(own) {
         nodeCidrs: [["10.0.1.0/24"], { "proxy.url": "http://a:3128" }],
         nodeCidrMaskSizeIpv4: [25],
         nodeCidrMaskSizeIpv6: [68, { podCidr: dualStack.podCidr }],
-        imageRegistry: ["registry.example.com"],
-        extraManifests: [{ a: "{apiVersion: v1, kind: Namespace, metadata: {name: a}}" }],
         "nodes.a.role": ["controller", { "nodes.a.address": "10.0.1.12" }],
         "nodes.a.address": ["10.0.1.21"],
         ...marks("nodes.a"),
         ...marks("pools.a"),
-        "pki.keyAlgorithm": ["RSA"],
         "pki.caValidityHours": [9000, { "pki.rotation.clusterCa": trust }],
         "pki.earlyRenewalHours": [4000],
-        "pki.renewTrigger": ["today"],
         "pki.existing.clusterCa": [pair(own.clusterCa.active)],
         "pki.existing.etcdCa": [pair(own.etcdCa.active)],
         "pki.existing.frontProxyCa": [pair(own.frontProxyCa.active), { enableAggregation: true }],
@@ -89,19 +85,9 @@ function changesWith(own) {
             Object.keys(files).map((key) => [`etcd.credentials.${key}`, ["/etc/etcd/other", onDisk]]),
         ),
         "etcd.prefix": ["/a"],
-        "etcd.clientPort": [12379],
-        "etcd.localProxyPort": [7379],
         "etcd.extraFlags": [["--log-level=warn"]],
         "etcd.backup.recipient": [recipient],
-        "etcd.backup.schedule": ["hourly", backup],
-        "etcd.backup.keep": [3, backup],
-        "etcd.backup.directory": ["/srv/backups", backup],
-        "etcd.backup.hook": [["ship"], backup],
-        "apiServer.bindPort": [8443],
-        "apiServer.localProxyPort": [7443],
         "apiServer.authorizationModes": [["RBAC", "Node"]],
-        "apiServer.serviceAccountIssuers": [["https://a.example.com"]],
-        "apiServer.auditPolicy": ["{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"],
         "apiServer.oidc.issuerUrl": ["https://b.example.com", oidc],
         ...Object.fromEntries(
             ["clientId", "usernameClaim", "usernamePrefix", "groupsClaim", "groupsPrefix"].map((key) => [
@@ -111,51 +97,19 @@ function changesWith(own) {
         ),
         "apiServer.oidc.caCert": [own.clusterCa.active.cert, oidc],
         "controllerManager.extraFlags": [["--v=2"]],
-        "scheduler.extraFlags": [["--v=2"]],
-        "dns.serviceIp": ["10.3.0.53"],
-        "dns.upstreamServers": [["10.0.0.2"]],
-        "dns.validationChecks": [["example.com"]],
         "proxy.url": ["http://a:3128"],
         "proxy.noProxy": [["b"], { "proxy.url": "http://a:3128" }],
         "kubeProxy.enabled": [false],
-        "kubeProxy.mode": ["nftables"],
-        "kubeProxy.conntrackMaxPerCore": [0],
-        "runtime.cri": ["crio"],
         "runtime.default": ["crun", { "runtime.enabled": ["runc", "crun"], "install.runtime": "image" }],
         "runtime.enabled": [["runc", "crun"], { "install.runtime": "image" }],
-        "runtime.registryMirrors": [{ "docker.io": ["https://a.example.com"] }],
-        "runtime.cgroupDriver": ["cgroupfs"],
-        "runtime.pullPolicy": ["Always"],
         "runtime.extraConfig": ["oom_score = -1"],
-        "kubelet.servingCertificates": [true],
         "kubelet.extraConfig": ["maxPods: 200"],
-        "host.kernelModules": [["ip_vs"]],
-        "host.sysctls": [{ "vm.swappiness": "1" }],
-        "host.disableIpv6": [true],
-        "host.hostsEntries": [[{ ip: "10.0.1.5", names: ["a"] }]],
-        "host.ntpServers": [["a"]],
-        "host.resolvConf": ["/etc/own.conf"],
-        "host.adminUser": ["ubuntu"],
-        "host.startupTimeoutSeconds": [60],
-        "install.kubernetes": ["image"],
-        "install.runtime": ["apt"],
-        "install.mirror": ["https://a.example.com"],
-        "install.repository.url": ["https://b.example.com", apt],
         "install.repository.signingKey": [pgp, apt],
-        "install.repository.suite": ["other", apt],
-        "install.repository.components": [["other"], apt],
-        "install.versions": [{ runc: "1.3.0" }],
-        "install.checksums": [{ "runc-amd64": "a".repeat(64) }],
         ...Object.fromEntries(
             ["certificates", "work", "log", "binaries"].map((key) => [`paths.${key}`, ["/srv/other"]]),
         ),
-        "joining.tokenLifetimeHours": [24],
         "joining.tokenGeneration": [2],
-        "bootFiles.gzip": [true],
-        "bootFiles.addons": [false],
         "bootFiles.maxBytes": [100],
-        "kubeadm.enabled": [true],
-        "kubeadm.skipPhases": [["preflight"], { "kubeadm.enabled": true }],
     };
 }
 

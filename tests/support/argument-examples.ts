@@ -1,0 +1,60 @@
+import { everything } from "./clusters";
+
+const backup = { "etcd.backup.recipient": everything.etcd.backup.recipient };
+export const apt = {
+    "install.runtime": "apt",
+    "install.repository": { url: "https://a.example.com", suite: "stable" },
+};
+
+/**
+ * A value that is not the argument's default, and what else has to be set for it to make sense. Each serves both
+ * core/effects.test.ts and core/validate/changes/examples.ts, which have the arguments that need one value for each.
+ */
+export const commonExamples = {
+    imageRegistry: ["registry.example.com"],
+    extraManifests: [{ a: "{apiVersion: v1, kind: Namespace, metadata: {name: a}}" }],
+    "pki.keyAlgorithm": ["RSA"],
+    "pki.renewTrigger": ["today"],
+    "etcd.clientPort": [12379],
+    "etcd.localProxyPort": [7379],
+    "etcd.backup.schedule": ["hourly", backup],
+    "etcd.backup.keep": [3, backup],
+    "etcd.backup.directory": ["/srv/backups", backup],
+    "etcd.backup.hook": [["ship"], backup],
+    "apiServer.bindPort": [8443],
+    "apiServer.localProxyPort": [7443],
+    "apiServer.serviceAccountIssuers": [["https://a.example.com"]],
+    "apiServer.auditPolicy": ["{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"],
+    "scheduler.extraFlags": [["--v=2"]],
+    "dns.serviceIp": ["10.3.0.53"],
+    "dns.upstreamServers": [["10.0.0.2"]],
+    "dns.validationChecks": [["example.com"]],
+    "kubeProxy.mode": ["nftables"],
+    "kubeProxy.conntrackMaxPerCore": [0],
+    "runtime.cri": ["crio"],
+    "runtime.registryMirrors": [{ "docker.io": ["https://a.example.com"] }],
+    "runtime.cgroupDriver": ["cgroupfs"],
+    "runtime.pullPolicy": ["Always"],
+    "kubelet.servingCertificates": [true],
+    "host.kernelModules": [["ip_vs"]],
+    "host.sysctls": [{ "vm.swappiness": "1" }],
+    "host.disableIpv6": [true],
+    "host.hostsEntries": [[{ ip: "10.0.1.5", names: ["a"] }]],
+    "host.ntpServers": [["a"]],
+    "host.resolvConf": ["/etc/own.conf"],
+    "host.adminUser": ["ubuntu"],
+    "host.startupTimeoutSeconds": [60],
+    "install.kubernetes": ["image"],
+    "install.runtime": ["apt"],
+    "install.mirror": ["https://a.example.com"],
+    "install.repository.url": ["https://b.example.com", apt],
+    "install.repository.suite": ["other", apt],
+    "install.repository.components": [["other"], apt],
+    "install.versions": [{ runc: "1.3.0" }],
+    "install.checksums": [{ "runc-amd64": "a".repeat(64) }],
+    "joining.tokenLifetimeHours": [24],
+    "bootFiles.gzip": [true],
+    "bootFiles.addons": [false],
+    "kubeadm.enabled": [true],
+    "kubeadm.skipPhases": [["preflight"], { "kubeadm.enabled": true }],
+};
