@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterBootstrapArgs } from "../core/arguments";
 import { checkExistingPki } from "../core/validate/existing-keys";
-import { type CheckedArguments, isUnder, isWorkerAddress, withKnownRoots } from "../core/deployment/arguments";
+import { type CheckedArguments, isWorkerAddress, withKnownRoots } from "../core/deployment/arguments";
 import type { Findings, Problem } from "../core/problems";
 import { argumentSchema } from "../core/settings/schema";
 import { memberOf, type Schema, traitsOf } from "../core/settings/traits";
