@@ -178,7 +178,7 @@ for (const [title, [changes, base]] of Object.entries(cases)) {
 }
 
 it("the agent passes shellcheck", { skip }, () => {
-    const files = readdirSync(agentFolder);
+    const files = readdirSync(agentFolder).filter((name) => !name.startsWith("."));
     assert.ok(files.includes("run"));
     assertAccepted("shellcheck", files, { cwd: agentFolder });
 });
