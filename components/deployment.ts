@@ -50,12 +50,12 @@ function createChildren(name: string, args: Arguments, parent: pulumi.Resource) 
         const [input, folder] = [issuerInput(resolved), ClusterFolder.of(resolved)];
         warn(resolved.warnings);
         warn(folder?.checkArguments(resolved, input));
-        return { resolved, input, folder, manifests: once(() => publicManifests(resolved.settings)) };
+        const manifests = once(() => publicManifests(resolved.settings));
+        createManifestGroups(name, shape, groupTexts(resolved, manifests), parent);
+        return { resolved, input, folder, manifests };
     });
     const input = withArguments.then((stage) => stage.input);
     const issued = createPki(name, shape, input, parent);
-    const texts = withArguments.then(({ resolved, manifests }) => groupTexts(resolved, manifests));
-    createManifestGroups(name, shape, texts, parent);
 
     const withKeys = Promise.all([withArguments, issued.keys]).then(([stage, keys]) => {
         const available = availableFrom(stage.resolved, keys);
@@ -73,11 +73,9 @@ function createChildren(name: string, args: Arguments, parent: pulumi.Resource) 
         warn(keyWarnings(available.settings, available.keys, new Date()));
         inform(parent, leavesNotice(available));
         if (!pulumi.runtime.isDryRun()) warn(folder?.write(rendering));
-        inform(machines, folder?.changes(available));
+        inform(createMachines(name, shape, available, parent), folder?.changes(available));
         return rendering;
     });
-    const available = rendered.then((rendering) => rendering.available);
-    const machines: pulumi.Resource = createMachines(name, shape, available, parent);
 
     return { resolved: withArguments.then((stage) => stage.resolved), keyResources: issued.resources, rendered };
 }

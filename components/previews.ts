@@ -1,4 +1,6 @@
 // Children that hold nothing. They exist for their inputs, of which a preview shows the changes.
+// They take plain values, once the guards have passed: a component whose input fails never gets its URN, and an inline
+// program then waits for it for ever.
 import * as pulumi from "@pulumi/pulumi";
 import { mapMarks } from "../core/changes/marks";
 import type { Available } from "../core/deployment/available";
@@ -22,11 +24,11 @@ const groupTypes: Record<ManifestGroup, string> = {
 export function createManifestGroups(
     name: string,
     shape: Settings,
-    texts: Promise<Partial<Record<ManifestGroup, string>>>,
+    texts: Partial<Record<ManifestGroup, string>>,
     parent: pulumi.Resource,
 ): void {
     for (const group of manifestGroups(shape)) {
-        const manifests = outputOf(texts.then((all) => all[group]));
+        const manifests = outputOf(texts[group]);
         new pulumi.ComponentResource(groupTypes[group], `${name}-${group}`, { manifests }, { parent });
     }
 }
@@ -39,12 +41,9 @@ const inputOf = (marks: ShownMarks) =>
 export function createMachines(
     name: string,
     shape: Settings,
-    available: Promise<Available>,
+    available: Available,
     parent: pulumi.Resource,
 ): pulumi.Resource {
-    const inputs = Object.entries(shownMarks(shape)).map(([title, marksOf]) => [
-        title,
-        available.then(marksOf).then(inputOf),
-    ]);
+    const inputs = Object.entries(shownMarks(shape)).map(([title, marksOf]) => [title, inputOf(marksOf(available))]);
     return new pulumi.ComponentResource(types.machines, `${name}-machines`, Object.fromEntries(inputs), { parent });
 }

@@ -5,7 +5,7 @@ import { recovery } from "../state/losses";
 export const stopped = "The engine was stopped. Run the command again to finish.";
 
 /** The engine's own remarks on a failure, which add nothing to its cause. */
-const noise = /^(update|preview|destroy) failed$|failed to run program|One or more errors occurred/;
+const noise = /^(update|preview|destroy) (failed|cancell?ed)$|failed to run program|One or more errors occurred/;
 
 /** The API's message also quotes all that Pulumi printed, which may be the state's secrets. */
 function complaintsIn(message: string): string {

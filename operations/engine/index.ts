@@ -16,6 +16,8 @@ import { withSurroundings } from "./surroundings";
 /** The folder of our own provider plugin, from the bundle in dist/cli. */
 const pluginFolder = path.resolve(__dirname, "../../provider/bin");
 const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** How long an engine that has reported an error gets to end by itself. */
+const failureGraceMs = 3000;
 
 /** The project is made anew for each command, so the state folder never holds a path into this package. */
 function writeProject(workDir: string, { salt }: StateFolder): void {
@@ -119,6 +121,9 @@ export class Engine {
             const step = event.resOutputsEvent?.metadata;
             if (step?.new?.custom && step.op !== "same") this.state.keysStored();
             progress.onEvent(event);
+            // After an error, an inline program can wait for ever for a resource that was never registered.
+            if (event.diagnosticEvent?.severity === "error")
+                setTimeout(() => this.abort.abort(), failureGraceMs).unref();
         };
         return { onEvent, color: "never", signal: this.abort.signal } as const;
     }

@@ -15,7 +15,7 @@ function clean(message: string): string {
     return message
         .replace(/<\{%.*?%\}>/g, "")
         .replace(/^\s+at .*\n?/gm, "")
-        .replace(/^(error: )?(error serializing property "\w+": )?(Unhandled exception: )?(\w*Error: )?/, "")
+        .replace(/^((error|error serializing property "[^"]+"|Unhandled exception|\w*Error): )+/, "")
         .trim();
 }
 

@@ -21,6 +21,9 @@ export function startCommand(args, { cwd, env = {}, answer = undefined, detached
         cwd,
         env: { ...Object.fromEntries(inherited), ...noExtraAuthorities, ...env },
         detached,
+        // A command that hangs must fail its test. SIGTERM would make it end with the very error that is expected.
+        timeout: 240_000,
+        killSignal: "SIGKILL",
     });
     const result = { status: null, stdout: "", stderr: "" };
     child.stderr.on("data", (text) => (result.stderr += text));
