@@ -4,145 +4,26 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { before, describe, it } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Project, refused, succeeded } from "../support/command";
-import { contentsOf, scratchFolder } from "../support/folders";
+import { contentsOf, modeOf, scratchFolder } from "../support/folders";
+import { change, engineOf, entries, gates, locks, processesOf } from "../support/held-update";
+import { rootsOf, startHeld, stored, until } from "../support/held-update";
 import { skipWithoutSmallDisk, smallDisk } from "../support/small-disk";
 import { skipWithout } from "../support/tools";
 
-const roots = ["ca.key", "etcd-ca.key", "service-account.key", "encryption-config.yaml"];
-const rootsOf = (project) => roots.map((file) => project.read(`assets/tls/${file}`));
-const change = { apiServersExternal: ["new.example.org"], networkMtu: 1400 };
-
-function procFile(pid, name) {
-    try {
-        return fs.readFileSync(`/proc/${pid}/${name}`, "utf8");
-    } catch {
-        return "";
-    }
-}
-
-/** The processes whose environment names this project's home, which are all that its commands started. */
-function processesOf(project) {
-    return fs
-        .readdirSync("/proc")
-        .filter((pid) => /^\d+$/.test(pid) && procFile(pid, "environ").includes(`=${project.home}\0`));
-}
-
-const engineOf = (project) => processesOf(project).find((pid) => procFile(pid, "cmdline").includes("--client"));
-
-/** Calls that an update cannot get past until it is released, so that it cannot finish however late a test looks. */
-const gates = {
-    readingState: { call: "fs.readdirSync", argument: "\\.cluster-bootstrap$" },
-    makingStack: { call: "fs.renameSync", argument: "\\.new-passphrase$" },
-    startingEngine: { call: "child_process.spawn", argument: "^up,", at: 1 },
-    signing: { call: "crypto.sign", argument: "", program: "pulumi-resource" },
-    staging: { call: "fs.writeFileSync", argument: "\\.assets-writer[^/]*/1$" },
-    movingIn: { call: "fs.renameSync", argument: "\\.assets-writer[^/]*/1$" },
-    finishing: { call: "fs.rmSync", argument: "/cluster-bootstrap-\\w{8}-[\\w-]+$" },
-};
-
-function startHeld(project, gate) {
-    const folder = scratchFolder();
-    const env = {
-        NODE_OPTIONS: `-r "${path.join(__dirname, "../support/hold.js")}"`,
-        HOLD: JSON.stringify({ ...gate, folder }),
-    };
-    return {
-        ...project.start(["up", "cluster.yaml", "--yes"], { detached: true, env }),
-        isHeld: () => fs.existsSync(path.join(folder, "held")),
-        release: () => fs.writeFileSync(path.join(folder, "released"), ""),
-    };
-}
-
-async function until(condition, what) {
-    for (const deadline = Date.now() + 120_000; !condition(); await sleep(5)) assert.ok(Date.now() < deadline, what);
+/** The log holds keys in the clear. From Pulumi 3.206 on, the API takes the events over a socket instead. */
+function assertEngineLogIsPrivate(project) {
+    const command = fs.readFileSync(`/proc/${engineOf(project)}/cmdline`, "utf8").split("\0");
+    const log = command[command.indexOf("--event-log") + 1];
+    if (log.startsWith("tcp:")) return assert.match(log, /127\.0\.0\.1/);
+    const [folder] = path.relative(project.home, log).split(path.sep);
+    assert.match(folder, /^cluster-bootstrap-/);
+    assert.deepEqual([modeOf(path.join(project.home, folder)), modeOf(log)], [0o700, 0o600]);
 }
 
 describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () => {
     const base = new Project();
-    const locks = ".cluster-bootstrap/.pulumi/locks/organization/cluster-bootstrap/cluster";
     before(async () => succeeded(await base.up()));
-
-    // Moments are events on the disk rather than times, so they fall in the same places on any machine.
-    const entries = (project, dir) => (fs.existsSync(project.at(dir)) ? fs.readdirSync(project.at(dir)) : []);
-    const stored = (project) => (fs.existsSync(project.at(project.checkpoint)) ? project.read(project.checkpoint) : "");
-    const moments = {
-        "the state folder is taken": [
-            gates.readingState,
-            (p) => entries(p, ".cluster-bootstrap").some((name) => name.startsWith(".in-use")),
-        ],
-        "the engine starts": [gates.staging, (p) => engineOf(p) !== undefined],
-        "the engine has its lock": [gates.staging, (p) => entries(p, locks).length > 0],
-        "the state is first saved": [
-            gates.staging,
-            (p, was) => stored(p) !== was.state && stored(p).includes('"latest"'),
-        ],
-        "an operation is pending": [gates.signing, (p) => p.isHeld() && stored(p).includes("pending_operations")],
-        "the keys are stored": [
-            gates.staging,
-            (p) => /index:Keys[^]*new.example.org/.test(stored(p)) && !stored(p).includes("pending_operations"),
-        ],
-        "the assets are being staged": [
-            gates.staging,
-            (p) => p.isHeld() && entries(p, "assets").some((name) => name.startsWith(".assets-writer")),
-        ],
-        "the assets are being moved in": [
-            gates.movingIn,
-            (p, was) => p.isHeld() && p.read("assets/.assets.json") !== was.record,
-        ],
-        "the history is written": [gates.finishing, (p, was) => entries(p, was.history).length > was.updates],
-        "the engine has unlocked": [
-            gates.finishing,
-            (p, was) => entries(p, was.history).length > was.updates && entries(p, locks).length === 0,
-        ],
-    };
-    Object.entries(moments).forEach(([moment, [gate, reached]], index) => {
-        for (const isFirst of [true, false]) {
-            const alone = (index + Number(isFirst)) % 2 === 0;
-            it(`recovers from a kill of the command${alone ? "" : " and the engine"} in a ${isFirst ? "first" : "later"} update when ${moment}`, async () => {
-                const project = isFirst ? new Project() : base.copy();
-                project.describe(change);
-                const history = ".cluster-bootstrap/.pulumi/history/cluster-bootstrap/cluster";
-                const old = project.assets();
-                const was = {
-                    state: stored(project),
-                    record: old[".assets.json"],
-                    history,
-                    updates: entries(project, history).length,
-                };
-                const { child, done, isHeld, release } = startHeld(project, gate);
-                try {
-                    await until(() => child.exitCode !== null || reached({ ...project, isHeld }, was), moment);
-                } finally {
-                    if (child.exitCode === null) process.kill(alone ? child.pid : -child.pid, "SIGKILL");
-                    release();
-                }
-                const killed = await done;
-                assert.equal(child.signalCode, "SIGKILL", killed.stderr);
-                assert.equal(killed.stdout, "", "the update had not finished");
-
-                const left = Object.entries(project.assets()).filter(([file]) => !file.startsWith(".assets"));
-                const storedCa = /-----BEGIN CERTIFICATE-----\\n([^\\]+)/.exec(stored(project))?.[1];
-                assert.doesNotMatch(succeeded(await project.up()).stderr, /warning: (?!networkMtu: was)/);
-                for (const dir of [project.home, project.at(".cluster-bootstrap")])
-                    assert.ok(!Object.values(contentsOf(dir)).join().includes("PRIVATE KEY"), `no key in ${dir}`);
-                const now = project.assets();
-                for (const [file, text] of left)
-                    assert.ok(text === old[file] || text === now[file], `${file} is whole`);
-                if (storedCa)
-                    assert.ok(
-                        Object.values(now).some((text) => text.includes(storedCa)),
-                        "stored keys are kept",
-                    );
-                if (!isFirst) assert.deepEqual(rootsOf(project), rootsOf(base));
-                assert.match(now["auth/kubeconfig"], /new.example.org/);
-                assert.deepEqual(Object.keys(now), Object.keys(base.assets()));
-                assert.ok(!stored(project).includes("pending_operations"));
-                await until(() => processesOf(project).length === 0, "no process stays behind");
-            });
-        }
-    });
 
     it("recovers from a kill while the stack is made, whether or not its checkpoint was written", async () => {
         const project = new Project();
@@ -186,6 +67,7 @@ describe("up under faults", { skip: skipWithout("pulumi"), concurrency: 2 }, () 
         const { child, done, isHeld, release } = startHeld(project, gates.staging);
         try {
             await until(() => child.exitCode !== null || isHeld(), "the first is under way");
+            assertEngineLogIsPrivate(project);
             refused(await project.up(), new RegExp(`is in use by process ${child.pid}. Wait`));
         } finally {
             release();

@@ -1,0 +1,2 @@
+// The kills at all other moments.
+import "../kills.test";
