@@ -42,6 +42,12 @@ list_activation() {
     step "Waiting for the control plane" await_control_plane
 }
 
+# It only lets go of what the change holds.
+end_without_way_back() {
+    bash "$RELEASE/run" go_back
+    echo "There is no way back, since $no_way_back. Mend the cause, and run the script again."
+}
+
 # For --reset.
 remove_controller_files() {
     ! has ETCD_DATA || rm -rf "$ETCD_DATA"-{restore,set-aside-*,before-restore-*}

@@ -43,10 +43,10 @@ remove_files() {
     ! has ADMIN_USER || take_admin_kubeconfig
     rm -rf /etc/systemd/system/cluster-bootstrap* /etc/sysctl.d/89-kubernetes.conf /run/cluster-bootstrap.* /var/log/pods
     # One of these may be a disk of its own, which is emptied and stays.
-    find /etc/kubernetes /etc/cni/net.d /var/lib/{kubelet,cni,calico} ${ETCD_DATA:+"$ETCD_DATA"} -xdev -delete 2>/dev/null || true
+    find /etc/kubernetes /etc/cni/net.d/*{calico,cilium}* /var/lib/{kubelet,cni,calico} ${ETCD_DATA:+"$ETCD_DATA"} -xdev -delete 2>/dev/null || true
     ! has OWN_API || remove_controller_files
     # The folder may hold the user's files too.
     rm -rf "${WORK:?}"/{releases,current,previous,latest,fallback,pending,record,stamps,lock,cordoned,optional-files,download,boot.sh}
     systemctl daemon-reload
-    has OWN_API || say "If the cluster still has this Node, delete it: kubectl delete node $NAME"
+    has OWN_API || say "Now run: kubectl delete node $NAME"
 }

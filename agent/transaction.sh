@@ -90,8 +90,7 @@ end_failed_change() {
     (($1 < 128)) || { echo "The node goes back by itself." && return; }
     state=$(<"$WORK/pending")
     if [ ! -e "$WORK/fallback" ]; then
-        bash "$RELEASE/run" go_back
-        echo "There is no way back, since ${no_way_back?}. Mend the cause, and run the script again."
+        end_without_way_back
     elif ! bash "$RELEASE/run" go_back; then
         echo "The earlier files are back, but the node is not healthy."
     elif [ "$state" = activated ]; then

@@ -81,7 +81,7 @@ describe("a cluster of format 1", { skip: skipWithoutLab("age") }, () => {
     });
 
     step("is not harmed by its old scripts", async () => {
-        for (const name of pair) await assertRefused(lab.node(name), oldScripts[name], /newer cluster-bootstrap/);
+        for (const name of pair) await assertRefused(lab.node(name), oldScripts[name], /format: 2 cannot become 1/);
     });
 
     step("refuses another cluster's backup, and keeps no copy of it", async () => {

@@ -14,7 +14,7 @@ describe("an upgrade", { skip: skipWithoutLab() }, () => {
     step("ends its drain with the script when a budget blocks it, and names the pod and the budget", async () => {
         await cluster.boot(["c1"], ["w1"]);
         await cluster.change({ kubernetesVersion: "1.34.3" });
-        await node("c1").supplyKubernetes("1.34.3");
+        await Promise.all([node("c1").supplyKubernetes("1.34.3"), node("w1").loadImages()]);
         await cluster.roll("c1");
 
         const onWorker = { nodeSelector: { "kubernetes.io/hostname": "w1" }, tolerations: [] };
