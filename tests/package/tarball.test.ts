@@ -27,7 +27,7 @@ describe("the tarball", () => {
     it("passes attw", () => sh(`"${devProgram("attw")}" --no-definitely-typed *.tgz`, { cwd }));
 
     it("holds the types and these files, and nothing else", () => {
-        const types = /^dist\/(index|(core|components|formats|provider|cli)\/.+)\.d\.ts$/;
+        const types = /^dist\/(index|(core|components|formats|provider|cli|api|operations|storage|stack)\/.+)\.d\.ts$/;
         const others = Object.keys(files).filter((file) => !types.test(file));
         assert.deepEqual(others.sort(), [
             "LICENSE",
@@ -65,7 +65,7 @@ describe("the tarball", () => {
         for (const file of reached) {
             for (const [, name] of files[file].matchAll(/(?:from |import\()"([^"]+)"/g)) {
                 const target = path.join(path.dirname(file), name);
-                if (!name.startsWith(".")) packages.add(name);
+                if (!name.startsWith(".")) packages.add(/^(@[^/]+\/)?[^/]+/.exec(name)[0]);
                 else reached.add(`${target}.d.ts` in files ? `${target}.d.ts` : `${target}/index.d.ts`);
             }
         }

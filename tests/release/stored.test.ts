@@ -7,6 +7,7 @@ import { verifyLeaves } from "../support/certificates";
 import { Project, succeeded } from "../support/command";
 import { repository, TestStack, tlsIssuerTools } from "../support/engine";
 import { contentsOf } from "../support/folders";
+import { scriptIn } from "../support/rendered";
 import { skipWithout } from "../support/tools";
 import { storedProgram, unpack } from "./stored";
 
@@ -62,7 +63,13 @@ describe("the command's folders of the release", { concurrency: 2, skip: skipWit
         return { project, before };
     }
 
-    test("keep every key through an update", () => updated("command"));
+    test("keep every key through an update, and the new scripts know the pods that run", async () => {
+        const { project, before } = await updated("command");
+        const [old, now] = [before, project.assets()].map((files) => scriptIn(files["nodes/cp-1/install.sh"]));
+        const running = [...old.matchAll(/name: CLUSTER_BOOTSTRAP_POD\n *value: (\S+)/g)].map(([, mark]) => mark);
+        const known = /^FORMAT_1_MARKS='([^']*)'/m.exec(now)[1].match(/\S+$/gm);
+        assert.deepEqual(known.sort(), running.filter((mark) => !mark.startsWith("etcd-restore")).sort());
+    });
 
     test("go on with a rotation", async () => {
         const { project, before } = await updated("command-rotating");

@@ -5,9 +5,11 @@ import { describe, it } from "node:test";
 import { parse } from "yaml";
 import { bootFileRenderer } from "../../../core/boot";
 import { packer } from "../../../core/boot/pack";
-import { script, selfUnpacking } from "../../../core/boot/script";
+import { script } from "../../../core/boot/script";
+import { selfUnpacking } from "../../../core/boot/self-unpacking";
 import { privateFile } from "../../../core/node/files";
-import { everything, settingsOf } from "../../support/clusters";
+import { parseScript } from "../../../operations/status/folder";
+import { cilium, everything, settingsOf } from "../../support/clusters";
 import { releaseIn, scriptIn } from "../../support/rendered";
 import { cluster, releaseAt, runInRelease, runProgram, unpackRelease } from "./support";
 
@@ -54,6 +56,8 @@ describe("user data", () => {
             /^units\/|\/etcd-restore\.yaml$|^agent\/(main|guard|transaction|reset|restore|rotation|turn|quorum|drain|images|workloads|kubelet-ca|[\w-]+-changes?)\.sh$/;
         for (const { installScript, cloudInit } of [node("cp-1"), node("worker-1")]) {
             const [whole, first] = [installScript, cloudInit].map(releaseIn);
+            const forChanges = /^(IMAGES|PULL_POLICY|CONTROLLERS|FORMAT_1_MARKS)=('[^']*'|.*)\n/gm;
+            whole["release.env"].content = whole["release.env"].content.replace(forChanges, "");
             assert.ok("agent/transaction.sh" in whole);
             assert.deepEqual(
                 Object.keys(first).filter((name) => later.test(name)),
@@ -79,6 +83,14 @@ describe("a packed script", () => {
         }
     });
 
+    it("unpacks with its own decoder where base64 would be too large, and status still reads it", async () => {
+        const { node, digest } = await cluster({}, cilium);
+        const { installScript } = node("worker-1");
+        assert.match(installScript, /^script=\$\(base91 /m);
+        assert.equal(unpackedByItself(installScript).output, scriptIn(installScript));
+        assert.equal(parseScript(installScript).digest, digest("worker-1"));
+    });
+
     it("has the plain one's files, and the same functions as bash reads them", async () => {
         const { secrets, node } = await made;
         const packed = bootFileRenderer(settingsOf({ bootFiles: { gzip: true } }, everything), secrets);
@@ -94,7 +106,7 @@ describe("a packed script", () => {
     });
 
     it("stops before it runs anything if it is damaged", async () => {
-        const { installScript } = (await made).node("worker-1");
+        const { installScript } = (await cluster()).node("worker-1");
         const { status, stdout } = unpackedByItself(
             installScript.replace(/^[\w+/]{4000}\n/m, (line) => line.slice(0, 2000) + line.slice(2004)),
         );
@@ -127,7 +139,9 @@ it("any text reaches the node as it was written, in a file, a path and a variabl
     const node = { files, variables, pods: [], watchers: [], modules: ["common.sh"], changeModules: [] };
     for (const readable of [true, false]) {
         const pieces = script(node, { firstBoot: false, readable });
-        const text = readable ? pieces.join("") : unpackedByItself(selfUnpacking(node, packer()(pieces))).output;
+        const text = readable
+            ? [...pieces.shared, pieces.own].join("")
+            : unpackedByItself(selfUnpacking(node, packer()(pieces))).output;
         const folder = unpackRelease(text);
         assert.deepEqual(
             Object.fromEntries(withoutModules(releaseAt(folder)).filter(([name]) => name !== "release.env")),

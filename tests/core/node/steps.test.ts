@@ -23,7 +23,7 @@ const update = "before=$RECORD";
 const upgrade = "before=${RECORD/kubernetes=1.36/kubernetes=1.35} server=any";
 
 describe("a release's steps", () => {
-    const { minimal: _, ...described } = samples;
+    const described = Object.entries(samples).filter(([, { nodes }]) => nodes);
     const more = {
         ...samples.standard,
         enableTlsBootstrap: false,
@@ -32,7 +32,7 @@ describe("a release's steps", () => {
         host: { adminUser: "operator" },
         dns: { validationChecks: ["example.com"] },
     };
-    for (const [name, sample] of Object.entries({ ...described, more })) {
+    for (const [name, sample] of [...described, ["other switches", more]]) {
         it(`are all in its modules, and user data takes those of the script: ${name}`, async () => {
             const { node } = await cluster({}, sample);
             for (const { cloudInit, installScript } of [node("cp-1"), node("worker-1")]) {

@@ -1,10 +1,10 @@
 // Runs the program in this folder on Pulumi's mocks, with its stack's configuration, and writes mocked.json: each
 // resource with its inputs and options. The builtin issuer's own code makes the keys.
 const fs = require("node:fs");
-const https = require("node:https");
 const net = require("node:net");
 const path = require("node:path");
-const { PassThrough } = require("node:stream");
+const { Duplex } = require("node:stream");
+const tls = require("node:tls");
 const pulumi = require("@pulumi/pulumi");
 const { MockMonitor } = require("@pulumi/pulumi/runtime/mocks");
 const { applyRevisions } = require("../../../dist/provider/revisions");
@@ -14,14 +14,22 @@ const resources = [];
 
 // The programs name real hosts, so the API that ClusterAddons waits for is played here. It serves the kinds that have
 // been defined, and the one that Cilium's operator would add.
-https.get = (url, options, answer) => {
+tls.connect = () => {
     const kinds = [
         "CiliumClusterwideNetworkPolicy",
         ...resources.flatMap(({ inputs }) => inputs.spec?.names?.kind ?? []),
     ];
     const body = JSON.stringify(kinds.map((kind) => ({ kind })));
-    answer(Object.assign(new PassThrough().end(body), { statusCode: 200 }));
-    return new PassThrough();
+    const answers = [`HTTP/1.1 200 OK\r\nContent-Length: ${body.length}\r\n\r\n${body}`];
+    const socket = new Duplex({
+        read() {},
+        write(_chunk, _encoding, done) {
+            if (answers.length > 0) socket.push(answers.pop());
+            done();
+        },
+    });
+    setImmediate(() => socket.emit("connect"));
+    return socket;
 };
 net.Socket.prototype.connect = () => {
     throw new Error("A program on mocks must not connect to anything.");
