@@ -97,9 +97,12 @@ describe("the check of the identity", () => {
             assert.match(identity({}, { name: "ab" }, flags), refusal("This is a, a worker, and these are ab's"));
     });
 
-    it("lets a worker become a controller only through a reset", () => {
-        assert.match(identity({}, { role: "controller" }), refusal("another role.*--reset"));
-        assert.equal(identity({}, { role: "controller" }, { RESET: "yes" }), accepted);
+    it("leaves a node's reset to a script of its own role, which knows what there is to remove", () => {
+        for (const flags of [{}, { RESET: "yes" }]) {
+            assert.match(identity({}, { role: "controller" }, flags), refusal("a worker's install.sh --reset"));
+            assert.match(identity({ role: "controller" }, {}, flags), refusal("a controller's install.sh --reset"));
+        }
+        assert.equal(identity({}, {}, { RESET: "yes" }), accepted);
     });
 });
 
