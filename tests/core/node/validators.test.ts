@@ -120,10 +120,8 @@ for (const [title, [changes, base]] of Object.entries(cases)) {
                     ...new Set([boot.installScript, scriptIn(boot.installScript), scriptIn(boot.ignition)]),
                     ...named(/^files\/.*\.sh$/).map((file) => files[file]),
                 ];
-                assertAccepted(
-                    "shellcheck",
-                    scripts.map((text) => written("script.sh", text)),
-                );
+                // Packing drops the comment that excuses the one file which a script sources.
+                assertAccepted("shellcheck", ["-eSC1091", ...scripts.map((text) => written("script.sh", text))]);
                 const folder = scratch();
                 const units = named(/\.(service|timer)$/).map((file) => {
                     writeFileSync(path.join(folder, path.basename(file)), files[file]);
