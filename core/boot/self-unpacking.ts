@@ -25,9 +25,10 @@ done | sed 's/../\\x&/g')"
 }
 `;
 
-/** `status` reads the digest and the record, so they stay readable. */
-export function selfUnpacking({ variables: { DIGEST = "", RECORD = "" } }: NodeDescription, gzip: Buffer): string {
-    const head = `${shebang}\n# shellcheck disable=SC2034\n${assignments({ DIGEST, RECORD })}\n`;
+/** `status` reads these three variables, so they stay readable. */
+export function selfUnpacking({ variables }: NodeDescription, gzip: Buffer): string {
+    const { DIGEST = "", RECORD = "", NOT_AFTER = "" } = variables;
+    const head = `${shebang}\n# shellcheck disable=SC2034\n${assignments({ DIGEST, RECORD, NOT_AFTER })}\n`;
     const unpack = (decoder: string, text: string) =>
         `script=$(${decoder} <<'EOF' | gzip -d\n${text.replace(/.{1,4000}/g, "$&\n")}EOF\n) || exit 1\neval "$script"\n`;
     const usual = head + unpack("base64 -d", gzip.toString("base64"));

@@ -1,6 +1,5 @@
 // Reads what an asset folder says that the cluster should be.
 import path from "node:path";
-import { gunzipSync } from "node:zlib";
 import type { FolderRecord } from "../../storage/asset-copy";
 import { readAssetRecord } from "../../storage/asset-folder";
 import { flagValue, isOff, listItems, parseFlags, type Flags } from "../../core/static-pod/flags";
@@ -97,20 +96,9 @@ function addonsOf(assetDir: string, part: string): Addon[] {
         });
 }
 
-/** Empty unless the script is packed, and whole. */
-function unpacked(text: string): string {
-    const packed = /^script=\$\(base64 .*\n([^]*?)\nEOF$/m.exec(text)?.[1] ?? "";
-    try {
-        return gunzipSync(Buffer.from(packed, "base64")).toString();
-    } catch {
-        return "";
-    }
-}
-
 /** Reads a script's variables without running it. */
 export function parseScript(text: string): Script {
-    const whole = unpacked(text) || text;
-    const value = (pattern: RegExp) => pattern.exec(whole)?.[1];
+    const value = (pattern: RegExp) => pattern.exec(text)?.[1];
     const record = value(/^RECORD=\$?'(.*)'$/m)?.replace(/\\(.)/g, "$1");
     if (record === undefined) return { record: {} };
     const notAfter = value(/^NOT_AFTER=(\d+)$/m);

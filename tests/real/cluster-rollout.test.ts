@@ -109,7 +109,7 @@ describe("ClusterRollout on the real engine, over SSH", { skip: skipWithout("pul
         machines.set("c2/broken");
         const { ok, text } = await stack.tryUp(input({ swappiness: "2" }));
         assert.equal(ok, false);
-        assert.match(text, /Step kubelet failed/);
+        assert.match(text, /Failed at the kubelet/);
         assert.deepEqual(machines.takeLog(), oneByOne("c1", "c2"));
         assertNoSecrets(text + stack.stateText());
 

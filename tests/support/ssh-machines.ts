@@ -25,7 +25,7 @@ if [ -e awaits ]; then
 fi
 sleep .3
 echo "-\${MACHINE##*/}" >>../log
-[ ! -e broken ] || { echo "Step kubelet failed."; exit 1; }
+[ ! -e broken ] || { echo "Failed at the kubelet"; exit 1; }
 cp received record
 `;
 
