@@ -52,7 +52,9 @@ export async function createRevisions(
     parent: pulumi.Resource,
 ): Promise<ByRole<number>> {
     const counter = shape.pki.issuer === "tls" ? tlsCounter : builtinCounter;
-    const markOf = (role: NodeRole) => outputOf<string>(marks.then((all) => all[role]));
+    // A run that is refused, such as for a change of issuer, must not leave the counter's resources behind.
+    const admitted = await marks;
+    const markOf = (role: NodeRole) => outputOf<string>(admitted[role]);
     // They hold no key, and some are replaced, so they do not inherit a `protect` from the component.
     const revisionOf = counter(`${name}-revisions`, markOf, { parent, protect: false });
     // A program's unit tests mock resources, and need not know these.

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { officialPlugin, repository, TestStack } from "../support/engine";
+import { scriptIn, variablesIn, writtenFiles } from "../support/rendered";
 import { startSshMachines } from "../support/ssh-machines";
 import { skipWithout } from "../support/tools";
 
@@ -49,10 +50,11 @@ describe("ClusterRollout on the real engine, over SSH", { skip: skipWithout("pul
     }
 
     function assertNoSecrets(text: string) {
-        const script = machines.text("c1/record");
+        const script = writtenFiles(machines.text("c1/record"))["/etc/kubernetes/pki/ca.key"]!;
         const lines = [script, ...machines.keys].map((text) => /PRIVATE KEY-----\n.*\n(.{40})/.exec(text)![1]!);
-        const token = /\b[a-z0-9]{6}\.([a-z0-9]{16})\b/.exec(machines.text("w1/record"))![1]!;
-        for (const secret of [...lines, token]) assert.ok(!text.includes(secret));
+        const token = /\b[a-z0-9]{6}\.([a-z0-9]{16})\b/.exec(scriptIn(machines.text("w1/record")))![1]!;
+        const packed = /gzip -d\n(.{40})/.exec(machines.text("w1/record"))![1]!;
+        for (const secret of [...lines, token, packed]) assert.ok(!text.includes(secret));
     }
 
     before(async () => {
@@ -90,7 +92,8 @@ describe("ClusterRollout on the real engine, over SSH", { skip: skipWithout("pul
         const log = machines.takeLog();
         assert.deepEqual(log.slice(0, 3).sort(), ["+c1", "+c2", "+c3"]);
         assert.deepEqual(log.slice(6), oneByOne("w1", "w2"));
-        for (const name of now.nodes) assert.match(machines.text(`${name}/record`), new RegExp(`^NAME=${name}$`, "m"));
+        for (const name of now.nodes)
+            assert.match(variablesIn(machines.text(`${name}/record`)), new RegExp(`^NAME=${name}$`, "m"));
         assert.deepEqual(
             ["c1", "c3", "w1"].map((name) => machines.text(`${name}/sudo`)),
             ["sudo -n\n", "", "sudo -n\n"],
