@@ -15,21 +15,22 @@ const worker = "nodes.worker-1.installScript";
 const pool = "pools.general.cloudInit";
 const controller = "nodes.cp-1.ignition";
 
-/** `changes` is an output that it must change. Only one with `newRoot` may hide a worker's file from the preview. */
-const change = (title, changes, apply, { newRoot = false } = {}) => ({ title, changes, apply, newRoot });
+/**
+ * `changes` is an output that it must change. Only one with `hides` may hide a worker's file from the preview: it makes a
+ * root, or changes every worker and so gives them a new revision.
+ */
+const change = (title, changes, apply, { hides = false } = {}) => ({ title, changes, apply, hides });
 const rotate = (root, phase) =>
     change(`${root}: ${phase}`, controller, (args) => (args.pki.rotation[root] = { generation: 2, phase }), {
-        newRoot: phase === "trust",
+        hides: phase === "trust" || root === "clusterCa",
     });
 
 /** In order. The changes of a round can share an update, and none hides the others' outputs from its preview. */
 export const rounds = [
     [
         change("renewal", "kubeconfig", (args) => (args.pki.renewTrigger = "1")),
-        change("every token", "kubeletKubeconfig", (args) => (args.joining = { tokenGeneration: 2 })),
         change("a worker's token", worker, (args) => (args.nodes["worker-1"].tokenGeneration = 2)),
         change("a pool's token", pool, (args) => (args.pools.general.tokenGeneration = 2)),
-        change("an upgrade", "images", (args) => (args.kubernetesVersion = "1.36.2")),
         change("a new name for the API", "certificates", (args) => args.apiServers.push("api.example.org")),
         change("a new worker", "manifests", (args) => (args.nodes["worker-2"] = { role: "worker" })),
         change("a new pool", "manifests", (args) => (args.pools.other = {})),
@@ -41,6 +42,8 @@ export const rounds = [
         change("a new controller", "certificates", (args) => {
             args.nodes["cp-2"] = { role: "controller", address: "10.0.1.12" };
         }),
+        change("every token", "kubeletKubeconfig", (args) => (args.joining = { tokenGeneration: 2 }), { hides: true }),
+        change("an upgrade", "images", (args) => (args.kubernetesVersion = "1.36.2"), { hides: true }),
         change("a worker leaves", "manifests", (args) => delete args.nodes["worker-2"]),
     ],
     [
@@ -97,7 +100,7 @@ export function testChanges(issuer: string, updates) {
             }
             for (const { changes: output } of changes) assert.notEqual(current[output], earlier[output], output);
             // An unknown file previews as a replaced machine, or as a run of its script.
-            if (pool in current && !changes.some(({ newRoot }) => newRoot)) {
+            if (pool in current && !changes.some(({ hides }) => hides)) {
                 assert.deepEqual([previewed[worker], previewed[pool]], [current[worker], current[pool]]);
             }
         });
