@@ -54,6 +54,8 @@ export async function startSshMachines(names: string[]) {
             "HostKeyAlgorithms -ssh-rsa",
             `AuthorizedKeysFile ${file("authorized")}`,
             `ForceCommand bash ${file("forced.sh")} ${folder}`,
+            // Otherwise each login would run the user's own .bashrc.
+            `SetEnv HOME=${folder}`,
             ...["PidFile none", "StrictModes no", "AuthenticationMethods publickey", "DisableForwarding yes"],
         ].join("\n"),
     });
