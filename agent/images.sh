@@ -32,8 +32,9 @@ changes_registries() {
 }
 
 pull_images() {
-    local image containers='' count=0 run=$EPOCHSECONDS manifest=/etc/kubernetes/manifests/pull-images.yaml
-    for image in $(new_images); do
+    local image images containers='' count=0 run=$EPOCHSECONDS manifest=/etc/kubernetes/manifests/pull-images.yaml
+    images=$(new_images | xargs)
+    for image in $images; do
         containers+="{name: image-$((++count)), image: '$image', imagePullPolicy: $PULL_POLICY, command: [/none]},"
     done
     put_file 600 $manifest <<POD
@@ -42,6 +43,6 @@ kind: Pod
 metadata: {name: pull-$run, namespace: kube-system}
 spec: {hostNetwork: true, restartPolicy: Never, containers: [$containers]}
 POD
-    (await "the images" images_are_there "$run" $count) || changes_registries || die "Cannot pull: $(new_images | xargs)"
+    (await "the images" images_are_there "$run" $count) || changes_registries || die "Cannot pull: $images"
     rm $manifest
 }

@@ -76,7 +76,7 @@ describe("a path", () => {
             [{ work: "/opt/a,b" }, /^error paths.work: .*kubectl/],
             [{ certificates: "/opt/a:b" }, /^error paths.certificates: .*curl/],
             [{ binaries: "/opt/bin:/usr/bin" }, /^error paths.binaries: .*PATH/],
-            [{ binaries: "/var/lib/cluster-bootstrap/download" }, /^error paths.binaries: .*scratch/],
+            [{ binaries: "/var/lib/cluster-bootstrap/download" }, /^error paths.binaries: .*removes/],
             [{ work: "/tmp/work" }, /^warning paths.work: .*empties/],
             [{ work: "/proc/work" }, /^error paths.work/],
             [{ work: "/etc/kubernetes/pki/work" }, /^warning paths.work: .*paths.certificates/],
@@ -94,7 +94,7 @@ describe("a backup", () => {
     verdicts(backup, [
         [{ schedule: "daily Asia/Kolkata", directory: "/var/lib/cluster-bootstrap/backups", hook: ["rclone", "a b"] }],
         [{ schedule: "*-02-29 03:00 UTC" }],
-        [{ directory: "/var/lib/cluster-bootstrap/backup" }, /^error etcd.backup.directory: .*removed/],
+        [{ directory: "/var/lib/cluster-bootstrap/backup" }, /^error etcd.backup.directory: .*removes/],
         [{ directory: "/var/lib/cluster-bootstrap/backup/kept" }, /^error etcd.backup.directory/],
         [{ directory: "/var/lib/etcd-restore" }, /^error etcd.backup.directory/],
         [{ directory: "/etc/kubernetes/pki/backups" }, /^warning etcd.backup.directory: .*every backup/],
