@@ -25,9 +25,9 @@ describe("after a renewal, once the old leaves have expired", { skip: skipWithou
 
     step("the control plane still runs in its first processes", async () => {
         const { lab } = cluster;
-        cluster.description = lab.describe(controllers, [], { enableAggregation: true });
+        cluster.description = lab.describe(controllers, [], { enableAggregation: true, certsValidityPeriodHours: 1 });
         // client-go looks at its files every five minutes.
-        await Promise.all([lab.addNodes(controllers), renderExpiring(lab, cluster.description, 430)]);
+        await Promise.all([lab.addNodes(controllers), renderExpiring(lab, cluster.description, 400)]);
         const expiry = Date.parse(new X509Certificate(lab.asset("tls/scheduler.crt")).validTo);
         await lab.install(controllers);
         const first = await Promise.all(controllers.map(controlPlane));
