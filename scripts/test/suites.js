@@ -18,7 +18,15 @@ const suites = {
 };
 
 /** Long files start first, so that no core idles while the last one ends. */
-const longestFirst = ["tests/package/install", "tests/components/", "tests/cli/", "tests/real/", "tests/package/"];
+const longestFirst = [
+    "tests/package/install",
+    "tests/components/",
+    "tests/cli/",
+    "tests/real/",
+    "tests/release/",
+    "tests/faults/",
+    "tests/package/",
+];
 
 function rank(file) {
     const at = longestFirst.findIndex((prefix) => file.startsWith(prefix));

@@ -10,6 +10,7 @@ import { throwawaySecrets } from "../../core/pki/issue";
 import { Project, succeeded } from "../support/command";
 import { linesOf, writeFiles } from "../support/inputs";
 import { scriptIn } from "../support/rendered";
+import { share } from "../support/repetitions";
 import { skipWithout } from "../support/tools";
 
 interface Case {
@@ -103,7 +104,8 @@ async function judge({ expect, names, file, image }: Case, outcome: Outcome) {
     if (image) assert.ok(patternOf(image).test(outcome.images()), `No image matches /${image}/.`);
 }
 
-for (const [group, cases] of Object.entries(groups)) {
+// The cases of that group take several updates each.
+for (const [group, cases] of share(Object.entries(groups), ([group]) => !group.startsWith("What was only rendered"))) {
     describe(group, () => {
         for (const fault of cases) {
             const { given, input, after } = fault;

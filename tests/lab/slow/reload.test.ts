@@ -31,7 +31,7 @@ describe("after a renewal, once the old leaves have expired", { skip: skipWithou
         const expiry = Date.parse(new X509Certificate(lab.asset("tls/scheduler.crt")).validTo);
         await lab.install(controllers);
         const first = await Promise.all(controllers.map(controlPlane));
-        await cluster.change({});
+        await cluster.change({ pki: { renewTrigger: "1" } });
         await cluster.roll(...controllers);
         assert.ok(expiry - Date.now() > 300_000, "the renewal came in time");
         await sleep(expiry - Date.now() + 20_000);

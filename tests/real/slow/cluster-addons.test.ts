@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { parse } from "yaml";
-import { toYamlStream } from "../../core/manifest";
-import { ControlPlane, eventually, freePort, loopbackCluster } from "../support/control-plane";
-import { officialPlugin, repository, type Run, TestStack } from "../support/engine";
-import { skipWithout } from "../support/tools";
+import { toYamlStream } from "../../../core/manifest";
+import { ControlPlane, eventually, freePort, loopbackCluster } from "../../support/control-plane";
+import { officialPlugin, repository, type Run, TestStack } from "../../support/engine";
+import { skipWithout } from "../../support/tools";
 
 const program = `
     if (input.pending) input.cluster.nodes["cp-2"] = { role: "controller", address: pulumi.output(pulumi.unknown) };

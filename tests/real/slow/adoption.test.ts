@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { it } from "node:test";
 import { stringify } from "yaml";
-import { readInputs } from "../../formats";
-import { clusterOf, eventually, run, startControlPlane, writeFiles } from "../support/control-plane";
-import { contentsOf, scratchFolder } from "../support/folders";
-import { kubeadmPods, kubeadmAssetsOf } from "../support/kubeadm";
-import { etcdVersions, kubernetesVersions, skipWithout, tool } from "../support/tools";
+import { readInputs } from "../../../formats";
+import { clusterOf, eventually, run, startControlPlane, writeFiles } from "../../support/control-plane";
+import { contentsOf, scratchFolder } from "../../support/folders";
+import { kubeadmPods, kubeadmAssetsOf } from "../../support/kubeadm";
+import { etcdVersions, kubernetesVersions, skipWithout, tool } from "../../support/tools";
 
 const programs = ["etcd", "kube-apiserver"];
 const issuer = "https://old-issuer.example.com";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { flagLifetimes } from "../../core/releases/removed-flags";
-import { isAtLeast } from "../../core/releases/versions";
+import { flagLifetimes } from "../../../core/releases/removed-flags";
+import { isAtLeast } from "../../../core/releases/versions";
 import {
     clusterOf,
     ControlPlane,
@@ -10,8 +10,8 @@ import {
     run,
     startControlPlane,
     writeFiles,
-} from "../support/control-plane";
-import { etcdVersions, kubernetesVersions, skipWithout, tool } from "../support/tools";
+} from "../../support/control-plane";
+import { etcdVersions, kubernetesVersions, skipWithout, tool } from "../../support/tools";
 
 const skip = skipWithout(
     ...kubernetesVersions.map((v) => `kube-apiserver@${v}`),

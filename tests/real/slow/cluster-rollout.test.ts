@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { officialPlugin, repository, TestStack } from "../support/engine";
-import { scriptIn, variablesIn, writtenFiles } from "../support/rendered";
-import { startSshMachines } from "../support/ssh-machines";
-import { skipWithout } from "../support/tools";
+import { officialPlugin, repository, TestStack } from "../../support/engine";
+import { scriptIn, variablesIn, writtenFiles } from "../../support/rendered";
+import { startSshMachines } from "../../support/ssh-machines";
+import { skipWithout } from "../../support/tools";
 
 const program = `
     const cluster = new library.ClusterBootstrap("test", input.cluster);

@@ -5,8 +5,8 @@ import fs from "node:fs";
 import https from "node:https";
 import { after, before, describe, it } from "node:test";
 import tls, { type TLSSocket } from "node:tls";
-import { clusterOf, eventually, freePort, startControlPlane, type ControlPlane } from "../support/control-plane";
-import { skipWithout } from "../support/tools";
+import { clusterOf, eventually, freePort, startControlPlane, type ControlPlane } from "../../support/control-plane";
+import { skipWithout } from "../../support/tools";
 
 const base64url = (value: object) => Buffer.from(JSON.stringify(value)).toString("base64url");
 const signingKey = generateKeyPairSync("rsa", { modulusLength: 2048 });

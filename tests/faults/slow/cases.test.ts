@@ -1,0 +1,2 @@
+// The cases that take several updates each.
+import "../cases.test";
