@@ -51,8 +51,7 @@ describe("up that is killed", { skip: skipWithout("pulumi"), concurrency: 2 }, (
             alone: (index + Number(isFirst)) % 2 === 0,
         })),
     );
-    const isQuick = ({ moment, isFirst }) =>
-        (isFirst ? /operation is pending/ : /being moved in/).test(moment);
+    const isQuick = ({ moment, isFirst }) => (isFirst ? /operation is pending/ : /being moved in/).test(moment);
     for (const { moment, gate, reached, isFirst, alone } of share(kills, isQuick)) {
         it(`recovers from a kill of the command${alone ? "" : " and the engine"} in a ${isFirst ? "first" : "later"} update when ${moment}`, async () => {
             const project = isFirst ? new Project() : base.copy();
