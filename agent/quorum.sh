@@ -83,5 +83,6 @@ leave_cluster() {
     ! has ETCD_DATA || (TIMEOUT=20 && await "etcd to let this member go" has_left_etcd) ||
         refuse "etcd would lose its quorum. Mend the other members first."
     systemctl stop kubelet || true
-    ! find_api || kube delete node "$NAME" --ignore-not-found --wait=false || true
+    # Its own API server has lost its etcd, and may not know yet.
+    ! OWN_API='' find_api || kube delete node "$NAME" --ignore-not-found --wait=false || true
 }
