@@ -78,11 +78,15 @@ has_left_etcd() {
     ! is_healthy "$OWN_ETCD" || [[ $(members_at "$PEER") != *$'\n'* ]] || remove_member "$PEER"
 }
 
+# Its own API server has lost its etcd, and may not know yet.
+delete_own_node() {
+    OWN_API='' find_api && kube delete node "$NAME" --ignore-not-found --wait=false --request-timeout=5s
+}
+
 # For --reset. etcd itself refuses a removal that would cost its quorum.
 leave_cluster() {
     ! has ETCD_DATA || (TIMEOUT=20 && await "etcd to let this member go" has_left_etcd) ||
         refuse "etcd would lose its quorum. Mend the other members first."
     systemctl stop kubelet || true
-    # Its own API server has lost its etcd, and may not know yet.
-    ! OWN_API='' find_api || kube delete node "$NAME" --ignore-not-found --wait=false || true
+    (TIMEOUT=20 && await "another API server" delete_own_node) || say "Now run: kubectl delete node $NAME"
 }

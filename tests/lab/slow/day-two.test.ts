@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { rotateAuthorities } from "./day-two/operations";
-import { misses, tableRow } from "./day-two/results";
-import { Site } from "./day-two/site";
-import { Lab, skipWithoutLab } from "./harness";
+import { rotateAuthorities } from "../day-two/operations";
+import { misses, tableRow } from "../day-two/results";
+import { Site } from "../day-two/site";
+import { Lab, skipWithoutLab } from "../harness";
 
 describe("day two on three controllers", { skip: skipWithoutLab("ssh", "age") }, () => {
     let site;
