@@ -4,7 +4,7 @@ const path = require("node:path");
 const { root } = require("../setup");
 
 const isLab = (file) => file.startsWith("tests/lab/");
-/** The second installs the package from the registry's dependencies, as a user does. CI asks for it by name. */
+/** The second installs the package from the registry's dependencies, as a user does. */
 const isSlow = (file) => file.includes("/slow/") || file === "tests/package/install.test.ts";
 /** With it, `lab:variants` has every one of an operator's mistakes. */
 const mistakes = "tests/lab/transaction.test.ts";

@@ -5,12 +5,12 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { after, before, describe, it } from "node:test";
 import { parse } from "yaml";
-import { parseObjects } from "../../core/addons/parse";
-import { servedKinds } from "../../core/addons/served";
-import { type KubernetesObject, toYamlStream } from "../../core/manifest";
-import type { Settings } from "../../core/settings";
-import { addonsOf } from "../support/addons";
-import { cilium, dualStack, everything, ipv6, standard } from "../support/clusters";
+import { parseObjects } from "../../../core/addons/parse";
+import { servedKinds } from "../../../core/addons/served";
+import { type KubernetesObject, toYamlStream } from "../../../core/manifest";
+import type { Settings } from "../../../core/settings";
+import { addonsOf } from "../../support/addons";
+import { cilium, dualStack, everything, ipv6, standard } from "../../support/clusters";
 import {
     clusterOf,
     type ControlPlane,
@@ -19,10 +19,10 @@ import {
     run,
     startControlPlane,
     writeFiles,
-} from "../support/control-plane";
-import { calicoObject, refusedManifests, soundManifests } from "../support/extra-manifests";
-import { scratchFolder } from "../support/folders";
-import { kubernetesVersions, skipWithout, tool } from "../support/tools";
+} from "../../support/control-plane";
+import { calicoObject, refusedManifests, soundManifests } from "../../support/extra-manifests";
+import { scratchFolder } from "../../support/folders";
+import { kubernetesVersions, skipWithout, tool } from "../../support/tools";
 
 const blocked = { blockedMetadataCidrs: ["169.254.169.254/32"], metadataExemptNamespaces: ["kube-system"] };
 const withCilium = { cni: "cilium", cniVersion: "1.20.0", encryptPodTraffic: true } as const;
@@ -60,7 +60,7 @@ describe(
             plane = await startControlPlane(cluster.assets, ["etcd", "kube-apiserver"]);
             await eventually("kube-system", () => plane.api("/api/v1/namespaces/kube-system"));
             await apply(
-                parseObjects(fs.readFileSync(`${__dirname}/fixtures/untyped-calico-crds.yaml`, "utf8")).objects,
+                parseObjects(fs.readFileSync(`${__dirname}/../fixtures/untyped-calico-crds.yaml`, "utf8")).objects,
             );
             await plane.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
             for (const { path, text } of storedObjects) stored.set(path, await calico(path, objectOf(text)));
