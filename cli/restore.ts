@@ -8,7 +8,7 @@ import type { FolderRecord } from "../storage/asset-copy";
 import { readAssetRecord } from "../storage/asset-folder";
 import { errorCode } from "../storage/folder-lock";
 import { InvalidInputError, type Problem } from "../core/problems";
-import { runOverSsh, type Host, type SshOptions } from "../operations/ssh";
+import { runOverSsh, type Host, type SshOptions } from "../operations/ssh/plain";
 import { count } from "../operations/words";
 import { confirm, note, requireTerminal, say, terminal, warn } from "./terminal";
 

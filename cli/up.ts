@@ -13,7 +13,7 @@ import { confirm, requireTerminal, say, terminal } from "./terminal";
 async function showPreview(pulumi: string, state: StateFolder, target: Target, shown: Problem[], diff = false) {
     const progress = new Progress(terminal, true, diff ? () => undefined : say, shown);
     say(`Preview of ${target.args.clusterName}:`);
-    const text = await previewUpdate(pulumi, state, target, progress, diff);
+    const text = await previewUpdate(pulumi, state, target, progress, { diff });
     say(diff || !progress.isComplete ? text.replace(/^\s*warning: .*\n/gm, "").trimEnd() : progress.summary());
     say(`An update also brings ${target.args.assetDir} up to date, boot files included.`);
     return progress.shown();

@@ -10,6 +10,7 @@ import { groupTexts } from "../core/deployment/manifest-groups";
 import { leavesNotice } from "../core/deployment/notices";
 import { Rendering } from "../core/deployment/rendering";
 import { roleMarks } from "../core/deployment/stored-marks";
+import type { PartialKeys } from "../core/pki/plan";
 import { keyWarnings } from "../core/pki/report";
 import type { Secrets } from "../core/pki/types";
 import type { Settings } from "../core/settings";
@@ -30,6 +31,8 @@ export interface Deployment {
     shape: Settings;
     /** The arguments with every Output that this run knows. It does not wait for the keys. */
     resolvedArguments: Promise<CheckedArguments>;
+    /** The keys that this run has. A preview lacks those that an update would make. */
+    keys(): Promise<PartialKeys>;
     /** Not secret. The settings are not masked, so `derive` must leave their secrets out. */
     fromSettings<T>(derive: (settings: Settings) => T, needs?: Needs): pulumi.Output<T>;
     /** Secret. */
@@ -98,6 +101,7 @@ export function deploy(name: string, args: Arguments, parent: pulumi.Resource): 
     return {
         shape: args.first.settings,
         resolvedArguments: resolved,
+        keys: async () => (await rendered).available.keys,
         fromSettings: (derive, needs = {}) => open(needs, ({ available }) => derive(available.settings)),
         fromSecrets: (derive, needs = {}) =>
             secret(({ available }) => {

@@ -1,4 +1,6 @@
 // Previewing and updating the stack that holds a cluster's keys.
+import { deploymentBehind } from "../components/cluster-handle";
+import type { PartialKeys } from "../core/pki/plan";
 import type { Problem } from "../core/problems";
 import type { FolderRecord } from "../storage/asset-copy";
 import { readAssetRecord } from "../storage/asset-folder";
@@ -14,11 +16,17 @@ import { type Checked, chooseTarget, type Target } from "./state/target";
 
 type Component = typeof import("../components/cluster-bootstrap");
 
-function programFor({ args, record }: Target) {
+/** `onKeys` is given the keys that the run has. They stay in this process. */
+function programFor({ args, record }: Target, onKeys?: (keys: PartialKeys) => void) {
     /* eslint-disable-next-line @typescript-eslint/no-require-imports -- a refusal need not wait for the SDK to load */
     const { ClusterBootstrap } = require("../components/cluster-bootstrap") as Component;
     return async () => {
         const cluster = new ClusterBootstrap("cluster", args);
+        // A failure reaches the engine through the outputs.
+        if (onKeys)
+            deploymentBehind(cluster)
+                .keys()
+                .then(onKeys, () => undefined);
         // The record follows the keys, so a refused or interrupted update leaves the earlier one in place.
         return { kubeconfig: cluster.kubeconfig, server: cluster.server, record: cluster.caCert.apply(() => record) };
     };
@@ -45,9 +53,15 @@ export async function examineUpdate(request: UpdateRequest, inputs: string[]): P
 }
 
 /** Tells `progress` what an update would do, and gives Pulumi's own text. */
-export function previewUpdate(pulumi: string, state: StateFolder, target: Target, progress: Progress, diff: boolean) {
+export function previewUpdate(
+    pulumi: string,
+    state: StateFolder,
+    target: Target,
+    progress: Progress,
+    { diff = false, onKeys }: { diff?: boolean; onKeys?: (keys: PartialKeys) => void },
+) {
     const on = (folder: StateFolder, passphrase: string) =>
-        Engine.use(pulumi, folder, passphrase, (engine) => engine.preview(programFor(target), progress, diff));
+        Engine.use(pulumi, folder, passphrase, (engine) => engine.preview(programFor(target, onKeys), progress, diff));
     if (state.hasKeys) return on(state, passphraseOf(state));
     // With no keys yet, an empty stack elsewhere gives the same answer, and leaves nothing behind.
     return withPrivateFolder((dir) => on(new StateFolder(dir, state.reporter), "preview"));

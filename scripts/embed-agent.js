@@ -2,10 +2,13 @@
 const fs = require("node:fs");
 const path = require("node:path");
 
-const folder = path.join(__dirname, "../agent");
-const names = fs.readdirSync(folder).filter((name) => !name.startsWith("."));
-const files = Object.fromEntries(names.sort().map((name) => [name, fs.readFileSync(path.join(folder, name), "utf8")]));
+function exported(name, folder) {
+    const inFolder = (file = "") => path.join(__dirname, "..", folder, file);
+    const names = fs.readdirSync(inFolder()).filter((file) => /^(run|.*\.sh)$/.test(file));
+    const files = Object.fromEntries(names.sort().map((file) => [file, fs.readFileSync(inFolder(file), "utf8")]));
+    return `export const ${name} = ${JSON.stringify(files, null, 4)};\n`;
+}
 
 const target = path.join(__dirname, "../core/node/agent.generated.ts");
-const source = `export const agentFiles = ${JSON.stringify(files, null, 4)};\n`;
+const source = exported("agentFiles", "agent") + exported("visitFiles", "agent/visits");
 if (!fs.existsSync(target) || fs.readFileSync(target, "utf8") !== source) fs.writeFileSync(target, source);

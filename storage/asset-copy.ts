@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { type Access, accessOf } from "../core/access";
 import type { ClusterMarks } from "../core/changes/marks";
 import type { ByRole, MarkedRevision } from "../core/changes/revisions";
 import { type ExistingRoots, isSupplied } from "../core/pki/existing";
@@ -22,7 +23,8 @@ export interface FolderRecord {
     cluster: ClusterRecord;
     controllers: Controller[];
     lineage: Lineage;
-    /** The first release wrote neither of these. */
+    /** The first release wrote none of these. */
+    access?: Access;
     revisions?: ByRole<MarkedRevision>;
     machines?: ClusterMarks;
 }
@@ -136,6 +138,7 @@ export function writeAssetCopy(
             cluster: nextRecord(earlier, clusterRecord(settings)),
             controllers: controllersOf(settings),
             lineage: lineageOf(settings, keys),
+            access: accessOf(settings),
             ...rendering,
         };
     }

@@ -4,6 +4,7 @@ import type { CalicoArgs, Cni, DnsArgs, Encapsulation, FailsafePort, KubeProxyAr
 import type {
     BootFileArgs,
     BootstrapToken,
+    ClusterSshArgs,
     HostArgs,
     InstallArgs,
     JoiningArgs,
@@ -160,6 +161,8 @@ export interface ClusterBootstrapArgs {
     nodes?: Record<string, NodeArgs>;
     /** Groups of workers that share one boot file and one token, by name. Default: none. */
     pools?: Record<string, PoolArgs>;
+    /** How to log in to the machines in `nodes`. Default: see each key. */
+    ssh?: ClusterSshArgs;
     /** Keys and certificates. Default: see each key. */
     pki?: PkiArgs;
     /** The cluster's store. Default: see each key. */

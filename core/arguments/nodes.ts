@@ -53,6 +53,30 @@ export interface NodeArgs {
     taints?: Taint[];
     /** Raise it to give this worker a fresh token and revoke its old one. Default: `1`. */
     tokenGeneration?: number;
+    /** How to log in to this machine, merged key by key over the cluster's `ssh`. Default: see each key. */
+    ssh?: NodeSshArgs;
+}
+
+/** How the command, `applyCluster` and `ClusterRollout` log in. What is left out is up to your SSH configuration. */
+export interface ClusterSshArgs {
+    /** The account. Any but `root` needs `sudo` without a password. Default: your SSH configuration's. */
+    user?: string;
+    /** The SSH port. Default: your SSH configuration's. */
+    port?: number;
+    /** A jump host, as `[user@]host[:port]`. Default: your SSH configuration's. */
+    bastion?: string;
+}
+
+/** How to log in to one machine. */
+export interface NodeSshArgs {
+    /** Its name or address for SSH, or an alias of your SSH configuration. Default: its `address`, else its name. */
+    host?: string;
+    /** The account. Default: `ssh.user`. */
+    user?: string;
+    /** The SSH port. Default: `ssh.port`. */
+    port?: number;
+    /** A jump host, as `[user@]host[:port]`. Default: `ssh.bastion`. */
+    bastion?: string;
 }
 
 /** Workers that share one boot file and one token. Each takes its host name as its node name. */

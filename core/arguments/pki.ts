@@ -74,18 +74,26 @@ export interface EncryptionKey {
 /** Where each root of trust is in its rotation. */
 export interface RotationArgs {
     /** The cluster's CA. Default: generation 1. */
-    clusterCa?: RotationStep;
+    clusterCa?: RotationGoal;
     /** etcd's CA. Default: generation 1. */
-    etcdCa?: RotationStep;
+    etcdCa?: RotationGoal;
     /** The aggregation layer's CA. Default: generation 1. */
-    frontProxyCa?: RotationStep;
+    frontProxyCa?: RotationGoal;
     /** The key that signs service-account tokens. Default: generation 1. */
-    serviceAccountKey?: RotationStep;
+    serviceAccountKey?: RotationGoal;
     /** The key that encrypts Secrets. Default: generation 1. */
-    encryptionKey?: RotationStep;
+    encryptionKey?: RotationGoal;
 }
 
-/** One step of a rotation. It stays in the program when the rotation is over. */
+/** Where a rotation is to stand. It stays in the program when the rotation is over. */
+export interface RotationGoal {
+    /** The newest key's number. The first key is 1. */
+    generation: number;
+    /** How far to move to that key. `apply` takes the phases before it by itself. Default: `drop`. */
+    phase?: RotationPhase;
+}
+
+/** One step of a rotation. */
 export interface RotationStep {
     /** The newest key's number. The first key is 1, in phase `drop`. */
     generation: number;

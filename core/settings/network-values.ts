@@ -2,6 +2,7 @@ import {
     canonicalHost,
     isHost,
     isHostName,
+    isIP,
     isLoopback,
     isUnicast,
     parseAddress,
@@ -200,4 +201,16 @@ export const image = text("public", {
     pattern: new RegExp(
         `^(?=.{1,500}$)(${registry}/)?${component}(/${component})*(-|(:\\w[\\w.-]{0,127})?(@sha256:[0-9a-f]{64})?)$`,
     ),
+});
+
+// Neither can start with a dash, so ssh never takes one for an option.
+export const sshHost = text("public", {
+    expected: "a host name, an IP address or an alias of your SSH configuration, without a user or a port",
+    test: (host) => /^\w[\w.-]{0,252}$/.test(host) || isIP(host) === 6,
+});
+
+export const sshBastion = text("public", {
+    expected: 'a jump host as [user@]host[:port], such as "ops@jump.example.com:22"',
+    pattern: /^(\w[\w.-]*@)?(\w[\w.-]*|\[[\da-fA-F:.]+\])(:[1-9]\d{0,4})?$/,
+    test: (bastion) => Number(/:(\d+)$/.exec(bastion)?.[1] ?? 22) <= 65535,
 });

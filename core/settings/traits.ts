@@ -40,6 +40,7 @@ export type IdleReason =
     | "workerWithoutToken"
     | "noWorkers"
     | "noControllers"
+    | "noNodes"
     | "noMachines"
     | "noKubeletConfig"
     | "noKubelet"

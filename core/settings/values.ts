@@ -206,6 +206,11 @@ export const userName = text("public", {
     pattern: /^[A-Za-z_][A-Za-z0-9._-]{0,31}$/,
 });
 
+export const sshUser = text("public", {
+    expected: 'an account\'s name, such as "ops"',
+    pattern: /^\w[\w.@-]{0,63}$/,
+});
+
 export const architecture = text("public", {
     expected: 'an architecture as images name it, such as "amd64" or "arm64"',
     pattern: /^(amd64|arm|arm64|ppc64le|riscv64|s390x)$/,

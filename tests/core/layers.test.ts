@@ -22,7 +22,7 @@ describe("the linter", () => {
         ["core/addons/calico/a.ts", "../../node/files", "core/addons may not import core/node"],
         ["core/node/a.ts", "../boot", "core/node may not import core/boot"],
         ["core/boot/a.ts", "../validate", "core/boot may not import core/validate"],
-        ["core/planner/a.ts", "../../operations/ssh", "core/planner may not import operations"],
+        ["core/planner/a.ts", "../../operations/ssh/plain", "core/planner may not import operations"],
         ["core/pki/a.ts", "../..", "core/pki may not import index"],
         ["formats/a.ts", "../storage/disk", "formats may not import storage"],
         ["storage/a.ts", "../index", "storage may not import index"],

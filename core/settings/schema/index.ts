@@ -9,7 +9,7 @@ import type { ClusterDescription } from "../types";
 import * as value from "../values";
 import { apiServer, controllerManager, etcd, scheduler } from "./control-plane";
 import { calico, dns, kubeProxy, proxy } from "./network";
-import { bootFiles, host, install, joining, kubeadm, kubelet, nodes, paths, pools, runtime } from "./nodes";
+import { bootFiles, host, install, joining, kubeadm, kubelet, nodes, paths, pools, runtime, ssh } from "./nodes";
 import { pki } from "./pki";
 
 const lostName = warning("If a name or address goes: whoever dials it is cut off. Otherwise the API servers restart.");
@@ -177,6 +177,7 @@ export const argumentSchema = group(
         }),
         nodes,
         pools,
+        ssh,
         pki,
         etcd,
         apiServer,

@@ -23,6 +23,15 @@ const machine = {
 
 const controllerTaint = { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" } as const;
 
+const newLogin = harmless("Only the next login changes.");
+const login = {
+    user: field(value.sshUser, { change: newLogin }),
+    port: field(value.port, { change: newLogin }),
+    bastion: field(net.sshBastion, { change: newLogin }),
+};
+
+export const ssh = field(section(login), { idle: ["noNodes"] });
+
 const node = group(
     {
         role: field(withStandIn(oneOf(args.NodeRole), "worker"), {
@@ -42,6 +51,7 @@ const node = group(
             default: ({ group }) => (group.role === "worker" ? [] : [{ ...controllerTaint }]),
         }),
         tokenGeneration: field(machine.tokenGeneration, { idle: ["workerWithoutToken"] }),
+        ssh: options({ host: field(net.sshHost, { change: newLogin }), ...login }),
     },
 );
 

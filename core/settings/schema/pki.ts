@@ -18,7 +18,10 @@ const encryptionKey = group(
 );
 
 const rotationStep = field(
-    group({ generation: withStandIn(value.generation, 1), phase: withStandIn(oneOf(args.RotationPhase), "drop") }, {}),
+    group(
+        { generation: withStandIn(value.generation, 1) },
+        { phase: field(oneOf(args.RotationPhase), { default: "drop" }) },
+    ),
     {
         default: { generation: 1, phase: "drop" },
         change: refused(

@@ -93,6 +93,7 @@ function nodeConditions({ nodes, pools, enableTlsBootstrap, kubeadm, install, di
             reads: ["roles"],
             because: "it goes into the controllers' boot files, and nodes has no controller",
         },
+        noNodes: { when: roles.size === 0, reads: ["roles"], because: "nodes has no machine to log in to" },
         noMachines,
         noKubeletConfig,
         noKubelet: { ...noKubeletConfig, when: noKubeletConfig.when && disableSelfHostedKubelet },

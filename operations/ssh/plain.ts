@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import type { Reporter } from "./reporter";
-import { shellWord } from "./words";
+import type { Reporter } from "../reporter";
+import { shellWord } from "../words";
 
 export interface SshOptions {
     user?: string;

@@ -1,0 +1,69 @@
+// The connections of one operation.
+import fs from "node:fs";
+import path from "node:path";
+import pLimit from "p-limit";
+import type { Login } from "../../core/access";
+import { withPrivateFolder } from "../../storage/private-folder";
+import { Connection, type ConnectionOptions, LoginError } from "./connection";
+
+export interface FleetOptions extends ConnectionOptions {
+    /** Lets ssh ask on the terminal, for a host key or a passphrase. Default: false. */
+    interactive?: boolean;
+}
+
+/** A jump host's sshd starts to drop connections at ten that have not logged in yet. */
+const loginsAtOnce = 8;
+
+export class Fleet {
+    private readonly made = new Map<string, Promise<Connection>>();
+    private readonly all: Connection[] = [];
+    private readonly quietly = pLimit(loginsAtOnce);
+    private readonly onTerminal = pLimit(1);
+
+    private constructor(
+        private readonly folder: string,
+        private readonly options: FleetOptions,
+    ) {}
+
+    static use<T>(options: FleetOptions, work: (fleet: Fleet) => Promise<T>): Promise<T> {
+        return withPrivateFolder(async (folder) => {
+            const fleet = new Fleet(folder, options);
+            try {
+                return await work(fleet);
+            } finally {
+                await Promise.allSettled(fleet.made.values());
+                for (const connection of fleet.all) connection.close();
+            }
+        });
+    }
+
+    /** The machine's one connection, made anew if it was lost. Rejects with a `LoginError` unless we can be root there. */
+    connect(login: Login): Promise<Connection> {
+        const key = JSON.stringify([login.host, login.user, login.port, login.bastion]);
+        const anew = () => this.open(login);
+        const connection = this.made.get(key)?.then((known) => (known.isOpen ? known : anew()), anew) ?? anew();
+        this.made.set(key, connection);
+        return connection;
+    }
+
+    private async open(login: Login): Promise<Connection> {
+        const socket = path.join(this.folder, `${this.all.length}`);
+        const connection = new Connection(login, socket, this.options);
+        this.all.push(connection);
+        try {
+            await this.quietly(() => connection.open(false));
+        } catch (error) {
+            const couldAsk = error instanceof LoginError && /verification failed|Permission denied/.test(error.message);
+            if (!couldAsk || !this.options.interactive) throw error;
+            fs.rmSync(socket, { force: true });
+            await this.onTerminal(() => connection.open(true));
+        }
+        const { status, stderr } = await connection.run(["bash", "-c", "true"], { timeoutSeconds: 60 });
+        if (status === 0) return connection;
+        connection.close();
+        const reason = stderr.trim().split("\n").at(-1) || `exit status ${status}`;
+        throw new LoginError(
+            `Cannot run bash as root on ${login.host}: ${reason}. Log in as root, or allow sudo without a password.`,
+        );
+    }
+}
