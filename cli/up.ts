@@ -3,14 +3,14 @@ import type { Problem } from "../core/problems";
 import type { Settings } from "../core/settings/types";
 import { Progress } from "../operations/engine/progress";
 import { findPulumi } from "../operations/engine/pulumi-program";
-import { StateFolder } from "../operations/state";
+import { openState, type State } from "../operations/state/open";
 import type { Target } from "../operations/state/target";
 import { examineUpdate, previewUpdate, update } from "../operations/update";
 import { shellWord } from "../operations/words";
 import { loadInputs, type StackOptions } from "./input";
 import { confirm, requireTerminal, say, terminal } from "./terminal";
 
-async function showPreview(pulumi: string, state: StateFolder, target: Target, shown: Problem[], diff = false) {
+async function showPreview(pulumi: string, state: State, target: Target, shown: Problem[], diff = false) {
     const progress = new Progress(terminal, true, diff ? () => undefined : say, shown);
     say(`Preview of ${target.args.clusterName}:`);
     const text = await previewUpdate(pulumi, state, target, progress, { diff });
@@ -21,7 +21,7 @@ async function showPreview(pulumi: string, state: StateFolder, target: Target, s
 
 async function examine(inputs: string[], options: StackOptions) {
     const description = await loadInputs(inputs, options);
-    const request = { description, state: new StateFolder(options.state, terminal), assetDir: options.assetDir };
+    const request = { description, state: await openState(options, terminal), assetDir: options.assetDir };
     const target = await examineUpdate(request, inputs);
     return { request, target, shown: [...description.repeated, ...target.warnings] };
 }
