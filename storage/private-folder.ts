@@ -18,8 +18,8 @@ function removeAbandoned(parent: string): void {
 }
 
 /** Lends a temporary folder that may hold keys. It goes at the end, or after a kill with this user's next one. */
-export async function withPrivateFolder<T>(work: (dir: string) => Promise<T>): Promise<T> {
-    const parent = path.resolve(os.tmpdir());
+export async function withPrivateFolder<T>(work: (dir: string) => Promise<T>, within = os.tmpdir()): Promise<T> {
+    const parent = path.resolve(within);
     if (!fs.existsSync(parent)) throw new Error(`There is no temporary folder ${parent}. Check TMPDIR.`);
     const dir = path.join(parent, nameForThisProcess(prefix));
     try {

@@ -1,5 +1,5 @@
 // One connection to a machine, made by the user's own ssh. Every command is a session inside it.
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams as Ssh, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import type { Login } from "../../core/access";
@@ -36,7 +36,39 @@ const greeting = "cluster-bootstrap-uid=";
 const option = (text: string) => ["-o", text];
 /** Ours come first, and win. Host keys are left to ssh and the user's configuration. */
 const always = ["-T", ...["RemoteCommand=none", "ControlPersist=no", "ClearAllForwardings=yes"].flatMap(option)];
-const timeouts = ["ConnectTimeout=10", "ServerAliveInterval=5", "ServerAliveCountMax=6"].flatMap(option);
+/** These come after the user's arguments, which win. */
+const keepAlive = ["ServerAliveInterval=5", "ServerAliveCountMax=6"].flatMap(option);
+/** Only where nobody is asked: the time that a person takes to answer a jump host would count. */
+const connectTimeout = option("ConnectTimeout=10");
+const loginSeconds = 60;
+
+/**
+ * Runs ssh until descriptor 3 closes, as it does when this process ends in any way. Left alone, ssh would stay for as
+ * long as a command runs. It ignores a terminal's Ctrl-C, which is for the operation to answer.
+ */
+const tethered = (sshCommand: string, hasOwnGroup: boolean) => `trap '' INT
+exec 4<&0
+${sshCommand} "$@" <&4 3<&- 4<&- &
+ssh=$!
+{ read -r _ <&3; kill ${hasOwnGroup ? "0" : "$ssh"}; } >/dev/null 2>&1 4<&- &
+tether=$!
+exec 2>/dev/null
+wait $ssh
+status=$?
+kill $tether
+exit $status`;
+
+/** The connection's own process holds a session's pipes too, and would keep them open for as long as the command runs. */
+function end(ssh: Ssh): void {
+    for (const stream of ssh.stdio) stream?.destroy();
+}
+
+/** ssh's last word, without what it adds when a jump host has given the real reason. */
+function reasonIn(stderr: string): string {
+    const lines = stderr.split(/\r?\n/).filter((line) => line.trim() !== "");
+    const telling = lines.filter((line) => !/UNKNOWN port 65535|^kex_exchange_ident|^stdio forwarding/.test(line));
+    return (telling.at(-1) ?? lines.at(-1) ?? "ssh ended").replace(/\.$/, "");
+}
 
 export const loginText = ({ user, host, port }: Login) =>
     `${user === undefined ? "" : `${user}@`}${host}${port === undefined ? "" : `, port ${port}`}`;
@@ -53,9 +85,9 @@ function remedyFor(stderr: string): string {
 }
 
 export class Connection {
-    private master?: ChildProcess;
+    private master?: Ssh;
     private isRoot = false;
-    private readonly sessions = new Set<ChildProcess>();
+    private readonly sessions = new Set<Ssh>();
 
     /** `socket` is a path in a private folder. */
     constructor(
@@ -68,64 +100,83 @@ export class Connection {
         return this.master?.exitCode === null && this.master.signalCode === null;
     }
 
-    private arguments(own: string[], command: string): string[] {
+    /** Unless it may ask, ssh gets no terminal: a jump host's ssh knows nothing of BatchMode, and would prompt there. */
+    private start(isMaster: boolean, mayAsk: boolean, command: string): Ssh {
         const { host, user, port, bastion } = this.login;
         const given = Object.entries({ "-l": user, "-p": port, "-J": bastion }).flatMap(([flag, value]) =>
             value === undefined ? [] : [flag, `${value}`],
         );
         const { sshCommand = "ssh", sshArgs = [] } = this.options;
-        // A terminal's Ctrl-C is for the operation to answer. Its connections have to outlive it.
-        const shell = ["-c", `trap '' INT; ${sshCommand} "$@"`, "ssh"];
-        const socket = ["-S", this.socket.replaceAll("%", "%%")];
-        return [...shell, ...always, ...own, ...socket, ...sshArgs, ...timeouts, ...given, host, command];
+        const words = [
+            ...always,
+            ...option(`ControlMaster=${isMaster ? "yes" : "no"}`),
+            ...(mayAsk ? [] : option("BatchMode=yes")),
+            ...["-S", this.socket.replaceAll("%", "%%")],
+            ...sshArgs,
+            ...keepAlive,
+            ...(mayAsk ? [] : connectTimeout),
+            ...given,
+        ];
+        const ssh = spawn("sh", ["-c", tethered(sshCommand, !mayAsk), "ssh", ...words, host, command], {
+            detached: !mayAsk,
+            stdio: ["pipe", "pipe", "pipe", "pipe"],
+        });
+        // A program that stops reading tells why through its exit status.
+        for (const stream of ssh.stdio) stream?.on("error", () => undefined);
+        return ssh;
     }
 
     /** It lasts until `close`, or until this process ends in any way. With `mayAsk`, ssh can prompt on the terminal. */
     async open(mayAsk: boolean): Promise<void> {
-        const own = [...option("ControlMaster=yes"), ...(mayAsk ? [] : option("BatchMode=yes"))];
-        const hold = `sh -c ${shellWord(`echo ${greeting}$(id -u) && exec cat`)}`;
-        const master = spawn("sh", this.arguments(own, hold));
+        const failure = (why: string) => new LoginError(`Cannot log in to ${loginText(this.login)}: ${why}`);
+        if (this.login.host.startsWith("-")) throw failure('ssh would read it as an option. No host begins with "-".');
+        const master = this.start(true, mayAsk, `sh -c ${shellWord(`echo ${greeting}$(id -u) && exec cat`)}`);
         let stderr = "";
         master.stderr.setEncoding("utf8").on("data", (text: string) => (stderr += text));
-        master.stdin.on("error", () => undefined);
+        const giveUp = () => {
+            stderr += `\nno shell answered within ${loginSeconds} s`;
+            end(master);
+        };
+        const timer = mayAsk ? undefined : setTimeout(giveUp, loginSeconds * 1000);
         const user = await new Promise<string | undefined>((resolve, reject) => {
             createInterface({ input: master.stdout }).on("line", (line) => {
                 if (line.includes(greeting)) resolve(line.split(greeting)[1]);
             });
             master.once("error", reject).once("close", () => resolve(undefined));
-        });
-        if (user === undefined) {
-            const reason = stderr.trim().split(/\r?\n/).at(-1)?.replace(/\.$/, "") || "ssh ended";
-            throw new LoginError(`Cannot log in to ${loginText(this.login)}: ${reason}. ${remedyFor(stderr)}`);
-        }
+        }).finally(() => clearTimeout(timer));
+        if (user === undefined) throw failure(`${reasonIn(stderr)}. ${remedyFor(stderr)}`);
         [this.master, this.isRoot] = [master, user === "0"];
     }
 
-    /** Runs a program as root. It never rejects for what happens on the machine. */
+    /**
+     * Runs a program as root. It never rejects for what happens on the machine. A session that is ended gives 255, and
+     * leaves the program as a lost connection would: running, with its outputs closed.
+     */
     async run(words: string[], { input = "", onLine, signal, timeoutSeconds }: RunOptions = {}): Promise<Outcome> {
-        const command = [...(this.isRoot ? [] : ["sudo", "-n"]), ...words].map(shellWord).join(" ");
-        const own = ["ControlMaster=no", "BatchMode=yes"].flatMap(option);
-        // In a group of its own, because a session's ssh ends on Ctrl-C even if it is told to ignore that.
-        const session = spawn("sh", this.arguments(own, command), { detached: true });
-        const end = () => endSession(session);
-        const timer = timeoutSeconds === undefined ? undefined : setTimeout(end, timeoutSeconds * 1000);
-        this.sessions.add(session);
-        signal?.addEventListener("abort", end);
-        if (signal?.aborted) end();
         const outcome = { stdout: "", stderr: "" };
+        if (signal?.aborted) return { status: 255, ...outcome };
+        const command = [...(this.isRoot ? [] : ["sudo", "-n"]), ...words].map(shellWord).join(" ");
+        const session = this.start(false, false, command);
+        const stop = () => end(session);
+        const giveUp = () => {
+            outcome.stderr += `${/[^\n]$/.test(outcome.stderr) ? "\n" : ""}Timed out after ${timeoutSeconds} s\n`;
+            stop();
+        };
+        const timer = timeoutSeconds === undefined ? undefined : setTimeout(giveUp, timeoutSeconds * 1000);
+        this.sessions.add(session);
+        signal?.addEventListener("abort", stop);
         for (const name of ["stdout", "stderr"] as const) {
             session[name].setEncoding("utf8").on("data", (text: string) => (outcome[name] += text));
             if (onLine) createInterface({ input: session[name] }).on("line", onLine);
         }
-        // A program that stops reading tells why through its exit status.
-        session.stdin.on("error", () => undefined).end(input);
+        session.stdin.end(input);
         try {
             const [status] = (await once(session, "close")) as [number | null];
             return { status: status ?? 255, ...outcome };
         } finally {
             clearTimeout(timer);
             this.sessions.delete(session);
-            signal?.removeEventListener("abort", end);
+            signal?.removeEventListener("abort", stop);
         }
     }
 
@@ -135,20 +186,9 @@ export class Connection {
     }
 
     close(): void {
-        for (const session of this.sessions) endSession(session);
-        const { master } = this;
-        if (!master) return;
+        for (const session of this.sessions) end(session);
+        if (this.master) end(this.master);
+        this.master?.unref();
         this.master = undefined;
-        // The other end of a dead link never answers, and that must not hold this process.
-        for (const stream of [master.stdin, master.stdout, master.stderr]) stream?.destroy();
-        master.unref();
     }
-}
-
-/** The connection's own process holds a session's pipes too, and would keep them open for as long as the command runs. */
-function endSession(session: ChildProcess): void {
-    if (session.pid !== undefined && session.exitCode === null && session.signalCode === null) {
-        process.kill(-session.pid, "SIGTERM");
-    }
-    for (const stream of [session.stdout, session.stderr]) stream?.destroy();
 }

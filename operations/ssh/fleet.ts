@@ -1,5 +1,6 @@
 // The connections of one operation.
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import pLimit from "p-limit";
 import type { Login } from "../../core/access";
@@ -13,6 +14,9 @@ export interface FleetOptions extends ConnectionOptions {
 
 /** A jump host's sshd starts to drop connections at ten that have not logged in yet. */
 const loginsAtOnce = 8;
+
+/** A socket's path has at most 104 bytes, of which ours and ssh's names take up to 79. macOS's TMPDIR is too long. */
+const socketParent = () => (Buffer.byteLength(path.resolve(os.tmpdir())) <= 24 ? os.tmpdir() : "/tmp");
 
 export class Fleet {
     private readonly made = new Map<string, Promise<Connection>>();
@@ -34,7 +38,7 @@ export class Fleet {
                 await Promise.allSettled(fleet.made.values());
                 for (const connection of fleet.all) connection.close();
             }
-        });
+        }, socketParent());
     }
 
     /** The machine's one connection, made anew if it was lost. Rejects with a `LoginError` unless we can be root there. */
