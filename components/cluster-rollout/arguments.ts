@@ -9,7 +9,7 @@ import type { ClusterHandle } from "../cluster-handle";
 export interface ClusterRolloutArgs {
     /** The `ClusterBootstrap` whose `nodes` to set up and keep current. */
     cluster: ClusterHandle;
-    /** How to log in to every machine. Default: as `root`, with the keys of the SSH agent. */
+    /** How to log in to every machine. Default: the cluster's `ssh`, else as `root`, with the keys of the SSH agent. */
     ssh?: SshArgs;
     /** What differs from machine to machine, by node name. Default: none. */
     machines?: Record<string, MachineArgs>;
@@ -23,7 +23,7 @@ export interface ClusterRolloutArgs {
 export interface MachineArgs {
     /** Anything that changes when the machine is rebuilt, such as its id. The script then runs again. Default: none. */
     id?: Input<string>;
-    /** Its name or address for SSH. Default: the node's `address`. */
+    /** Its name or address for SSH. Default: the node's `ssh.host`, else its `address`. */
     host?: Input<string>;
     /** Its Ed25519 or ECDSA host key, as a line of `authorized_keys`. Default: none, so any key is accepted. */
     hostKey?: Input<string>;
@@ -106,7 +106,7 @@ export function checkRollout(args: ClusterRolloutArgs, { nodes }: Settings): Pro
     const pathOf = (name: string) => `machines.${printableKey(name)}`;
     const skipped = new Set(skip);
     const hostless = Object.keys(nodes).filter(
-        (name) => !nodes[name]?.address && !machines[name]?.host && !skipped.has(name),
+        (name) => !nodes[name]?.address && !nodes[name]?.ssh?.host && !machines[name]?.host && !skipped.has(name),
     );
     return [
         ...problems,

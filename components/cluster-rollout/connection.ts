@@ -17,14 +17,14 @@ async function isListening(socketPath: string): Promise<boolean> {
         .finally(() => socket.destroy());
 }
 
-/** Each method gives back its Input, so that the warning comes before the connection. */
+/** Each check gives back its Input, so that the warning comes before the connection. */
 export class ConnectionChecks {
     private readonly said = new Set<string>();
     private readonly agents = new Map<string, Promise<boolean>>();
 
     constructor(private readonly rollout: pulumi.Resource) {}
 
-    private warn(problem: Problem): void {
+    warn(problem: Problem): void {
         const text = formatProblem(problem);
         if (!this.said.has(text)) void pulumi.log.warn(text, this.rollout);
         this.said.add(text);

@@ -18,6 +18,7 @@ import { refusal } from "../../core/problems";
 import { types } from "../types";
 import { checkRollout, type ClusterRolloutArgs, type SshArgs } from "./arguments";
 import { ConnectionChecks } from "./connection";
+import { definedIn, describedLogin } from "./described-login";
 
 export type { BastionArgs, ClusterRolloutArgs, MachineArgs, SshArgs } from "./arguments";
 
@@ -29,10 +30,13 @@ function commandSdk(): typeof command {
 /** A node, as its commands need it. */
 function targetOf({ cluster, ssh, machines }: ClusterRolloutArgs, node: string, checks: ConnectionChecks) {
     const machine = machines?.[node] ?? {};
-    const own = Object.entries(machine.ssh ?? {}).filter(([, value]) => value !== undefined);
-    const { sudo, bastion, dialErrorLimit = 60, ...login }: SshArgs = { ...ssh, ...Object.fromEntries(own) };
+    const own = { ...ssh, ...definedIn(machine.ssh) };
+    const described = describedLogin(deploymentBehind(cluster).shape, node, own, machine.host !== undefined);
+    for (const warning of described.warnings) checks.warn(warning);
+    const { sudo, bastion, dialErrorLimit = 60, ...login } = described.login;
     const host =
         machine.host ??
+        described.host ??
         deploymentBehind(cluster).fromSettings(({ nodes }) => splitFamilies(nodes[node]?.address)[0] ?? "", {
             workers: [node],
         });

@@ -71,11 +71,11 @@ export interface ClusterSshArgs {
 export interface NodeSshArgs {
     /** Its name or address for SSH, or an alias of your SSH configuration. Default: its `address`, else its name. */
     host?: string;
-    /** The account. Default: `ssh.user`. */
+    /** The account. Default: the cluster's `ssh.user`. */
     user?: string;
-    /** The SSH port. Default: `ssh.port`. */
+    /** The SSH port. Default: the cluster's `ssh.port`. */
     port?: number;
-    /** A jump host, as `[user@]host[:port]`. Default: `ssh.bastion`. */
+    /** A jump host, as `[user@]host[:port]`. Default: the cluster's `ssh.bastion`. */
     bastion?: string;
 }
 

@@ -74,29 +74,21 @@ export interface EncryptionKey {
 /** Where each root of trust is in its rotation. */
 export interface RotationArgs {
     /** The cluster's CA. Default: generation 1. */
-    clusterCa?: RotationGoal;
+    clusterCa?: RotationStep;
     /** etcd's CA. Default: generation 1. */
-    etcdCa?: RotationGoal;
+    etcdCa?: RotationStep;
     /** The aggregation layer's CA. Default: generation 1. */
-    frontProxyCa?: RotationGoal;
+    frontProxyCa?: RotationStep;
     /** The key that signs service-account tokens. Default: generation 1. */
-    serviceAccountKey?: RotationGoal;
+    serviceAccountKey?: RotationStep;
     /** The key that encrypts Secrets. Default: generation 1. */
-    encryptionKey?: RotationGoal;
+    encryptionKey?: RotationStep;
 }
 
 /** Where a rotation is to stand. It stays in the program when the rotation is over. */
-export interface RotationGoal {
+export interface RotationStep {
     /** The newest key's number. The first key is 1. */
     generation: number;
     /** How far to move to that key. `apply` takes the phases before it by itself. Default: `drop`. */
     phase?: RotationPhase;
-}
-
-/** One step of a rotation. */
-export interface RotationStep {
-    /** The newest key's number. The first key is 1, in phase `drop`. */
-    generation: number;
-    /** How far the move to that key has come. */
-    phase: RotationPhase;
 }

@@ -1,10 +1,9 @@
 import { X509Certificate } from "node:crypto";
-import type { RotationStep } from "../arguments";
 import type { Settings } from "../settings/types";
 import { digestOf, type ExistingRoots, isSupplied, rootFingerprint } from "./existing";
 import { authorityNames, pkiFileNames } from "./names";
 import { generationsAt, type PartialKeys, type Revision } from "./plan";
-import { liveGenerations } from "./rotation";
+import { liveGenerations, type RotationState } from "./rotation";
 import { usesEtcdCa, usesFrontProxyCa } from "./table";
 import { type Root, roots, type RootValues } from "./types";
 
@@ -54,7 +53,7 @@ export function lineageOf(settings: Settings, keys: PartialKeys): Lineage {
  * The roots of which a copy from the same stack has a generation that these keys have never seen, so that they come
  * from an older copy of the state. A step that is taken back keeps every newer key. `rotation` is the copy's.
  */
-export function rootsAhead(copy: Lineage, rotation: Record<Root, RotationStep>, keys: PartialKeys): Root[] {
+export function rootsAhead(copy: Lineage, rotation: Record<Root, RotationState>, keys: PartialKeys): Root[] {
     return roots.filter((root) => {
         const known = [copy.roots[root], copy.newest?.[root]].flatMap((held) => held ?? []);
         const newest = Math.max(rotation[root].generation, ...known.map(({ generation }) => generation));

@@ -1,6 +1,6 @@
-import type { KeyAlgorithm, RotationStep } from "../arguments";
+import type { KeyAlgorithm } from "../arguments";
 import type { Settings } from "../settings/types";
-import { liveGenerations } from "./rotation";
+import { liveGenerations, type RotationState } from "./rotation";
 import { type CertificateRow, certificateTable, usesEtcdCa } from "./table";
 import {
     type Generations,
@@ -18,7 +18,7 @@ export interface PkiPlan {
     leafValidityHours: number;
     earlyRenewalHours: number;
     renewTrigger: string;
-    rotation: Record<Root, RotationStep>;
+    rotation: Record<Root, RotationState>;
     /** By name, so that a preview shows a change under the certificate's name. */
     leaves: Record<string, CertificateRow>;
 }
@@ -37,7 +37,7 @@ export function pkiPlan(settings: Settings): PkiPlan {
 }
 
 /** The generations of a root that exist at a step, the active one first. */
-export function generationsAt(step: RotationStep): number[] {
+export function generationsAt(step: RotationState): number[] {
     const { active, others } = liveGenerations(step);
     return [active, ...others];
 }
@@ -55,7 +55,7 @@ export const encryptionKeyName = (generation: number) => `generation-${generatio
  * The generations that are kept, unused, beside the live ones. Nodes may still run a step that was rendered earlier, so
  * a key that a step has dropped stays until the next rotation begins.
  */
-export function spareGenerations(step: RotationStep, held: number[]): number[] {
+export function spareGenerations(step: RotationState, held: number[]): number[] {
     const live = generationsAt(step);
     const newest = Math.max(...held, ...live);
     return held.filter((generation) => generation >= newest - 1 && !live.includes(generation));

@@ -1,13 +1,12 @@
 // What an issuer without a memory of its own can still refuse. Pulumi tells a program two things about the past: the
 // first value of an input whose changes are ignored, and whether a resource had one of a few other names before.
-import type { RotationStep } from "../arguments";
 import { pastOf } from "./changes/record";
 import type { Problem } from "../problems";
 import { checkLasting, type ClusterRecord } from "./transitions";
 import { compareVersions, etcdMinors, kubernetesMinors, minorOf } from "../releases/versions";
 import { existingPath, replacedRoot, unusedRoot } from "../pki/existing";
 import { generationsAt } from "../pki/plan";
-import { phases, rotationPosition } from "../pki/rotation";
+import { phases, rotationPosition, type RotationState } from "../pki/rotation";
 import { type Root, roots } from "../pki/types";
 
 /** The origin of a root that the issuer made. A supplied one's is its fingerprint. */
@@ -83,7 +82,7 @@ function rotationMarks(generation: number): Mark[] {
     ];
 }
 
-function rotationProgress(root: Root, { generation, phase }: RotationStep): Progress {
+function rotationProgress(root: Root, { generation, phase }: RotationState): Progress {
     const beyond = (marks: Mark[]) => marks.map((mark) => ({ ...mark, follows: [] }));
     const ownMarks = generation > 1 ? rotationMarks(generation).slice(phases.indexOf(phase)) : [];
     const marks = [...ownMarks.slice(0, 1), ...beyond(ownMarks.slice(1))];

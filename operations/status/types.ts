@@ -1,6 +1,6 @@
 // What a folder describes and what a cluster showed, as plain data without a secret. `judge/` compares the two.
 import type { Contact, Served } from "../../api/client";
-import type { RotationStep } from "../../core/arguments";
+import type { RotationState } from "../../core/pki/rotation";
 import type { RecordFields } from "../../core/node/record";
 import type { Root } from "../../core/pki/types";
 
@@ -60,7 +60,7 @@ export interface Wanted {
     nodes: Map<string, Script>;
     pools: Map<string, Script>;
     /** Unset if the folder has lost its record. */
-    rotation?: Record<Root, RotationStep>;
+    rotation?: Record<Root, RotationState>;
 }
 
 export interface Failure extends Pick<Contact, "status" | "error"> {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import * as pulumi from "@pulumi/pulumi";
+import { ConnectionChecks } from "../../components/cluster-rollout/connection";
 import { ClusterAddons, ClusterBootstrap, ClusterRollout, type InvalidInputError } from "../../index";
 import { standard } from "../support/clusters";
 import { assertGolden } from "../support/golden";
@@ -76,6 +77,39 @@ describe("ClusterAddons and ClusterRollout", () => {
         assert.match(boot("cp-2").create, /^bash /);
         const { host, user, port, proxy } = pulumi.runtime.unwrapRpcSecret(boot("cp-2").connection);
         assert.deepEqual([host, user, port, proxy.host], ["cp-2.example.com", "root", 22, "jump.example.com"]);
+    });
+
+    it("take the cluster's `ssh` where their own arguments are silent, and warn where that may not do", async (t) => {
+        const said: string[] = [];
+        const warn = ConnectionChecks.prototype.warn;
+        t.mock.method(ConnectionChecks.prototype, "warn", function (problem) {
+            said.push(problem.path);
+            warn.call(this, problem);
+        });
+        const nodes = {
+            "cp-1": { role: "controller", address: "10.0.1.11" },
+            a: { role: "worker", ssh: { host: "a.example.com", user: "root", bastion: "[2001:db8::1]" } },
+            b: { role: "worker", ssh: { host: "alias", port: 2201 } },
+            c: { role: "worker", ssh: { host: "alias", user: "theirs", bastion: "theirs.example.com" } },
+        };
+        const machines = { c: { host: "c.example.com", ssh: { user: "own", bastion: { host: "own.example.com" } } } };
+        const children = await preview(
+            (cluster) => void new ClusterRollout("own", { cluster, machines, ssh: { user: undefined } }),
+            { nodes, ssh: { user: "ops", port: 2222, bastion: "hop@jump.example.com:2200" } },
+        );
+        const inputs = (step: string) => children.find(({ name }) => name === `own-${step}`)?.inputs;
+        const login = (step: string) => {
+            const { host, user, port, proxy } = pulumi.runtime.unwrapRpcSecret(inputs(step).connection);
+            return `${user}@${host} ${port} by ${proxy.user}@${proxy.host} ${proxy.port}`;
+        };
+        assert.deepEqual(["boot-cp-1", "run-a", "run-b", "run-c"].map(login), [
+            "ops@10.0.1.11 2222 by hop@jump.example.com 2200",
+            "root@a.example.com 2222 by root@2001:db8::1 22",
+            "ops@alias 2201 by hop@jump.example.com 2200",
+            "own@c.example.com 2222 by root@own.example.com 22",
+        ]);
+        assert.match(inputs("boot-cp-1").create, /^sudo -n bash /);
+        assert.deepEqual(said, ["nodes.a.ssh.bastion", "nodes.b.ssh.host"]);
     });
 
     it("list every problem with their arguments, and create nothing", async () => {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, it } from "node:test";
 import Ajv from "ajv";
 import { parse } from "yaml";
+import { accessOf } from "../../core/access";
 import { checkArguments, resolveSettings } from "../../core/validate";
 import { argumentSchema } from "../../core/settings/schema";
 import { traitsByPattern } from "../../core/settings/traits";
@@ -81,6 +82,8 @@ describe("documented defaults", () => {
     const real = (pattern) =>
         /\*|(backup|oidc|credentials)\./.test(pattern) ? valueAt(nested, pattern) : valueAt(bare, pattern);
     const first = { generation: 1, phase: "drop" };
+    const ssh = { user: "ops", port: 2222, bastion: "jump.example.com" };
+    const logins = accessOf(settingsOf({ ssh, nodes: { ...standard.nodes, a: { role: "worker" } } })).nodes;
 
     /** Defaults that the comments give as a rule: pairs of what came out and what the rule says. */
     const rules = {
@@ -108,6 +111,11 @@ describe("documented defaults", () => {
             [nested.nodes.b.taints, [{ key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" }]],
             [settingsOf().nodes["worker-1"].taints, []],
         ],
+        "nodes.*.ssh.host": [
+            [logins["cp-1"].login.host, standard.nodes["cp-1"].address],
+            [logins.a.login.host, "a"],
+        ],
+        ...Object.fromEntries(Object.keys(ssh).map((key) => [`nodes.*.ssh.${key}`, [[logins.a.login[key], ssh[key]]]])),
         "pools.*.taints": [[settingsOf().pools.general.taints, []]],
         proxy: [[bare.proxy, { noProxy: [] }]],
         "pki.issuer": [[bare.pki.issuer, "tls"]],

@@ -2,12 +2,13 @@ import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { describe, it } from "node:test";
 import { isDeepStrictEqual } from "node:util";
+import { accessOf } from "../../core/access";
 import { publicManifests, renderAssets } from "../../core/assets";
 import { bootFileAssets, checkBootFileSizes } from "../../core/boot";
 import { issueSecrets } from "../../core/pki/issue";
 import { checkArguments, resolveSettings } from "../../core/validate";
 import { declaredArguments, splitDoc } from "../../scripts/generate/declarations";
-import { apt, commonExamples } from "../support/argument-examples";
+import { apt, commonExamples, loginExamples } from "../support/argument-examples";
 import { dualStack, everything, externalEtcd, minimal } from "../support/clusters";
 import { changed } from "../support/descriptions";
 
@@ -59,6 +60,7 @@ function changesWith(own) {
         "nodes.a.role": ["controller", { "nodes.a.address": "10.0.1.12" }],
         "nodes.a.address": ["10.0.1.21"],
         ...marks("nodes.a"),
+        ...loginExamples("nodes.a.ssh"),
         ...marks("pools.a"),
         "pki.caValidityHours": [9000, { "pki.rotation.clusterCa": trust }],
         "pki.earlyRenewalHours": [4000],
@@ -135,6 +137,8 @@ const changes = issueSecrets(resolveSettings(quiet), now).then(changesWith);
 function rendered(settings, secrets) {
     return {
         assets: () => renderAssets(settings, secrets),
+        // Only these: the rest of the record repeats arguments, and would hide that one of them changes no file.
+        logins: () => Object.values(accessOf(settings).nodes).map(({ login }) => login),
         "boot files": () => [...bootFileAssets(settings, secrets)],
         "size check": () => checkBootFileSizes(settings, secrets),
     };

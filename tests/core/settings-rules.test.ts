@@ -51,6 +51,19 @@ const refused = [
     ]),
     ["kubeApiserverExtraFlags[0]", /whole flag/, { kubeApiserverExtraFlags: ["--v 2"] }],
 
+    ["ssh.user", /account's name/, { ssh: { user: "-oProxyCommand=a" } }],
+    ["ssh.port", /1 to 65535/, { ssh: { port: 0 } }],
+    ...["-J", "a b", "a,b", "a:70000", "2001:db8::1"].map((bastion) => [
+        "ssh.bastion",
+        /jump host/,
+        { ssh: { bastion } },
+    ]),
+    ...["-F", "ops@a", "a:22"].map((host) => [
+        "nodes.a.ssh.host",
+        /without a user or a port/,
+        node("a", { ssh: { host } }),
+    ]),
+
     ["podCidr", /CIDR notation/, { podCidr: "pods" }],
     ["podCidr", /CIDR notation/, { podCidr: "010.2.0.0/16" }],
     ["podCidr", /host bits.*10\.2\.0\.0\/16/, { podCidr: "10.2.3.4/16" }],

@@ -6,6 +6,14 @@ export const apt = {
     "install.repository": { url: "https://a.example.com", suite: "stable" },
 };
 
+/** The keys of the cluster's `ssh`, or of a node's. */
+export const loginExamples = (ssh) => ({
+    [`${ssh}.user`]: ["ops"],
+    [`${ssh}.port`]: [2222],
+    [`${ssh}.bastion`]: ["ops@jump.example.com:2200"],
+    ...(ssh !== "ssh" && { [`${ssh}.host`]: ["a.example.com"] }),
+});
+
 /**
  * A value that is not the argument's default, and what else has to be set for it to make sense. Each serves both
  * core/effects.test.ts and core/validate/changes/examples.ts, which have the arguments that need one value for each.
@@ -13,6 +21,7 @@ export const apt = {
 export const commonExamples = {
     imageRegistry: ["registry.example.com"],
     extraManifests: [{ a: "{apiVersion: v1, kind: Namespace, metadata: {name: a}}" }],
+    ...loginExamples("ssh"),
     "pki.keyAlgorithm": ["RSA"],
     "pki.renewTrigger": ["today"],
     "etcd.clientPort": [12379],

@@ -1,6 +1,6 @@
-import type { Cni, EtcdMode, Issuer, RotationStep } from "../../arguments";
+import type { Cni, EtcdMode, Issuer } from "../../arguments";
 import { isSupplied } from "../../pki/existing";
-import { rotationPosition } from "../../pki/rotation";
+import { rotationPosition, type RotationState } from "../../pki/rotation";
 import { usesEtcdCa, usesFrontProxyCa } from "../../pki/table";
 import { type Root, roots } from "../../pki/types";
 import { kubernetesImages, taggedRelease } from "../../releases/images";
@@ -39,7 +39,7 @@ export interface ClusterRecord {
     /** An external etcd has no version or founders of ours. */
     etcd: { mode: EtcdMode; prefix: string; version?: string; founders: string[] };
     /** `issued` lists the roots in use that the issuer made, and so that would be lost with it. */
-    pki: { issuer: Issuer; issued: Root[]; rotation: Record<Root, RotationStep> };
+    pki: { issuer: Issuer; issued: Root[]; rotation: Record<Root, RotationState> };
     /** By their keys in `containerImages`, the releases of the images whose tag departs from the version arguments. */
     imageReleases?: Record<string, string>;
     facts?: Record<string, Observed>;

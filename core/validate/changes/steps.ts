@@ -1,7 +1,6 @@
 // Versions and rotations move in steps. An update knows only what was rendered, so it refuses a leap to where nothing
 // has been, and lets every earlier step be rendered again. The node's script knows what runs, and has the last word.
-import type { RotationStep } from "../../arguments";
-import { rotationPosition } from "../../pki/rotation";
+import { rotationPosition, type RotationState } from "../../pki/rotation";
 import { roots } from "../../pki/types";
 import { kubernetesImages } from "../../releases/images";
 import type { Review } from "../review";
@@ -65,9 +64,9 @@ export function checkReleases(review: Review, before: ClusterRecord, after: Clus
     }
 }
 
-const describe = ({ generation, phase }: RotationStep) => `generation ${generation}, phase "${phase}"`;
+const describe = ({ generation, phase }: RotationState) => `generation ${generation}, phase "${phase}"`;
 
-function nextStep({ generation, phase }: RotationStep): RotationStep {
+function nextStep({ generation, phase }: RotationState): RotationState {
     if (phase === "drop") return { generation: generation + 1, phase: "trust" };
     return { generation, phase: phase === "trust" ? "sign" : "drop" };
 }

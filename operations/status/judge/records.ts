@@ -1,6 +1,6 @@
 // What follows from the record that a node reports and the one in a script. The refusals are those of
 // the nodes' own guards.
-import type { RotationStep } from "../../../core/arguments";
+import type { RotationState } from "../../../core/pki/rotation";
 import type { RecordFields } from "../../../core/node/record";
 import { roots, type Root } from "../../../core/pki/types";
 import { compareVersions, minorDistance } from "../../../core/releases/versions";
@@ -29,7 +29,7 @@ type Order = "newer" | "older";
  * Whether a node's keys, which differ from the folder's, are newer or older. A fingerprint has no age, so beside the
  * folder's only key, a second one may be the one before it or the one after it.
  */
-function orderOfKeys(running: string[], wanted: string[], step: RotationStep | undefined): Order | undefined {
+function orderOfKeys(running: string[], wanted: string[], step: RotationState | undefined): Order | undefined {
     if (!step) return undefined;
     const has = (key = "") => running.includes(key);
     if (step.phase === "drop") return step.generation === 1 && has(wanted[0]) ? "newer" : undefined;

@@ -1,6 +1,6 @@
 // The programs that read boot files accept ours, also when users' values are full of syntax.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, it } from "node:test";
 import { parse } from "yaml";
@@ -175,8 +175,10 @@ for (const [title, [changes, base]] of Object.entries(cases)) {
     });
 }
 
-it("the agent passes shellcheck", { skip }, () => {
-    const files = readdirSync(agentFolder).filter((name) => !name.startsWith("."));
+it("the agent and its visits pass shellcheck", { skip }, () => {
+    const files = readdirSync(agentFolder, { recursive: true }).filter(
+        (name) => !path.basename(name).startsWith(".") && statSync(path.join(agentFolder, name)).isFile(),
+    );
     assert.ok(files.includes("run"));
     assertAccepted("shellcheck", files, { cwd: agentFolder });
 });

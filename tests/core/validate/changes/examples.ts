@@ -1,5 +1,5 @@
 import { checkTransition, clusterRecord, nextRecord } from "../../../../core/validate/transitions";
-import { commonExamples } from "../../../support/argument-examples";
+import { commonExamples, loginExamples } from "../../../support/argument-examples";
 import { dualStack, everything, externalEtcd, settingsOf } from "../../../support/clusters";
 
 /** The findings of the last of several updates. Each record goes through JSON, as it does in Pulumi's state. */
@@ -76,6 +76,7 @@ export const examples = {
     "nodes.cp-2.role": ["worker", { "nodes.cp-3.role": "worker" }],
     "nodes.cp-2.address": ["10.0.1.19"],
     ...marks("nodes.worker-2"),
+    ...loginExamples("nodes.worker-2.ssh"),
     ...marks("pools.general"),
     "pki.issuer": ["builtin"],
     "pki.caValidityHours": [20000],

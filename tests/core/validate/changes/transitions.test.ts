@@ -167,6 +167,13 @@ describe("an update", () => {
         }
     });
 
+    it("takes a generation without a phase as its `drop`, which one update reaches only from `sign`", () => {
+        const at = (step) => recordOf({ pki: { rotation: { clusterCa: { generation: 2, ...step } } } });
+        assert.deepEqual(at({}), at({ phase: "drop" }));
+        assert.match(updates(recordOf({}), at({})).errors[0].message, /trust/);
+        assert.deepEqual(updates(recordOf({}), at({ phase: "trust" }), at({ phase: "sign" }), at({})).errors, []);
+    });
+
     it("moves a rotation one phase on, or to any step whose keys are still held", () => {
         const steps = ["1 drop", "2 trust", "2 sign", "2 drop", "3 trust", "3 sign"];
         for (const root of Object.keys(settingsOf().pki.rotation)) {
