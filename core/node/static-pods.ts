@@ -76,3 +76,8 @@ export function podFile(name: string, text: string): NodeFile {
 export function podName({ path }: NodeFile): string {
     return path.slice(nodePaths.staticPods.length + 1, -".yaml".length);
 }
+
+/** The mark in a delivered pod's manifest. The balancer has none. */
+export function markIn(manifest: string): string | undefined {
+    return new RegExp(`name: ${markVariable}\\n *value: (.*)`).exec(manifest)?.[1];
+}

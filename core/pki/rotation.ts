@@ -15,3 +15,9 @@ export function liveGenerations({ generation, phase }: RotationState): { active:
     if (phase === "trust") return { active: generation - 1, others: [generation] };
     return { active: generation, others: phase === "sign" ? [generation - 1] : [] };
 }
+
+/** The step at a place in that sequence. */
+export function rotationAt(position: number): Required<RotationStep> {
+    const generation = Math.floor((position - 1) / phases.length) + 2;
+    return { generation, phase: phases[(position + 2) % phases.length] ?? "drop" };
+}

@@ -21,6 +21,16 @@ const releases: Record<string, KubernetesRelease> = {
     "1.37": { etcd: "3.7.0", coredns: "1.14.6", pause: "3.10.2" },
 };
 
+/** By minor, the patch release that an upgrade passes through on its way to a later minor. */
+const passingReleases: Record<string, string> = {
+    "1.33": "1.33.13",
+    "1.34": "1.34.10",
+    "1.35": "1.35.10",
+    "1.36": "1.36.6",
+};
+
+export const passingRelease = (minor: string): string => passingReleases[minor] ?? `${minor}.0`;
+
 /** The supported minors, oldest first. */
 export const kubernetesMinors = Object.keys(releases);
 export const etcdMinors = ["3.4", "3.5", "3.6", "3.7"];
@@ -133,6 +143,9 @@ export function etcdFault(version: string): string | undefined {
 
 /** By minor, the oldest release from which etcd's makers support a rolling upgrade to it. */
 const etcdUpgradeFloors: Record<string, string> = { "3.6": "3.5.32", "3.7": "3.6.11" };
+
+/** The release of a minor from which an upgrade to the next one is supported, if not every one is. */
+export const etcdFloorIn = (minor: string): string | undefined => etcdUpgradeFloors[minorAfter(minor)];
 
 /** The release that an upgrade should go through first, if it skips one. */
 export function etcdStepBefore(from: string, to: string): string | undefined {
