@@ -54,9 +54,12 @@ function environmentFile(variables: Record<string, string>): string {
         .join("\n");
 }
 
+export function kernelModulesOf({ encryptPodTraffic, host }: Settings): string[] {
+    return [...new Set(["overlay", "br_netfilter", ...when(encryptPodTraffic, "wireguard"), ...host.kernelModules])];
+}
+
 export function hostPart(settings: Settings): Part {
-    const { hostsEntries, kernelModules, ntpServers, resolvConf } = settings.host;
-    const modules = ["overlay", "br_netfilter", ...when(settings.encryptPodTraffic, "wireguard"), ...kernelModules];
+    const { hostsEntries, ntpServers, resolvConf } = settings.host;
     const kernel = sysctls(settings);
     const forwardsIpv6 = kernel[ipv6Forwarding] === "1";
     const kernelSettings = [
@@ -67,7 +70,7 @@ export function hostPart(settings: Settings): Part {
     const timesyncd = `[Time]\nNTP=${ntpServers.join(" ")}`;
     return {
         files: [
-            publicFile("/etc/modules-load.d/kubernetes.conf", [...new Set(modules)].join("\n")),
+            publicFile("/etc/modules-load.d/kubernetes.conf", kernelModulesOf(settings).join("\n")),
             publicFile("/etc/sysctl.d/90-kubernetes.conf", kernelSettings.join("\n")),
             ...(unmanaged ? [optional(networkManagerFile(unmanaged))] : []),
             ...when(

@@ -99,6 +99,8 @@ const before = (first: string) => (version: string) => !isAtLeast(version, first
 export const apiServerTakesCloudProvider = before("1.33");
 export const authenticationConfigIsStable = since("1.34");
 export const auditPolicyTakesAnyGroup = since("1.36");
+/** Unless `failCgroupV1` is false. */
+export const kubeletRefusesCgroupV1 = since("1.35");
 export const kubeletMergesEvictionDefaults = since("1.33");
 /** It writes only the flags of etcd 3.6, whatever the image. */
 export const kubeadmNeedsEtcdFeatureGates = since("1.36");
