@@ -12,10 +12,9 @@ import { certificateTable } from "../pki/table";
 import type { Root, RootGenerations, Secrets } from "../pki/types";
 import type { Problem } from "../problems";
 import { kubernetesImages } from "../releases/images";
-import { rolloutOrder } from "../rollout/plan";
 import { nodeMachine, poolMachine } from "../settings/machine";
 import type { ClusterDescription, Settings } from "../settings/types";
-import { controllersOf } from "../topology";
+import { compareNames, controllersOf } from "../topology";
 import { checkArguments } from "../validate";
 import { byRoot, descriptionAt, type Step, stepKey, stepOf } from "./steps";
 import type { Release, Wanted } from "./types";
@@ -109,6 +108,14 @@ function remembered<Input, Result>(keyOf: (input: Input) => string, compute: (in
     };
 }
 
+/** With an external etcd, every controller can begin. */
+export function foundersOf({ nodes, etcd }: Settings): string[] {
+    return Object.keys(nodes)
+        .filter((name) => nodes[name]?.role === "controller")
+        .filter((name) => etcd.mode === "external" || etcd.founders.includes(name))
+        .sort(compareNames);
+}
+
 export interface Destination extends Wanted {
     /** The description as it would read at a step. `problemsAt` says whether it can. */
     at(step: Step): { args: ClusterDescription; settings: Settings };
@@ -148,7 +155,7 @@ export function destinationOf(
         goal,
         nodes: Object.fromEntries(nodes),
         pools: Object.keys(goalSettings.pools).sort(),
-        founders: rolloutOrder(goalSettings, []).founders,
+        founders: foundersOf(goalSettings),
         isRendered,
         at,
         describe,
