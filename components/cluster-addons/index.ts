@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type ManagedObject, managedObjects } from "../../core/node/managed";
-import { unknownKeys, wholeNumber } from "../../core/rollout/check";
+import { unknownKeys, wholeNumber } from "../../core/validate/plain-options";
 import { type ClusterHandle, deploymentBehind } from "../cluster-handle";
 import { refusal } from "../../core/problems";
 import { types } from "../types";

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import type { Problem } from "../../core/problems";
-import { unknownKeys, unknownNodes, wholeNumber } from "../../core/rollout/check";
+import { unknownKeys, unknownNodes, wholeNumber } from "../../core/validate/plain-options";
 import { printableKey } from "../../core/settings/mask";
 import type { Settings } from "../../core/settings/types";
 import type { ClusterHandle } from "../cluster-handle";

@@ -1,6 +1,6 @@
 import type { Problem } from "../problems";
 import { isSupportedEtcd, kubernetesRelease, minorOf } from "../releases/versions";
-import { wholeNumber } from "../rollout/check";
+import { wholeNumber } from "../validate/plain-options";
 import type { PlannerOptions } from "./types";
 
 /** What is wrong with the options whatever the cluster. */
