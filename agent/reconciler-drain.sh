@@ -17,6 +17,8 @@ evict_pods() {
         -o 'custom-columns=:.metadata.namespace,:.metadata.name,:.metadata.deletionTimestamp,:.metadata.ownerReferences[0].kind') || return
     while read -r namespace name deleted owner; do
         [[ -n $name && $owner != DaemonSet && $owner != Node ]] || continue
+        # This one reports on the script that asks for the drain.
+        [[ $owner/$namespace/$name != Job/kube-system/cluster-bootstrap-update-* ]] || continue
         if [ "$deleted" != "<none>" ]; then
             why=
         elif [ "$owner" = "<none>" ]; then
