@@ -1,20 +1,47 @@
 // `npm run lab`: boots a cluster, uses it and removes it. With `--keep` it stays up until interrupted.
+// With `--bare` its machines have only SSH, and making the cluster is up to you.
+import path from "node:path";
 import { parseArgs } from "node:util";
-import { checkWorkload, skipWithoutLab, withLab } from "./harness";
-import { bootStandardCluster, standardCluster } from "./standard";
+import { shellQuote } from "../../core/shell";
+import { checkWorkload, type Lab, skipWithoutLab, withLab } from "./harness";
+import { Operator, skipWithoutOperator } from "./operator";
+import { bootStandardCluster, controllers, standardCluster } from "./standard";
 
 const report = (done: string) => console.log(`${process.uptime().toFixed(0).padStart(4)} s  ${done}`);
 
+async function useCluster(lab: Lab): Promise<void> {
+    await bootStandardCluster(lab, standardCluster(lab), report);
+    await checkWorkload(lab, "w1", "spot-a");
+    report("a pod used DNS, a Service and a pod on another node, and served logs and exec");
+    console.log(await lab.kubectl(["get", "nodes"]));
+}
+
+async function offerMachines(lab: Lab): Promise<void> {
+    const names = [...controllers, "w1"];
+    const operator = await Operator.create(lab, names);
+    report(`${names.join(", ")} booted, with only SSH`);
+    console.log(`
+Open a shell in the lab's network, which has the command, kubectl, and an ssh that knows these machines:
+
+    npm run lab:enter -- --lab ${path.basename(lab.folder)} hub
+
+In it:
+
+    cd ${shellQuote(lab.folder)}
+    cluster-bootstrap ${operator.initArguments(names).join(" ")}
+    cluster-bootstrap apply cluster.yaml
+    cluster-bootstrap verify
+`);
+}
+
 async function main(): Promise<void> {
-    const { keep } = parseArgs({ options: { keep: { type: "boolean" } } }).values;
+    const { keep, bare } = parseArgs({ options: { keep: { type: "boolean" }, bare: { type: "boolean" } } }).values;
+    if (bare && !keep) throw new Error("--bare needs --keep: its machines would be removed before you could use them.");
     if (keep) process.env.LAB_KEEP = "1";
-    const obstacle = skipWithoutLab();
+    const obstacle = bare ? skipWithoutOperator() : skipWithoutLab();
     if (obstacle) throw new Error(`The lab cannot run: ${obstacle}.`);
     await withLab(async (lab) => {
-        await bootStandardCluster(lab, standardCluster(lab), report);
-        await checkWorkload(lab, "w1", "spot-a");
-        report("a pod used DNS, a Service and a pod on another node, and served logs and exec");
-        console.log(await lab.kubectl(["get", "nodes"]));
+        await (bare ? offerMachines(lab) : useCluster(lab));
         if (keep) await lab.hold();
     });
     report("removed");

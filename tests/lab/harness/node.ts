@@ -20,7 +20,7 @@ export interface NodeOptions {
 export class LabNode {
     readonly address: string;
     private readonly disk: string;
-    private readonly loaded = new Set<string>();
+    private readonly loaded = new Map<string, Image>();
 
     constructor(
         readonly name: string,
@@ -72,7 +72,18 @@ export class LabNode {
                 await this.run("ctr -n k8s.io images import -", { input: readFileSync(archive) });
             }
         }
-        for (const { name } of missing) this.loaded.add(name);
+        for (const image of missing) this.loaded.set(image.name, image);
+    }
+
+    /** As `loadImages`, also where an earlier call has made a store that no runtime has open. */
+    async preloadImages(): Promise<void> {
+        const missing = this.wantedImages().filter(({ name }) => !this.loaded.has(name));
+        if (missing.length === 0) return;
+        if ((await this.attempt("systemctl is-active containerd")).status === 0) return this.loadImages();
+        const root = path.join(this.disk, "var/lib/containerd");
+        await run(["rm", "-rf", "--one-file-system", root]);
+        await seedImages(root, [...this.loaded.values(), ...missing]);
+        for (const image of missing) this.loaded.set(image.name, image);
     }
 
     /** Runs the text of an install.sh from standard input, as over SSH, and gives its outcome whatever it is. */
@@ -92,6 +103,20 @@ export class LabNode {
     async startSsh(publicKey: string): Promise<void> {
         await this.write("/root/.ssh/authorized_keys", publicKey);
         await this.run("rm -f /etc/ssh/sshd_not_to_be_run; systemctl start ssh");
+    }
+
+    /** Starts sshd with a host key of its own, which it gives, and lets this public key in as a new user who has sudo. */
+    async startSshFor(user: string, publicKey: string): Promise<string> {
+        const script = `useradd --create-home --shell /bin/bash --password '*' ${user}
+            install -d -o ${user} -m 700 /home/${user}/.ssh
+            cat >/home/${user}/.ssh/authorized_keys
+            (umask 337 && echo '${user} ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/${user})
+            rm /etc/ssh/ssh_host_* /etc/ssh/sshd_not_to_be_run
+            ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key
+            # Until the first has run, only root may log in.
+            systemctl start systemd-user-sessions ssh
+            cut -d' ' -f1,2 /etc/ssh/ssh_host_ed25519_key.pub`;
+        return this.run(script, { input: publicKey });
     }
 
     async powerOn(): Promise<void> {
