@@ -4,7 +4,7 @@ import { generationsAt } from "../pki/plan";
 import { rotationAt } from "../pki/rotation";
 import { type Root, roots } from "../pki/types";
 import type { Settings } from "../settings/types";
-import { byRoot } from "./steps";
+import { byRoot, type Step } from "./steps";
 import type { Observed, Position } from "./types";
 import { type HeldKeys, secretsAt } from "./wanted";
 
@@ -28,9 +28,25 @@ function knownPositions(settings: Settings, held: HeldKeys, root: Root): Map<str
     );
 }
 
-/** The same observation, with a position in place of each record. */
-export function withPositions(observed: Observed<string>, settings: Settings, held: HeldKeys): Observed {
+type PhaseReader = (root: Root, keys: string) => number | undefined;
+
+export function phasesByState(settings: Settings, held: HeldKeys): PhaseReader {
     const known = byRoot((root) => knownPositions(settings, held, root));
+    return (root, keys) => known[root].get(keys);
+}
+
+/** Without the state, a record is known only as the wanted one, or as one that can work beside it: the phase before. */
+export function phasesByRecord(wanted: Record<string, string | undefined>, goal: Step): PhaseReader {
+    const trusts = (keys: string, other: string) => keys.split(",").includes(other.split(",")[0] ?? "");
+    return (root, keys) => {
+        const own = wanted[root] ?? "";
+        if (keys === own) return goal.rotation[root];
+        return trusts(keys, own) && trusts(own, keys) ? Math.abs(goal.rotation[root] - 1) : undefined;
+    };
+}
+
+/** The same observation, with a position in place of each record. `phaseOf` reads what a record says of a root. */
+export function withPositions(observed: Observed<string>, phaseOf: PhaseReader): Observed {
     function positionOf(record: string): Position {
         const fields = recordFields(record);
         const used = roots.filter((root) => fields[root] !== undefined);
@@ -40,7 +56,7 @@ export function withPositions(observed: Observed<string>, settings: Settings, he
             kubernetes: fields.kubernetes ?? "",
             etcd: fields.etcd,
             etcdPeer: fields.etcdPeer,
-            rotation: Object.fromEntries(used.map((root) => [root, known[root].get(fields[root]) ?? null])),
+            rotation: Object.fromEntries(used.map((root) => [root, phaseOf(root, fields[root] ?? "") ?? null])),
         };
     }
     const read = <T extends { position?: string }>({ position, ...rest }: T) => ({

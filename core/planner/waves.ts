@@ -191,7 +191,9 @@ export class WavePlanner {
         const knowsAll = ({ state }: Present) =>
             survey.controllers.every(({ name }) => state.controller?.members.includes(name));
         if (areLevel && step.etcd !== undefined && !survey.controllers.filter(hasBooted).every(knowsAll)) {
-            this.updateRunning(forecast.workers);
+            // Only a controller with a whole release of today's format can start a pool's Job.
+            const startsJobs = survey.controllers.filter(hasBooted).every(({ state }) => state.digest !== undefined);
+            this.updateRunning(forecast.workers.filter(({ pool }) => startsJobs || pool === undefined));
         }
         this.updateControllers();
         this.updateWorkers();
