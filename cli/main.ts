@@ -34,6 +34,14 @@ function withFolders(command: Command): Command {
         .option("--asset-dir <dir>", `the asset folder (default: the input's assetDir, else "${defaultAssetDir}")`);
 }
 
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+function withSsh(command: Command): Command {
+    return command
+        .option("--ssh-arg <arg>", "one more argument for ssh; repeatable", collect)
+        .option("--ssh-command <command>", "a shell command to run in place of ssh", "ssh");
+}
+
 reading("check", "validate a description, without Pulumi")
     .option("--json", "print {settings, errors, warnings}")
     .action((inputs, options) => (require("./check") as typeof import("./check")).check(inputs, options));
@@ -60,6 +68,36 @@ withFolders(reading("up", "issue keys, render the assets and write them"))
 withFolders(reading("preview", "show what up would change"))
     .option("--diff", "show Pulumi's full diff")
     .action((inputs, options) => (require("./up") as typeof import("./up")).preview(inputs, options));
+
+const number = (text: string) => (/^\d+$/.test(text) ? Number(text) : NaN);
+
+/** The flags that `plan` and `apply` share, so that each plan can be applied. */
+function planning(command: Command): Command {
+    return withSsh(withFolders(command))
+        .option("--only <name...>", "only these nodes and pools, and only the first stage")
+        .option("--step", "only the first stage: one minor, or one phase of a rotation")
+        .option("--workers-at-once <count>", "how many workers change together (default: 1)", number)
+        .option("--restart-workloads", "restart your pods where a rotation needs it")
+        .option("--via <version...>", "the releases of Kubernetes or etcd to pass through, in place of ours")
+        .option("--diff", "show what changes in each file, with secrets masked");
+}
+
+planning(
+    program
+        .command("plan")
+        .description("show what apply would do to each machine; exits 0 nothing to do, 2 changes, 1 cannot be applied")
+        .argument("[input...]", "files or folders that describe the cluster; without any, the asset folder's files")
+        .option("--site <name>", "the Airship site, where there are several"),
+)
+    .option("--json", "print {stages, problems, warnings}")
+    .action((inputs, options, command) =>
+        (require("./apply") as typeof import("./apply")).plan(inputs, options, command),
+    );
+
+planning(reading("apply", "make the cluster what the description says, over SSH"))
+    .option("-y, --yes", "do not ask")
+    .option("--json", "print each event as one line of JSON")
+    .action((inputs, options) => (require("./apply") as typeof import("./apply")).apply(inputs, options));
 
 reading("convert", "print a description as a Pulumi program, a cluster.yaml or Airship documents")
     .addOption(new Option("--to <format>", "what to print").choices(["ts", "yaml", "airship"]).makeOptionMandatory())
@@ -91,8 +129,6 @@ program
     .action((dir, options) =>
         (require("./status") as typeof import("./status")).status({ ...options, assetDir: dir ?? options.assetDir }),
     );
-
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 program
     .command("restore")

@@ -6,7 +6,7 @@ const { buildSync } = require("esbuild");
 const { dependencies, peerDependencies } = require("../package.json");
 
 const root = path.resolve(__dirname, "..");
-const entries = ["index", "cli/main", "provider/server", "provider/construct-host"];
+const entries = ["index", "operations/index", "cli/main", "provider/server", "provider/construct-host"];
 
 /** The dependencies that are copied in. package.json pins each, so that an audit judges the version that runs. */
 const bundled = [

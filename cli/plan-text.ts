@@ -1,0 +1,71 @@
+// A plan in words.
+import type { Action, Plan, ScriptAction, Wave } from "../core/planner/types";
+
+const mostFiles = 6;
+
+function someFiles(paths: string[]): string {
+    const names = paths.map((path) => path.slice(path.lastIndexOf("/") + 1));
+    if (paths.length <= 2) return paths.join(", ");
+    return `${paths.length} files: ${names.slice(0, mostFiles).join(", ")}${paths.length > mostFiles ? ", …" : ""}`;
+}
+
+function scriptLines({
+    kind,
+    role,
+    pool,
+    writes,
+    removes = [],
+    restarts,
+    drains,
+    drift,
+    down,
+}: ScriptAction): string[] {
+    if (kind === "retire") return ["removes the tokens and other objects that the description no longer has"];
+    if (kind === "found" || kind === "join")
+        return [`becomes a ${role}${writes ? `, with ${writes.length} files` : ""}`];
+    const lines = [
+        down.length > 0 && `not healthy: ${down.join(", ")}`,
+        drift.length > 0 && `changed on the machine: ${drift.join(", ")}`,
+        pool !== undefined && `by a Job, with the files of the pool ${pool}`,
+        drains && "is drained",
+        writes?.length && `writes ${someFiles(writes)}`,
+        removes.length > 0 && `removes ${someFiles(removes)}`,
+        restarts && `restarts ${restarts.join(", ") || "nothing"}`,
+    ];
+    return lines.filter((line) => typeof line === "string");
+}
+
+function linesOf(action: Action): string[] {
+    if ("drift" in action) return scriptLines(action);
+    if (action.kind !== "remove") return [];
+    const steps = [
+        action.drains && "is drained",
+        action.leavesEtcd && "leaves etcd",
+        action.resets && "is reset",
+        "loses its Node",
+    ];
+    return [steps.filter(Boolean).join(", ")];
+}
+
+function waveLines({ title, actions }: Wave, number: number): string[] {
+    const details = actions.flatMap((action) => {
+        const name = actions.length > 1 && "machine" in action ? `${action.machine}: ` : "";
+        const diff = "diff" in action && action.diff ? action.diff.trimEnd().split("\n") : [];
+        return [...linesOf(action).map((line) => name + line), ...diff.map((line) => `  ${line}`)];
+    });
+    return [`  ${`${number}`.padStart(2)}. ${title}`, ...details.map((line) => `        ${line}`)];
+}
+
+export function planText({ stages, isPartial, isProvisional }: Plan): string {
+    if (stages.length === 0)
+        return isPartial
+            ? "Nothing can be done for the machines that are named, until others have followed."
+            : "Nothing to do.";
+    let number = 0;
+    const lines = stages.flatMap(({ title, waves }, index) => [
+        stages.length > 1 ? `Stage ${index + 1} of ${stages.length}: ${title}` : title,
+        ...waves.flatMap((wave) => waveLines(wave, ++number)),
+    ]);
+    const rest = isProvisional ? "The rest is planned once the API answers." : "More is left for a later run.";
+    return [...lines, ...(isPartial ? [rest] : [])].join("\n");
+}

@@ -1,0 +1,44 @@
+// Adds to a plan what changes in each file. A machine's first change is compared with the files that it has.
+import { nodePaths } from "../../core/layout";
+import { maskedDiff } from "../../core/planner/diff";
+import type { Plan } from "../../core/planner/types";
+import type { Destination } from "../../core/planner/wanted";
+import { maskedFiles } from "../../core/report/machine-files";
+import type { Cluster } from "./cluster";
+
+/** Keys and certificates are all mask, and stay on the machine. */
+const isShown = (text: string | undefined): text is string => text !== undefined && !/^(\*\*\*\s*)+$/.test(text);
+
+export async function addDiffs(cluster: Cluster, wanted: Destination, { stages }: Plan): Promise<void> {
+    const latest = new Map<string, Record<string, string>>();
+    for (const { step, waves } of stages) {
+        for (const action of waves.flatMap(({ actions }) => actions)) {
+            if (!("drift" in action)) continue;
+            const { machine, pool, kind, writes = [], restarts = [] } = action;
+            const files = maskedFiles(wanted.at(step).settings, pool === undefined ? { node: machine } : { pool });
+            const earlier = latest.get(machine);
+            latest.set(machine, files);
+            if (kind === "found" || kind === "join" || (pool !== undefined && !earlier)) continue;
+            const diffs: string[] = [];
+            for (const path of new Set([
+                ...writes,
+                ...restarts.map((name) => `${nodePaths.staticPods}/${name}.yaml`),
+            ])) {
+                const text = files[path];
+                if (!isShown(text)) continue;
+                const old = earlier
+                    ? (earlier[path] ?? "")
+                    : (await (await cluster.connect(machine)).run(["cat", path])).stdout;
+                diffs.push(maskedDiff(path, asRendered(old), text));
+            }
+            action.diff = diffs.join("");
+        }
+    }
+}
+
+/** A controller fills these in by itself. */
+const asRendered = (text: string) =>
+    text.replace(
+        /(--initial-cluster(?:-(state|token))?=)[^"\n]*/g,
+        (_, flag: string, part = "cluster") => `${flag}@${part.toUpperCase()}@`,
+    );

@@ -1,0 +1,151 @@
+// What `plan` and `apply` share: a checked description, its state, its machines, and the making of a plan.
+import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { accessOf } from "../../core/access";
+import { folderOf } from "../../core/changes/marks";
+import { noRoots } from "../../core/pki/plan";
+import { actionsOf, planWaves } from "../../core/planner";
+import { checkOptions } from "../../core/planner/options";
+import { phasesByState, withPositions } from "../../core/planner/positions";
+import { stepKey, stepOf } from "../../core/planner/steps";
+import type { Observed, Plan, Wanted } from "../../core/planner/types";
+import { type Destination, destinationOf } from "../../core/planner/wanted";
+import { type Findings, InvalidInputError, type Problem } from "../../core/problems";
+import { machinesOf } from "../../core/settings/machine";
+import type { Settings } from "../../core/settings/types";
+import { checkArguments } from "../../core/validate";
+import type { FolderRecord } from "../../storage/asset-copy";
+import { readAssetRecord } from "../../storage/asset-folder";
+import { defaultAssetDir, defaultStateDir } from "../defaults";
+import { preflight } from "../preflight";
+import type { PreflightMachine } from "../preflight/request";
+import { Fleet } from "../ssh/fleet";
+import { Cluster } from "./cluster";
+import { addDiffs } from "./diffs";
+import { observe } from "./observe";
+import { Renderer } from "./renderer";
+import type { PlanOptions } from "./types";
+import { tenantsOf } from "./workloads";
+
+export interface Session {
+    options: PlanOptions;
+    settings: Settings;
+    assetDir: string;
+    cluster: Cluster;
+    renderer: Renderer;
+    /** Those of the description and the state, until a plan takes them. */
+    warnings: Problem[];
+}
+
+export async function withSession<T>(options: PlanOptions, work: (session: Session) => Promise<T>): Promise<T> {
+    const { settings, errors, warnings: known } = checkArguments(options.description);
+    const problems = [...errors, ...checkOptions(options)];
+    if (!settings || problems.length > 0) throw new InvalidInputError(problems);
+    const assetDir = path.resolve(options.assetDir ?? settings.assetDir ?? defaultAssetDir);
+    const warnings = [...known];
+    const renderer = await Renderer.open(
+        { args: options.description, settings },
+        { ...options, state: options.state ?? defaultStateDir, assetDir },
+        known,
+        {
+            note: (text) => options.onEvent?.({ type: "note", text }),
+            warn: (found) =>
+                warnings.push(...found.map((it) => (typeof it === "string" ? { path: "", message: it } : it))),
+        },
+    );
+    return Fleet.use(options.ssh ?? {}, (fleet) => {
+        const cluster = new Cluster(accessOf(settings), fleet);
+        const earlier = readAssetRecord<FolderRecord>(assetDir)?.access;
+        for (const [name, { login }] of Object.entries(
+            earlier?.clusterName === settings.clusterName ? earlier.nodes : {},
+        )) {
+            if (!Object.hasOwn(settings.nodes, name)) cluster.formerLogins.set(name, login);
+        }
+        return work({ options, settings, assetDir, cluster, renderer, warnings });
+    });
+}
+
+function isRendered({ settings, assetDir, renderer, cluster }: Session, wanted: Wanted): boolean {
+    const { machines = {}, access } = readAssetRecord<FolderRecord>(assetDir) ?? {};
+    return (
+        renderer.step !== undefined &&
+        stepKey(renderer.step) === stepKey(wanted.goal) &&
+        isDeepStrictEqual(access, JSON.parse(JSON.stringify(cluster.access))) &&
+        machinesOf(settings).every(
+            (machine) => machines[folderOf(machine)]?.files === wanted.releaseAt(wanted.goal, machine).digest,
+        )
+    );
+}
+
+async function runPreflight(
+    { cluster, options }: Session,
+    wanted: Destination,
+    { machines }: Observed,
+    { stages }: Plan,
+): Promise<Findings> {
+    const changing = new Set(actionsOf(stages).flatMap((action) => ("drift" in action ? [action.machine] : [])));
+    if (changing.size === 0) return { errors: [], warnings: [] };
+    const reached = Object.keys(wanted.nodes).flatMap((name) => {
+        const state = machines[name];
+        return typeof state === "object" && (options.only?.includes(name) ?? true) ? [{ name, boot: state.boot }] : [];
+    });
+    const present = reached.map(async ({ name, boot }): Promise<PreflightMachine> => {
+        return {
+            name,
+            connection: await cluster.connect(name),
+            state: boot === "done" ? "running" : boot,
+            changes: changing.has(name),
+        };
+    });
+    const steps = stages.map(({ step }) => wanted.at(step).settings);
+    return preflight({ access: cluster.access, steps, machines: await Promise.all(present) });
+}
+
+/** What preflight can tell without a plan: a machine that cannot be reached must not hide the others' problems. */
+function fallbackPlan(wanted: Wanted, { machines }: Observed): Pick<Plan, "stages"> {
+    const bare = Object.entries(wanted.nodes).filter(
+        ([name]) => typeof machines[name] === "object" && machines[name].boot !== "done",
+    );
+    const actions = bare.map(([machine, { role }]) => ({
+        kind: "join" as const,
+        machine,
+        role,
+        drains: false,
+        drift: [],
+        down: [],
+    }));
+    return { stages: [{ title: "", step: wanted.goal, waves: [{ title: "", actions }] }] };
+}
+
+export async function makePlan(session: Session): Promise<Plan> {
+    const { options, settings, cluster, renderer } = session;
+    const goal = stepOf(settings);
+    const keyless = destinationOf(options.description, settings, {
+        keys: { roots: noRoots(), leaves: {} },
+        step: goal,
+    });
+    const pathsOf = (name: string) =>
+        Object.hasOwn(settings.nodes, name) ? Object.keys(keyless.releaseAt(goal, { kind: "node", name }).files) : [];
+    const [held, seen] = await Promise.all([renderer.heldKeys(), observe(cluster, pathsOf)]);
+    const destination = destinationOf(options.description, settings, held);
+    const wanted = { ...destination, isRendered: isRendered(session, destination) };
+    const observed = withPositions(seen, phasesByState(settings, held));
+
+    let plan = planWaves(wanted, observed, options);
+    if (actionsOf(plan.stages).some(({ kind }) => kind === "workloads")) {
+        plan = planWaves(
+            wanted,
+            { ...observed, tokenPods: (await tenantsOf(cluster)).map(({ name }) => name) },
+            options,
+        );
+    }
+    const found = await runPreflight(session, wanted, observed, {
+        ...plan,
+        ...(plan.problems.length > 0 && fallbackPlan(wanted, observed)),
+    });
+    const problems = [...plan.problems, ...found.errors];
+    const warnings = [...session.warnings.splice(0), ...plan.warnings, ...found.warnings];
+    if (problems.length > 0) return { ...plan, stages: [], problems, warnings };
+    if (options.diff) await addDiffs(cluster, wanted, plan);
+    return { ...plan, warnings };
+}
