@@ -71,8 +71,6 @@ async function leafSerials({ lab }: Site) {
 export async function renew(site: Site, roll = () => site.measure("Renewal", () => site.follow("Renew certificates"))) {
     const { lab } = site;
     const [ca, before] = [lab.asset("tls/ca.crt"), await leafSerials(site)];
-    // Between two files, and after a restart that is not yet noted.
-    site.interrupt("cp-1", "activate_release mv 6", "update_kubelet mark_fresh 1");
     await roll();
     assert.equal(lab.asset("tls/ca.crt"), ca);
     const after = await leafSerials(site);
@@ -107,21 +105,49 @@ async function besideDeadNode({ lab }: Site, work) {
     await lab.kubectl(["delete", "node/dead"]);
 }
 
-/** With `renewing`, one run of the scripts serves a renewal and the first phase. */
-export async function rotateAuthorities(site: Site, { renewing = false } = {}) {
-    const { lab } = site;
-    const oldAdmin = site.file("old-admin.pem");
-    writeFileSync(oldAdmin, lab.asset("tls/admin.crt") + lab.asset("tls/admin.key"));
-    const first = lab.asset("nodes/worker-1/install.sh");
-    const clusterCa = { generation: 2, phase: "sign" };
-    await assertUpRefuses(site, { pki: { rotation: { clusterCa } } }, /pki\.rotation\.clusterCa/);
+const authorities = ["clusterCa", "etcdCa", "frontProxyCa"];
+const inPhase = (phase) => ({
+    pki: { rotation: Object.fromEntries(authorities.map((root) => [root, { generation: 2, phase }])) },
+});
 
-    if (renewing) {
-        const both = () => site.follow("Renew certificates", "Trust both CAs");
-        await renew(site, () => site.measure("Renewal, and CAs: trust both", both));
-    } else {
-        await site.measure("CAs: trust both", () => site.follow("Trust both CAs"));
-    }
+function keepOldAdmin(site: Site) {
+    writeFileSync(site.file("old-admin.pem"), site.lab.asset("tls/admin.crt") + site.lab.asset("tls/admin.key"));
+    return () => statusWith(site, "--cert", site.file("old-admin.pem"));
+}
+
+async function assertSigning(site: Site, expiredToken) {
+    const ca = new X509Certificate(site.lab.asset("tls/ca.crt"));
+    assert.ok(new X509Certificate(await site.lab.node("worker-1").read(kubeletCertificate)).verify(ca.publicKey));
+    assert.equal(await statusWith(site, ...bearer(expiredToken)), "401");
+    await site.assertSettled("worker-1");
+}
+
+export async function rotateAuthorities(site: Site) {
+    const oldAdmin = keepOldAdmin(site);
+    const expired = await expireToken(site, "worker-1");
+    await besideDeadNode(site, () =>
+        site.measure("CAs: trust and sign, beside a dead node", () => site.follow("Stop at a phase")),
+    );
+    await assertSigning(site, expired);
+    assert.equal(await oldAdmin(), "200");
+
+    site.description = merge(site.description, { pki: { rotation: undefined } });
+    await site.measure("CAs: drop the old", () => site.follow("Rotate the CAs"));
+    assert.equal(await oldAdmin(), "401");
+    await checkWorkload(site.lab, "worker-1", "cp-1");
+}
+
+/** A renewal and the CAs' rotation with `up` and the scripts alone, which are killed and given in the wrong order. */
+export async function rotateByHand(site: Site) {
+    const { lab } = site;
+    const oldAdmin = keepOldAdmin(site);
+    const first = lab.asset("nodes/worker-1/install.sh");
+    await assertUpRefuses(site, inPhase("sign"), /pki\.rotation\.clusterCa/);
+
+    // Between two files, and after a restart that is not yet noted.
+    site.interrupt("cp-1", "activate_release mv 6", "update_kubelet mark_fresh 1");
+    const trust = merge(inPhase("trust"), { pki: { renewTrigger: "1" } });
+    await renew(site, () => site.measure("Renewal, and CAs: trust both", () => site.changeByHand(trust)));
     const workerState = () =>
         lab.kubectl(["get", "node/worker-1", "-o=jsonpath={.metadata.annotations.cluster-bootstrap/record}"]);
     const trusting = await workerState();
@@ -130,14 +156,9 @@ export async function rotateAuthorities(site: Site, { renewing = false } = {}) {
     // Between two pods, and with the old certificate removed and no new one yet.
     site.interrupt("cp-2", "start_api start_pod 1");
     site.interrupt("worker-1", "move_to_new_ca restart_kubelet 1");
-    await besideDeadNode(site, () =>
-        site.measure("CAs: sign with the new, beside a dead node", () => site.follow("Sign with the new CAs")),
-    );
-    const ca = new X509Certificate(lab.asset("tls/ca.crt"));
-    assert.ok(new X509Certificate(await lab.node("worker-1").read(kubeletCertificate)).verify(ca.publicKey));
-    assert.equal(await statusWith(site, "--cert", oldAdmin), "200");
-    assert.equal(await statusWith(site, ...bearer(expired)), "401");
-    await site.assertSettled("worker-1");
+    await site.measure("CAs: sign with the new", () => site.changeByHand(inPhase("sign")));
+    await assertSigning(site, expired);
+    assert.equal(await oldAdmin(), "200");
     await assertRefused(lab.node("worker-1"), first, /These files are older/);
     await assertRefused(lab.node("worker-1"), first, /clusterCa: these files skip a rotation phase/, ["--allow-older"]);
 
@@ -145,30 +166,24 @@ export async function rotateAuthorities(site: Site, { renewing = false } = {}) {
     const report = (record) =>
         lab.kubectl(["annotate", "--overwrite", "node/worker-1", `cluster-bootstrap/record=${record}`]);
     const signing = await workerState();
-    const drop = { generation: 2, phase: "drop" };
-    await lab.up(merge(site.description, { pki: { rotation: { clusterCa: drop } } }));
+    await lab.up(merge(site.description, inPhase("drop")));
     await report(trusting);
-    await assertRefused(
-        lab.node("cp-1"),
-        lab.asset("nodes/cp-1/install.sh"),
-        /worker-1 has not finished the previous phase/,
-    );
+    const script = lab.asset("nodes/cp-1/install.sh");
+    await assertRefused(lab.node("cp-1"), script, /worker-1 has not finished the previous phase/);
     await report(signing);
 
-    await site.measure("CAs: drop the old", () => site.follow("Drop the old CAs"));
-    assert.equal(await statusWith(site, "--cert", oldAdmin), "401");
-    await checkWorkload(lab, "worker-1", "cp-1");
+    await site.measure("CAs: drop the old", () => site.changeByHand(inPhase("drop")));
+    assert.equal(await oldAdmin(), "401");
 }
 
 export async function rotateKeys(site: Site) {
     const { lab } = site;
     const accountToken = () => lab.kubectl(["create", "token", "default"]);
     const old = await accountToken();
-    await site.measure("Service-account and encryption keys: trust both", () => site.follow("Trust both keys"));
-    await site.measure("… sign and encrypt with the new", () => site.follow("Sign and encrypt with the new keys"));
     assert.equal(await statusWith(site, ...bearer(old)), "200");
     // That no write is lost here shows that the Secrets were rewritten: only the new key is left to read them.
-    await site.measure("… drop the old", () => site.follow("Drop the old keys"));
+    const heading = "Rotate the service-account and encryption keys";
+    await site.measure("Service-account and encryption keys: three phases", () => site.follow(heading));
     assert.equal(lab.asset("tls/encryption-config.yaml").match(/secret:/g).length, 1);
     assert.equal(await statusWith(site, ...bearer(old)), "401");
     assert.equal(await statusWith(site, ...bearer(await accountToken())), "200");
@@ -247,7 +262,7 @@ export async function replaceMember(site: Site) {
     await site.addMachine("cp-4");
     await site.measure("A controller loses power and is replaced", async () => {
         await site.lab.node("cp-3").powerOff();
-        await site.follow("Replace a dead controller");
+        await site.follow("Replace a controller");
     });
     assert.deepEqual(await site.etcdMembers(), ["cp-1", "cp-2", "cp-4"]);
     assert.ok(!(await nodeNames(site)).includes("cp-3"));
@@ -256,7 +271,7 @@ export async function replaceMember(site: Site) {
 export async function rebuildFounder(site: Site) {
     await site.measure("The founder is rebuilt on an empty disk", async () => {
         await site.wipe("cp-1");
-        await site.follow("Rebuild a controller");
+        await site.follow("Rebuild a machine");
     });
     assert.deepEqual(await site.etcdMembers(), ["cp-1", "cp-2", "cp-4"]);
 }
@@ -264,16 +279,13 @@ export async function rebuildFounder(site: Site) {
 export async function addAndRemoveWorker(site: Site) {
     const { lab } = site;
     const other = lab.asset("nodes/worker-1/install.sh");
-    site.description = merge(site.description, {
-        nodes: { "worker-2": { role: "worker", address: lab.address("worker-2") } },
-    });
-    await Promise.all([lab.up(site.description), site.addMachine("worker-2")]);
+    await site.addMachine("worker-2");
+    await site.measure("A worker is added", () => site.follow("Add a worker"));
     assert.ok(lab.asset("nodes/worker-1/install.sh") === other);
-    await lab.install(["cp-1", "worker-2"]);
     await lab.waitForNodes(["worker-2"]);
     const credentials = bearer(token(lab.asset("nodes/worker-2/install.sh")));
-    await lab.node("worker-2").powerOff();
-    await site.measure("A worker is removed", () => site.follow("Remove a node"));
+    await site.measure("A worker is drained and removed", () => site.follow("Remove a node"));
+    await lab.node("worker-2").run("test ! -e /etc/kubernetes");
     assert.ok(!(await nodeNames(site)).includes("worker-2"));
     await until("its token to be refused", async () => (await statusWith(site, ...credentials)) === "401", {
         seconds: 30,

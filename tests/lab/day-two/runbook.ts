@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
 
-const manual = readFileSync(path.resolve(__dirname, "../../../docs/runbooks.md"), "utf8");
+const page = (name) => readFileSync(path.resolve(__dirname, `../../../docs/${name}.md`), "utf8");
+const manual = page("runbooks");
 const block = (text, language) => new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "m").exec(text)?.[1];
 
 /** `addresses` maps the manual's addresses to the lab's. */
@@ -11,8 +12,11 @@ export function runbook(heading, addresses = {}) {
     const section = manual.split(/^#+ /m).find((text) => text.startsWith(`${heading}\n`));
     if (!section) throw new Error(`The runbooks have no section "${heading}".`);
     const yaml = (block(section, "yaml") ?? "{}").replace(/192\.0\.2\.\d+/g, (address) => addresses[address]);
-    return { changes: withRemovals(parse(yaml)), commands: `${block(manual, "sh")}${block(section, "sh")}` };
+    return { changes: withRemovals(parse(yaml)), commands: block(section, "sh") };
 }
+
+/** One round of the scripts, for cp-1 to cp-3 and worker-1. */
+export const byHand = block(page("by-hand"), "sh");
 
 function withRemovals(value) {
     if (value === null) return undefined;

@@ -8,7 +8,7 @@ import { type Lab, merge, serveMirror, succeeded, until } from "../harness";
 import { run } from "../harness/process";
 import { memberNames } from "../mistakes/support";
 import type { Traffic } from "./client";
-import { runbook } from "./runbook";
+import { byHand, runbook } from "./runbook";
 import { underTraffic } from "./traffic";
 
 export const machines = ["cp-1", "cp-2", "cp-3", "cp-4", "worker-1", "worker-2"];
@@ -46,11 +46,8 @@ export class Site {
             etcd: { backup: { recipient, keep: 2, hook: ["cp", "-t", "/root"] } },
             dns: { validationChecks: ["kubernetes.default"] },
         });
-        await Promise.all([
-            lab.up(this.description),
-            ...[...controllers, ...workers].map((name) => this.addMachine(name)),
-        ]);
-        await lab.install([...controllers, ...workers]);
+        await Promise.all([...controllers, ...workers].map((name) => this.addMachine(name)));
+        await this.change("Found", {}, "cluster-bootstrap apply cluster.yaml --yes");
         await lab.waitForNodes([...controllers, ...workers]);
     }
 
@@ -91,23 +88,31 @@ export class Site {
         writeFileSync(this.file(`interrupt-${name}`), `${points.join("\n")}\n`);
     }
 
-    /** Makes a runbook's change and runs its commands. The changes of `others`, which have the same commands, go along. */
-    async follow(heading, ...others) {
+    /** Makes a runbook's edit, and runs its command. */
+    follow(heading) {
+        const numbers = { 12: "cp-2", 13: "cp-3", 14: "cp-4", 22: "worker-2" };
+        const addresses = Object.entries(numbers).map(([last, name]) => [`192.0.2.${last}`, this.lab.address(name)]);
+        const { changes, commands } = runbook(heading, Object.fromEntries(addresses));
+        return this.change(heading, changes, commands);
+    }
+
+    /** Makes an edit, and runs the scripts as the page for that says. */
+    changeByHand(changes) {
+        return this.change("By hand", changes, byHand);
+    }
+
+    private async change(heading, changes, commands) {
         const { lab } = this;
-        const addresses = Object.fromEntries(
-            [2, 3, 4].map((index) => [`192.0.2.1${index}`, lab.address(`cp-${index}`)]),
-        );
-        const { changes, commands } = runbook(heading, addresses);
-        const more = others.map((other) => runbook(other, addresses));
-        for (const other of more) assert.equal(other.commands, commands);
-        this.description = [changes, ...more.map((other) => other.changes)].reduce(merge, this.description);
+        this.description = merge(this.description, changes);
         lab.writeDescription(this.description);
         await lab.expect(this.description);
-        await Promise.all(lab.nodes.filter(({ isOn }) => isOn).map((node) => node.loadImages()));
+        await Promise.all(lab.nodes.filter(({ isOn }) => isOn).map((node) => node.preloadImages()));
         const env = { LAB_SSH: tool("ssh"), LAB_FOLDER: lab.folder };
         const outcome = await lab.attemptInHub(commands, { cwd: lab.folder, env, timeoutSeconds: 1200 });
         appendFileSync(this.file("runbooks.log"), `# ${heading}\n${outcome.stdout}${outcome.stderr}`);
         succeeded(heading, outcome);
+        // The loop by hand ends quietly at a script that fails.
+        assert.doesNotMatch(commands === byHand ? outcome.stdout : "", /^(Failed at|Refused)/m);
         assert.deepEqual(
             machines.filter((name) => existsSync(this.file(`interrupt-${name}`))),
             [],
