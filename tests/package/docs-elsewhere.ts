@@ -8,7 +8,7 @@ export const elsewhere = [
     { line: /^npm run tools\b/, runBy: "scripts/test.js" },
     { line: /^npm start$/, runBy: "tests/package/install.test.ts" },
     { line: /^npm run lab(:enter)?( |$)/, runBy: "tests/lab/slow/commands.test.ts" },
-    { line: /^npm run lab:day-two\b/, because: "It runs the runbooks as a slow lab test does, for longer." },
+    { line: /^npm run lab:day-two\b/, because: "It runs the runbooks, which takes too long for CI." },
     { line: /^npm run lab:variants\b/, because: "These are the tests that are too slow for CI." },
 
     { page: /^docs\/install/, line: /^pulumi package add /, because: "It needs Pulumi's official language hosts." },
@@ -22,5 +22,11 @@ export const elsewhere = [
     { page: /^examples\/[^/]+\/README/, runBy: "tests/package/examples.test.ts" },
     // The same lines as in the Pulumi.yaml of docs/install.md.
     { page: /^docs\/pki/, heading: /^Issuers$/, language: "yaml", runBy: "tests/package/install.test.ts" },
-    { page: /^docs\/runbooks/, language: "sh", runBy: "tests/lab/slow/day-two.test.ts" },
+    { page: /^docs\/runbooks/, language: "sh", runBy: "tests/lab/day-two/run.ts" },
+    { page: /^docs\/by-hand/, language: "sh", runBy: "tests/lab/slow/day-two.test.ts" },
+    {
+        page: /^(docs\/apply|README)/,
+        line: /^cluster-bootstrap (init|plan|apply|verify)\b/,
+        runBy: "tests/lab/apply.test.ts",
+    },
 ];
