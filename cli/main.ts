@@ -149,4 +149,21 @@ reading("report", "picture the cluster on one HTML page, without secrets")
     .option("-o, --output <file>", "write the page here, not to standard output")
     .action((inputs, options) => (require("./report") as typeof import("./report")).report(inputs, options));
 
+function onlyOneFile(file: string, earlier?: string): string {
+    if (earlier !== undefined) throw new InvalidArgumentError("Name one file. `convert --to yaml` merges several.");
+    return file;
+}
+
+program
+    .command("init")
+    .description("look at machines over SSH, and write a description of a cluster of them")
+    .argument("<host...>", "[user@]host[:port], or an alias of your SSH configuration; controllers first")
+    .option("-o, --output <file>", "the file to write, which must not exist", "cluster.yaml")
+    .option("--name <name>", 'the cluster\'s name (default: that of --from, else "kubernetes")')
+    .option("--from <file>", "arguments that win over the choices, and are written too", onlyOneFile)
+    .option("--ssh-arg <arg>", "one more argument for ssh; repeatable", collect)
+    .option("--ssh-command <command>", "a shell command to run in place of ssh")
+    .option("--json", "print {file, clusterName, machines, warnings}")
+    .action((hosts, options) => (require("./init") as typeof import("./init")).init(hosts, options));
+
 program.parseAsync().catch(reportFailure);

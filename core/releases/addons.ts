@@ -43,6 +43,11 @@ export function defaultCniVersion(cni: Cni): string | undefined {
     return releases[cni]?.default;
 }
 
+/** The newest release that we know, which a new description pins. Unset for `none`. */
+export function recommendedCniVersion(cni: Cni): string | undefined {
+    return releases[cni]?.known.better;
+}
+
 /** The minors that we render, such as `3.32`. */
 export function supportedCniMinors(cni: Cni): string[] {
     return releases[cni]?.minors ?? [];

@@ -60,6 +60,10 @@ export interface Facts {
     paths: string[];
 }
 
+/** Equal for one machine that was reached twice, and not for its clone. */
+export const identityOf = ({ machineId, hostname, addresses }: Facts) =>
+    JSON.stringify([machineId, hostname, addresses]);
+
 /** The rest of each line that starts with the key. */
 export function linesOf(output: string, key: string): string[] {
     return output
@@ -115,7 +119,7 @@ export function parseFacts(output: string, sent: number, seen: number): Facts {
     return {
         hostname: one("hostname"),
         machineId: one("machine-id"),
-        system: one("system") || one("kernel"),
+        system: (one("system") || one("kernel")).replace(/\p{Cc}/gu, ""),
         kernel: one("kernel"),
         cpu: one("cpu"),
         bashMajor: Number(one("bash")),

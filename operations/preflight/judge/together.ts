@@ -1,5 +1,5 @@
 // What shows only when machines are compared.
-import type { Facts } from "../facts";
+import { type Facts, identityOf } from "../facts";
 import { grouped, some, type Subject, type Verdict, verdict } from "../subject";
 
 /** In seconds. etcd complains of the first. Beyond the second, a machine takes new certificates as not yet valid. */
@@ -54,7 +54,7 @@ export function judgeTwins(subjects: Subject[]): Verdict[] {
     };
     const same = compare(
         subjects,
-        ({ machineId, hostname, addresses }) => JSON.stringify([machineId, hostname, addresses]),
+        identityOf,
         true,
         (others) => `is the same machine as ${others}: correct the address or ssh.host of one`,
     );
