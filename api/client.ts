@@ -46,22 +46,25 @@ export interface Reply {
     date?: string;
 }
 
-/** A GET, or with a body a POST. It never rejects. */
-export type Client = (target: Target, resource: string, body?: object) => Promise<Reply>;
+/** Unless told otherwise a GET, or with a body a POST. It never rejects. */
+export type Client = (target: Target, resource: string, body?: object, method?: string) => Promise<Reply>;
 
-function connect(url: URL, { servername, ca, cert, key }: Target): net.Socket {
-    const host = urlHost(url.href);
-    if (url.protocol === "http:") return net.connect(Number(url.port || 80), host);
-    const name = servername ?? host;
-    return tls.connect({
-        ...{ host, port: Number(url.port || 443), ca, cert, key },
+export function tlsOptionsOf({ server, servername, ca, cert, key }: Target): tls.ConnectionOptions {
+    const name = servername ?? urlHost(server);
+    return {
+        ...{ ca, cert, key },
         servername: net.isIP(name) ? undefined : name,
         checkServerIdentity: (_, certificate) => tls.checkServerIdentity(name, certificate),
         // As in Go, a CA may be an intermediate: etcd's bundle holds nothing above it.
         allowPartialTrustChain: true,
-        // Node would drop a bad certificate unseen. `clientWithin` looks at it, and then sends nothing.
-        rejectUnauthorized: false,
-    });
+    };
+}
+
+function connect(url: URL, target: Target): net.Socket {
+    const host = urlHost(url.href);
+    if (url.protocol === "http:") return net.connect(Number(url.port || 80), host);
+    // Node would drop a bad certificate unseen. `clientWithin` looks at it, and then sends nothing.
+    return tls.connect({ host, port: Number(url.port || 443), ...tlsOptionsOf(target), rejectUnauthorized: false });
 }
 
 function servedOn(socket: net.Socket): Served | undefined {
@@ -73,7 +76,7 @@ function servedOn(socket: net.Socket): Served | undefined {
 
 /** The time-out covers a whole request, so a server that trickles cannot hold the command. */
 export function clientWithin(seconds: number): Client {
-    return (target, resource, body) =>
+    return (target, resource, body, method = body ? "POST" : "GET") =>
         new Promise((resolve) => {
             let socket: net.Socket | undefined;
             let served: Served | undefined;
@@ -96,7 +99,7 @@ export function clientWithin(seconds: number): Client {
                 if (served?.distrust) return fail(new Error("its certificate is not accepted"));
                 const options = {
                     createConnection: () => connection,
-                    method: body ? "POST" : "GET",
+                    method,
                     path: url.pathname + url.search,
                     headers: { host: url.host, ...(target.token && { authorization: `Bearer ${target.token}` }) },
                 };
@@ -120,7 +123,7 @@ export function clientWithin(seconds: number): Client {
 }
 
 /** Unset unless the answer is a JSON object. */
-export function jsonOf<T>({ text }: Reply): T | undefined {
+export function jsonOf<T>({ text }: Pick<Reply, "text">): T | undefined {
     try {
         const value: unknown = JSON.parse(text);
         return isMap(value) ? (value as T) : undefined;

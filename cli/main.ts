@@ -144,6 +144,37 @@ program
     .option("-y, --yes", "do not ask")
     .action((backup, options) => (require("./restore") as typeof import("./restore")).restore(backup, options));
 
+program
+    .command("verify")
+    .description("try the running cluster with real pods: their network, Services, DNS, logs and exec")
+    .option("--asset-dir <dir>", "the asset folder", defaultAssetDir)
+    .option("--kubeconfig <file>", "how to reach the cluster (default: the folder's auth/kubeconfig)")
+    .option("--timeout <seconds>", "how long each check goes on trying", "60")
+    .option("--json", "print {ok, checks}")
+    .action((options) => (require("./verify") as typeof import("./verify")).verify(options));
+
+program
+    .command("kubeconfig")
+    .description("print a kubeconfig for a person")
+    .option("--user <name>", "issue a certificate for this user; it cannot be revoked")
+    .option("--group <name...>", "the user's groups")
+    .option("--ttl <duration>", "how long the certificate lasts (default: 720h)")
+    .option("--oidc", "log in through apiServer.oidc with kubelogin, in place of a certificate")
+    .option("--asset-dir <dir>", "the asset folder", defaultAssetDir)
+    .option("--json", "print {kubeconfig, expires, warnings}")
+    .action((options) => (require("./kubeconfig") as typeof import("./kubeconfig")).kubeconfig(options));
+
+program
+    .command("reset")
+    .description("take machines out of the cluster and leave no key or unit on them, over SSH")
+    .argument("<node...>", "the machines; name all to end the cluster")
+    .option("--asset-dir <dir>", "the asset folder", defaultAssetDir)
+    .option("--allow-unreachable", "take a machine out even if it cannot be logged in to; it keeps its keys")
+    .option("--ssh-arg <arg>", "one more argument for ssh; repeatable", collect)
+    .option("--ssh-command <command>", "a shell command to run in place of ssh", "ssh")
+    .option("-y, --yes", "do not ask")
+    .action((nodes, options) => (require("./reset") as typeof import("./reset")).reset(nodes, options));
+
 reading("report", "picture the cluster on one HTML page, without secrets")
     .option("--asset-dir <dir>", "the folder that up wrote, for the certificates' real dates")
     .option("-o, --output <file>", "write the page here, not to standard output")

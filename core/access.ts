@@ -37,7 +37,7 @@ export interface Access {
     clusterDomain: string;
     /** Every node has it. */
     pauseImage: string;
-    oidc?: { issuerUrl: string; clientId: string; caCert?: string };
+    oidc?: { issuerUrl: string; clientId: string; caCert?: string; usernameClaim?: string; groupsClaim?: string };
 }
 
 export function accessOf(settings: Settings): Access {
@@ -64,7 +64,13 @@ export function accessOf(settings: Settings): Access {
         timeoutSeconds: host.startupTimeoutSeconds,
         clusterDomain: settings.clusterDomainSuffix,
         pauseImage: settings.containerImages.pause ?? "",
-        oidc: oidc && { issuerUrl: oidc.issuerUrl, clientId: oidc.clientId, caCert: oidc.caCert },
+        oidc: oidc && {
+            issuerUrl: oidc.issuerUrl,
+            clientId: oidc.clientId,
+            caCert: oidc.caCert,
+            usernameClaim: oidc.usernameClaim,
+            groupsClaim: oidc.groupsClaim,
+        },
     };
 }
 

@@ -8,7 +8,7 @@ export interface KubeconfigOptions {
     name: string;
     server: string;
     ca: Pem;
-    user: { token: string } | { cert: Pem; key: Pem };
+    user: { token: string } | { exec: object } | { cert: Pem; key: Pem };
 }
 
 function field(name: string, pem: Pem): Record<string, string> {
@@ -17,7 +17,7 @@ function field(name: string, pem: Pem): Record<string, string> {
 
 export function renderKubeconfig({ name, server, ca, user }: KubeconfigOptions): string {
     const credentials =
-        "token" in user ? user : { ...field("client-certificate", user.cert), ...field("client-key", user.key) };
+        "cert" in user ? { ...field("client-certificate", user.cert), ...field("client-key", user.key) } : user;
     return toYaml({
         apiVersion: "v1",
         kind: "Config",

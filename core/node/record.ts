@@ -14,6 +14,9 @@ function publicKey(pem: string): string {
     return createPublicKey(pem).export({ type: "spki", format: "der" }).toString("hex");
 }
 
+/** How a record names the key of this certificate. */
+export const certificateFingerprint = (pem: string) => shortDigest(publicKey(pem));
+
 const authorityKey = ({ cert }: Authority) => publicKey(cert);
 
 /** What a node remembers of the files that it runs. It is public, and a stored format: see agent/guard.sh. */

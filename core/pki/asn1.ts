@@ -26,13 +26,13 @@ export interface Signer {
 
 const bytesOf = (data: Uint8Array) => new Uint8Array(data).buffer;
 
-function distinguishedName(commonName: string, organization?: string): x509.Name {
+function distinguishedName(commonName: string, organization: string | string[] = []): x509.Name {
     const part = (type: string, utf8String: string) =>
         new x509.RelativeDistinguishedName([
             new x509.AttributeTypeAndValue({ type, value: new x509.AttributeValue({ utf8String }) }),
         ]);
-    const group = organization === undefined ? [] : [part(attributes.organization, organization)];
-    return new x509.Name([...group, part(attributes.commonName, commonName)]);
+    const groups = [organization].flat().map((name) => part(attributes.organization, name));
+    return new x509.Name([...groups, part(attributes.commonName, commonName)]);
 }
 
 function extension(extnID: string, value: unknown, critical = false): x509.Extension {
@@ -86,7 +86,12 @@ export function selfSignedAuthority(commonName: string, key: KeyObject, validity
     return signCertificate(distinguishedName(commonName), key, extensions, validity);
 }
 
-export function signLeaf(row: CertificateRow, key: KeyObject, validity: Validity, signer: Signer): string {
+/** What a leaf says. A person's may name several groups. */
+export interface LeafContent extends Pick<CertificateRow, "commonName" | "usages" | "dnsNames" | "ipAddresses"> {
+    organization?: string | string[];
+}
+
+export function signLeaf(row: LeafContent, key: KeyObject, validity: Validity, signer: Signer): string {
     const extensions = [
         ...purpose(false, digitalSignature | (key.asymmetricKeyType === "rsa" ? keyEncipherment : 0)),
         extension(x509.id_ce_extKeyUsage, new x509.ExtendedKeyUsage(row.usages.map((usage) => extendedUsages[usage]))),

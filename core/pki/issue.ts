@@ -92,7 +92,7 @@ function revisionsOf(keys: Keys, previous?: KeyStore): Revision[] | undefined {
     return [...earlier, { number: (earlier.at(-1)?.number ?? 0) + 1, digest }].slice(-revisionsKept);
 }
 
-function validFor(now: Date, hours: number, limit = Infinity): Validity {
+export function validFor(now: Date, hours: number, limit = Infinity): Validity {
     const start = Math.floor(now.getTime() / 1000) * 1000;
     return { notBefore: new Date(start - backdating), notAfter: new Date(Math.min(start + hours * hour, limit)) };
 }

@@ -1,0 +1,40 @@
+import { resetMachines, type ResetPlan } from "../operations/reset";
+import { count } from "../operations/words";
+import { onInterruption } from "./interruption";
+import { confirm, note, requireTerminal, say, warn } from "./terminal";
+
+export interface ResetFlags {
+    assetDir: string;
+    sshCommand: string;
+    sshArg?: string[];
+    allowUnreachable?: boolean;
+    yes?: boolean;
+}
+
+function show({ clusterName, endsCluster, machines, warnings }: ResetPlan): void {
+    for (const { name, role, host, steps } of machines) {
+        note([`${name}, a ${role} at ${host}`, ...steps.map((title) => `  ${title}`)].join("\n"));
+    }
+    warn(warnings);
+    if (endsCluster)
+        note(`These are all machines of "${clusterName}". The cluster ends, and its controllers' data is deleted.`);
+}
+
+export async function reset(nodes: string[], { yes, sshArg, ...flags }: ResetFlags): Promise<void> {
+    if (!yes) requireTerminal("reset");
+    const controller = new AbortController();
+    const { clusterName, machines } = await resetMachines({
+        ...flags,
+        nodes,
+        sshArgs: sshArg,
+        interactive: process.stdin.isTTY,
+        signal: controller.signal,
+        async approve(plan) {
+            show(plan);
+            if (!yes) await confirm(plan.endsCluster ? "End the cluster?" : "Reset?");
+            onInterruption(controller, "Stopping. A machine that is drained leaves first.");
+        },
+        onStep: (node, title) => note(`[${node}] ${title}`),
+    });
+    say(`Took ${count(machines.length, "machine")} out of "${clusterName}".`);
+}
