@@ -167,6 +167,13 @@ export const bundles: Bundle[] = [
         sources: [conda("actionlint=1.7.12")],
     },
     {
+        id: "seaweedfs-4.18",
+        version: "4.18",
+        programs: { weed: ["version"] },
+        fits: exactly("4.18"),
+        sources: [conda("seaweedfs=4.18")],
+    },
+    {
         id: "node-24",
         version: "24",
         programs: { node: version },
