@@ -1,5 +1,5 @@
 import { destroyCluster, planDestruction } from "../operations/destroy";
-import { StateFolder } from "../operations/state";
+import { openState } from "../operations/state/open";
 import { loadInputs, type StackOptions } from "./input";
 import { confirm, note, requireTerminal, say, terminal, warn } from "./terminal";
 
@@ -7,17 +7,19 @@ export async function destroy(inputs: string[], options: StackOptions): Promise<
     const settings = inputs.length > 0 ? (await loadInputs(inputs, options)).settings : undefined;
     if (!settings && options.site !== undefined)
         throw new Error("--site picks a site of an input. Give the input too.");
-    const state = new StateFolder(options.state, terminal);
+    const state = await openState(options, terminal);
     const plan = await planDestruction(state, settings, options.assetDir);
     const { clusterName, clean } = plan;
-    if (!state.hasCheckpoint) {
+    if (state.kind === "backend") {
+        if (!state.hasKeys) warn([`${state.place} holds no keys. What this computer has may be their last copy.`]);
+    } else if (!state.hasCheckpoint) {
         warn([`${state.checkpointFile} is missing. If this folder is a copy, the keys live on in the original.`]);
     }
 
     if (!options.yes) {
         requireTerminal("destroy");
         note(`This deletes the CAs and every other key of "${clusterName ?? "the cluster"}" for good, with`);
-        note(`the state in ${state.dir}${clean.length > 0 ? ` and the assets in ${clean.join(" and ")}` : ""}.`);
+        note(`the state in ${state.place}${clean.length > 0 ? ` and the assets in ${clean.join(" and ")}` : ""}.`);
         note("Its machines keep running, but no certificate of theirs can be renewed from here.");
         await confirm("Destroy?");
     }

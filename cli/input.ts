@@ -10,6 +10,7 @@ export interface InputOptions {
 
 export interface StackOptions extends InputOptions {
     state: string;
+    backend?: string;
     assetDir?: string;
     yes?: boolean;
 }

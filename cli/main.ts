@@ -12,6 +12,8 @@ import { reportFailure, warn } from "./terminal";
 const program = new Command("cluster-bootstrap")
     .description("Turns a short description of a cluster into everything its machines need to become Kubernetes.")
     .showHelpAfterError("Add --help to see the usage.")
+    // An unknown option is quoted whole, and `--backend=URL` may hold a password.
+    .configureOutput({ outputError: (text, write) => write(text.replace(/:\/\/.*'/, "://…'")) })
     .hook("preAction", (_, command) => {
         const named = command.registeredArguments.map((each, index) => [each.name(), command.processedArgs[index]]);
         const { errors, warnings } = checkPaths({ ...command.opts(), ...Object.fromEntries(named) });
@@ -28,9 +30,13 @@ function reading(name: string, description: string): Command {
         .option("--site <name>", "the Airship site, where there are several");
 }
 
+const backendOption = () =>
+    new Option("--backend <url>", "keep the state in this Pulumi backend (s3://, gs://, azblob://, file://, https://)");
+
 function withFolders(command: Command): Command {
     return command
         .option("--state <dir>", "the folder of Pulumi's state, which holds the keys", defaultStateDir)
+        .addOption(backendOption())
         .option("--asset-dir <dir>", `the asset folder (default: the input's assetDir, else "${defaultAssetDir}")`);
 }
 
@@ -109,6 +115,7 @@ program
     .argument("[input...]", "the description, to make sure that the state is this cluster's")
     .option("--site <name>", "the Airship site, where there are several")
     .option("--state <dir>", "the folder of Pulumi's state", defaultStateDir)
+    .addOption(backendOption())
     .option("--asset-dir <dir>", "the asset folder (default: every one that up wrote)")
     .option("-y, --yes", "do not ask")
     .action((inputs, options) => (require("./destroy") as typeof import("./destroy")).destroy(inputs, options));

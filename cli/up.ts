@@ -40,10 +40,10 @@ export async function up(inputs: string[], options: StackOptions): Promise<void>
         await confirm("Go ahead?");
     }
     say(await update(pulumi, request, shown));
-    say(nextSteps(request.description.settings, target.args.assetDir, request.state.dir));
+    say(nextSteps(request.description.settings, target.args.assetDir, request.state.place));
 }
 
-function nextSteps(settings: Settings, assetDir: string, stateDir: string): string {
+function nextSteps(settings: Settings, assetDir: string, statePlace: string): string {
     const near = (file: string) => (file.startsWith(process.cwd() + path.sep) ? path.relative(".", file) : file);
     const asset = (file: string) => shellWord(near(path.join(assetDir, file)));
     const [name, node] = Object.entries(settings.nodes).find(([, { role }]) => role === "controller") ?? [];
@@ -61,7 +61,7 @@ function nextSteps(settings: Settings, assetDir: string, stateDir: string): stri
         "",
         `Kubeconfig: ${near(path.join(assetDir, "auth/kubeconfig"))}`,
         `Assets:     ${near(assetDir)}`,
-        `State:      ${near(stateDir)} (it holds the cluster's keys: back it up)`,
+        `State:      ${near(statePlace)} (it holds the cluster's keys: back it up)`,
         "",
         "Next:",
         ...deliver,

@@ -9,10 +9,15 @@ import { Engine } from "./engine";
 import { Progress } from "./engine/progress";
 import { findPulumi } from "./engine/pulumi-program";
 import type { StateFolder } from "./state";
+import type { BackendState } from "./state/backend";
+import { readBackendNote, refuseForgottenBackend } from "./state/backend-note";
+import { isService } from "./state/backend-url";
 import { type Cleaning, planCleaning } from "./state/asset-places";
 import { eraseState, removeEmptyFolders } from "./state/erase";
-import { clusterNameOf, refuseOtherAssets, refuseOtherCluster } from "./state/identity";
+import { clusterNameOf, flagOf, refuseOtherAssets, refuseOtherCluster } from "./state/identity";
+import { projectName } from "./state/layout";
 import { remnantOf } from "./state/losses";
+import type { State } from "./state/open";
 import { passphraseOf } from "./state/passphrase";
 import { count } from "./words";
 
@@ -23,26 +28,38 @@ export interface Destruction extends Cleaning {
 }
 
 /** An input is given to make sure, so whatever leaves a doubt is refused. */
-function refuseOtherInput(state: StateFolder, clusterName: string | undefined, settings: Settings): void {
+function refuseOtherInput(state: State, clusterName: string | undefined, settings: Settings): void {
     refuseOtherCluster(state, clusterName, settings.clusterName);
-    const remedy = "Nothing was changed. Check --state, or leave out the input to destroy this state whoever's it is.";
+    const remedy = `Nothing was changed. Check ${flagOf(state)}, or leave out the input to destroy this state whoever's it is.`;
     if (clusterName === undefined && state.hasKeys) {
-        throw new Error(`Nothing in ${state.dir} says which cluster its keys belong to. ${remedy}`);
+        throw new Error(`Nothing in ${state.place} says which cluster its keys belong to. ${remedy}`);
     }
     const [stored, given] = [state.output("server"), serverUrl(settings)];
     if (stored !== undefined && stored !== given) {
         throw new Error(
-            `${state.dir} holds the keys of the cluster at ${stored}, not of the one at ${given}. ${remedy}`,
+            `${state.place} holds the keys of the cluster at ${stored}, not of the one at ${given}. ${remedy}`,
         );
     }
 }
 
-/** Reads the state, and refuses or says what would go. `only` is the one asset folder to clean. It writes nothing. */
-export async function planDestruction(state: StateFolder, settings?: Settings, only?: string): Promise<Destruction> {
-    if (!state.read().hasCheckpoint && !remnantOf(state)) {
+async function readToDestroy(state: State): Promise<void> {
+    if (state.kind === "folder") {
+        refuseForgottenBackend(state);
+        if (state.read().hasCheckpoint || remnantOf(state)) return;
         throw new Error(`There is no state in ${state.dir}. Name its folder with --state.`);
     }
-    const clusterName = await clusterNameOf(state);
+    await state.read({ mayBeGone: true });
+    if (state.toMove) throw new Error(`${state.place} holds no keys. For those in ${state.dir}, leave out --backend.`);
+    // A note outlives the stack that a colleague has destroyed.
+    if (state.hasCheckpoint || readBackendNote(state.folder)) return;
+    throw new Error(`There is no state in ${state.place}. Check --backend.`);
+}
+
+/** Reads the state, and refuses or says what would go. `only` is the one asset folder to clean. It writes nothing. */
+export async function planDestruction(state: State, settings?: Settings, only?: string): Promise<Destruction> {
+    await readToDestroy(state);
+    const noted = state.kind === "backend" ? readBackendNote(state.folder)?.clusterName : undefined;
+    const clusterName = (await clusterNameOf(state)) ?? noted;
     if (settings) refuseOtherInput(state, clusterName, settings);
     if (only !== undefined) refuseOtherAssets(state, path.resolve(only));
     // The state may have been moved away from its assets.
@@ -51,12 +68,16 @@ export async function planDestruction(state: StateFolder, settings?: Settings, o
 }
 
 /** Carries out the plan, and tells `done` of each thing that has gone. */
-export async function destroyCluster(state: StateFolder, plan: Destruction, done: (text: string) => void) {
+export async function destroyCluster(state: State, plan: Destruction, done: (text: string) => void) {
     const { note, warn } = state.reporter;
     const pulumi = await findPulumi(state.reporter);
-    await state.whileLocked(async () => {
-        if (state.savedAt !== plan.savedAt) throw new Error(`${state.dir} was updated meanwhile. Run destroy again.`);
-        if (state.hasKeys) done(await deleteResources(pulumi, state));
+    const folder = state.kind === "backend" ? state.folder : state;
+    await folder.whileLocked(async () => {
+        if (state.kind === "backend") await readToDestroy(state);
+        else refuseForgottenBackend(state);
+        if (state.savedAt !== plan.savedAt) throw new Error(`${state.place} was updated meanwhile. Run destroy again.`);
+        if (state.kind === "backend") await removeStack(pulumi, state, done);
+        else if (state.hasKeys) done(await deleteResources(pulumi, state));
         for (const dir of plan.clean) {
             const { removed, warnings } = removeAssetFolder(dir);
             warn(warnings);
@@ -66,10 +87,10 @@ export async function destroyCluster(state: StateFolder, plan: Destruction, done
             }
         }
         warn(plan.warnings);
-        warn(eraseState(state));
+        warn(eraseState(folder));
     });
     removeEmptyFolders(state.dir, path.dirname(state.dir));
-    done(`Removed the state in ${state.dir}.`);
+    done(`Removed the ${state.kind === "backend" ? "notes" : "state"} in ${state.dir}.`);
 }
 
 function deleteResources(pulumi: string, state: StateFolder): Promise<string> {
@@ -81,4 +102,15 @@ function deleteResources(pulumi: string, state: StateFolder): Promise<string> {
         await engine.destroy(progress);
         return progress.summary();
     });
+}
+
+async function removeStack(pulumi: string, state: BackendState, done: (text: string) => void): Promise<void> {
+    if (!state.hasCheckpoint) return;
+    await Engine.use(pulumi, state, state.passphrase, (engine) => engine.remove());
+    done(`Removed the state in ${state.place}.`);
+    if (isService(state.url)) return;
+    state.reporter.warn([
+        `Pulumi keeps encrypted copies of the keys there, in .pulumi/stacks/${projectName}/ and ` +
+            `.pulumi/backups/${projectName}/. Remove them yourself, with any old versions that the storage keeps.`,
+    ]);
 }

@@ -1,48 +1,43 @@
 import fs from "node:fs";
-import path from "node:path";
-import { pathToFileURL } from "node:url";
 import type { EngineEvent, LocalWorkspace, PulumiFn, Stack } from "@pulumi/pulumi/automation";
 import { explainDiskError } from "../../storage/disk";
 import { withPrivateFolder } from "../../storage/private-folder";
 import type { StateFolder } from "../state";
-import type { StoredResource } from "../state/checkpoint";
+import { pastOwnLock } from "../state/backend-locks";
+import type { Exported, StoredResource } from "../state/checkpoint";
 import { abandonedLocks } from "../state/engine-locks";
-import { projectName, stackName } from "../state/layout";
+import { stackName } from "../state/layout";
+import type { State } from "../state/open";
 import { explainFailure, stopped } from "./failure";
 import type { Progress } from "./progress";
+import { stateVariables, writeProject } from "./project";
 import { automation } from "./pulumi-program";
 import { withSurroundings } from "./surroundings";
 
-/** The folder of our own provider plugin, from the bundle in dist/cli. */
-const pluginFolder = path.resolve(__dirname, "../../provider/bin");
 const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** How long an engine that has reported an error gets to end by itself. */
 const failureGraceMs = 3000;
 
-/** The project is made anew for each command, so the state folder never holds a path into this package. */
-function writeProject(workDir: string, { salt }: StateFolder): void {
-    const write = (file: string, data: object) => fs.writeFileSync(path.join(workDir, file), JSON.stringify(data));
-    const plugins = { providers: [{ name: "cluster-bootstrap", path: pluginFolder }] };
-    try {
-        write("Pulumi.yaml", { name: projectName, runtime: "nodejs", plugins });
-        if (salt !== undefined) write(`Pulumi.${stackName}.yaml`, { encryptionsalt: salt });
-    } catch (error) {
-        throw explainDiskError(error, `the temporary folder ${path.dirname(workDir)}`);
-    }
-}
-
-/** The stack in one state folder, through Pulumi's Automation API. */
+/** The stack in one state folder or backend, through Pulumi's Automation API. */
 export class Engine {
     private readonly abort = new AbortController();
     private interrupted = false;
     private diskIsFull = false;
     private stack!: Stack;
 
-    private constructor(private readonly state: StateFolder) {}
+    /** The folder whose disk the engine writes the stack to, unless a backend has it. */
+    private readonly folder?: StateFolder;
 
-    /** Opens the stack for `work`, and makes it if the folder has none. `pulumi` is the program's path. */
-    static use<T>(pulumi: string, state: StateFolder, passphrase: string, work: (engine: Engine) => Promise<T>) {
-        const engine = new Engine(state);
+    private constructor(
+        private readonly pulumi: string,
+        private readonly state: State,
+    ) {
+        if (state.kind === "folder") this.folder = state;
+    }
+
+    /** Opens the stack for `work`, and makes it if there is none. `pulumi` is the program's path. */
+    static use<T>(pulumi: string, state: State, passphrase: string, work: (engine: Engine) => Promise<T>) {
+        const engine = new Engine(pulumi, state);
         return withPrivateFolder((workDir) =>
             withSurroundings(pulumi, workDir, async () => {
                 for (const signal of signals) process.on(signal, engine.interrupt);
@@ -58,11 +53,13 @@ export class Engine {
 
     /** Clears what a killed update left. Call it under the folder's lock, before anything that writes. */
     async recover(): Promise<void> {
-        if (abandonedLocks(this.state).length > 0) {
+        // In a backend, the import below could undo another computer's update. Unfinished operations do no harm.
+        if (!this.folder) return;
+        if (abandonedLocks(this.folder).length > 0) {
             await this.call(() => this.stack.cancel());
             this.state.reporter.note("Removed the lock of an interrupted update.");
         }
-        if (this.state.hasPendingOperations) {
+        if (this.folder.hasPendingOperations) {
             // Our resources exist in the state and nowhere else, so an unfinished operation left nothing behind.
             await this.amend((deployment) => delete deployment.pending_operations);
             this.state.reporter.note("Dropped the unfinished operations of an interrupted update.");
@@ -72,7 +69,7 @@ export class Engine {
     /** Gives Pulumi's own text. */
     async preview(program: PulumiFn, progress: Progress, diff: boolean): Promise<string> {
         const options = { ...this.options(progress), program, diff };
-        return (await this.call(() => this.stack.preview(options), progress)).stdout;
+        return this.hide((await this.call(() => this.stack.preview(options), progress)).stdout);
     }
 
     async up(program: PulumiFn, progress: Progress): Promise<void> {
@@ -87,25 +84,32 @@ export class Engine {
         progress.ended(await this.write(() => this.stack.destroy(options), progress));
     }
 
+    /** Replaces the whole stack. */
+    async import({ version, deployment }: Exported): Promise<void> {
+        await this.write(() => this.stack.importStack({ version, deployment }));
+    }
+
+    /** Removes the stack in one step. Our resources exist in it and nowhere else. */
+    async remove(): Promise<void> {
+        await this.write(() => this.stack.workspace.removeStack(stackName, { force: true }));
+    }
+
     async output(name: string): Promise<unknown> {
         return (await this.call(() => this.stack.outputs()))[name]?.value;
     }
 
     private async open(workDir: string, passphrase: string): Promise<void> {
         const { state } = this;
-        writeProject(workDir, state);
-        const envVars = {
-            // The backend writes its side files of metadata in place, so a kill could leave one that blocks every read.
-            PULUMI_BACKEND_URL: `${pathToFileURL(state.dir).href}?metadata=skip`,
-            PULUMI_CONFIG_PASSPHRASE: passphrase,
-        };
+        writeProject(workDir, state.salt);
+        // A service would otherwise encrypt a new stack with a key of its own.
+        const settings = { workDir, envVars: stateVariables(state, passphrase), secretsProvider: "passphrase" };
         const api = automation();
-        const workspace: LocalWorkspace = await this.call(() => api.LocalWorkspace.create({ workDir, envVars }));
+        const workspace: LocalWorkspace = await this.call(() => api.LocalWorkspace.create(settings));
         if (state.hasCheckpoint) {
             this.stack = await this.call(() => api.Stack.select(stackName, workspace));
         } else {
             // Pulumi cancels only on a stack that exists, so nothing else lifts the lock of a killed `stack init`.
-            for (const file of abandonedLocks(state)) fs.rmSync(file, { force: true });
+            for (const file of this.folder ? abandonedLocks(this.folder) : []) fs.rmSync(file, { force: true });
             this.stack = await this.call(() => api.Stack.create(stackName, workspace));
         }
     }
@@ -119,13 +123,18 @@ export class Engine {
     private options(progress: Progress) {
         const onEvent = (event: EngineEvent) => {
             const step = event.resOutputsEvent?.metadata;
-            if (step?.new?.custom && step.op !== "same") this.state.keysStored();
+            if (step?.new?.custom && step.op !== "same") this.folder?.keysStored();
+            if (event.diagnosticEvent) event.diagnosticEvent.message = this.hide(event.diagnosticEvent.message);
             progress.onEvent(event);
             // After an error, an inline program can wait for ever for a resource that was never registered.
             if (event.diagnosticEvent?.severity === "error")
                 setTimeout(() => this.abort.abort(), failureGraceMs).unref();
         };
         return { onEvent, color: "never", signal: this.abort.signal } as const;
+    }
+
+    private hide(text: string): string {
+        return this.state.kind === "backend" ? this.state.url.hide(text) : text;
     }
 
     private readonly interrupt = (signal: NodeJS.Signals): void => {
@@ -135,10 +144,15 @@ export class Engine {
         if (signal !== "SIGINT" || !process.stdin.isTTY) this.abort.abort();
     };
 
-    /** On a full disk the engine retries each write for half a minute, so it is told to begin no further step. */
     private write<T>(command: () => Promise<T>, progress?: Progress): Promise<T> {
+        const { state } = this;
+        if (state.kind === "backend") {
+            const lift = () => this.call(() => this.stack.cancel());
+            return pastOwnLock(state, () => this.call(command, progress), lift);
+        }
+        // On a full disk the engine retries each write for half a minute, so it is told to begin no further step.
         const watch = setInterval(() => {
-            if (this.state.hasRoomFor(1)) return;
+            if (state.hasRoomFor(1)) return;
             this.diskIsFull = true;
             this.abort.abort();
         }, 250);
@@ -150,9 +164,9 @@ export class Engine {
         try {
             return await command();
         } catch (error) {
-            if (this.diskIsFull) throw this.state.diskError({ code: "ENOSPC" });
+            if (this.folder && this.diskIsFull) throw this.folder.diskError({ code: "ENOSPC" });
             if (error instanceof automation().CommandError) {
-                throw explainFailure(error.message, progress?.errors() ?? [], this.state);
+                throw explainFailure(error.message, progress?.errors() ?? [], this.state, this.pulumi);
             }
             throw explainDiskError(error, "the temporary folder, which TMPDIR moves");
         }

@@ -11,6 +11,9 @@ const verbs: Record<string, [sign: string, planned: string, done: string]> = {
     same: [" ", "unchanged", "unchanged"],
 };
 
+/** Our resources exist in the state and nowhere else, so what a killed update had begun needs no repair. */
+const unfinished = /pending operations from previous deployment/;
+
 function clean(message: string): string {
     return message
         .replace(/<\{%.*?%\}>/g, "")
@@ -43,7 +46,7 @@ export class Progress {
         if (diagnosticEvent?.severity === "info" && diagnosticEvent.urn?.includes(`${types.machines}::`)) {
             this.machines = [clean(diagnosticEvent.message)];
         }
-        if (diagnosticEvent?.severity === "warning") {
+        if (diagnosticEvent?.severity === "warning" && !unfinished.test(diagnosticEvent.message)) {
             const warning = clean(diagnosticEvent.message);
             if (!this.warnings.has(warning)) this.reporter.warn([warning]);
             this.warnings.add(warning);

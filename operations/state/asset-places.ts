@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { ownsAssets, writerOf } from "./identity";
-import type { StateFolder } from ".";
 import type { StackNotes } from "./notes";
+import type { State } from "./open";
 import { messageOf } from "../words";
 
 const realPath = (dir: string) => (fs.existsSync(dir) ? fs.realpathSync(dir) : path.resolve(dir));
@@ -13,14 +13,14 @@ const distinct = (dirs: string[]) => [...new Set(dirs.map(realPath))];
 export const holdsKeyFiles = (dir: string) =>
     ["tls", "auth", "nodes"].some((name) => fs.existsSync(path.join(dir, name)));
 
-function notedFolders(state: StateFolder) {
+function notedFolders(state: State) {
     const notes = state.notes();
     if (!notes) return [];
     return notes.assetFolders ?? [{ relative: notes.assetDir, absolute: path.resolve(state.dir, notes.assetDir) }];
 }
 
 /** The notes with which an update begins. A folder is listed before any key can reach it, and is never dropped. */
-export function notesBeforeUpdate(state: StateFolder, clusterName: string, assetDir: string): StackNotes {
+export function notesBeforeUpdate(state: State, clusterName: string, assetDir: string): StackNotes {
     const [notes, folders] = [state.notes(), notedFolders(state)];
     const relative = path.relative(state.dir, assetDir);
     const listed = folders.some((folder) => folder.relative === relative && folder.absolute === assetDir);
@@ -35,7 +35,7 @@ export function notesBeforeUpdate(state: StateFolder, clusterName: string, asset
 }
 
 /** A warning if an update leaves the folder of the one before it behind. */
-export function leftBehind(state: StateFolder, assetDir: string): string[] {
+export function leftBehind(state: State, assetDir: string): string[] {
     const last = state.notes()?.assetDir;
     const dir = last === undefined ? assetDir : path.resolve(state.dir, last);
     if (realPath(dir) === realPath(assetDir) || !holdsKeyFiles(dir)) return [];
@@ -53,7 +53,7 @@ export interface Cleaning {
  * A folder that only its absolute path leads to is named, since it may serve the original of a copied project.
  */
 export function planCleaning(
-    state: StateFolder,
+    state: State,
     clusterName: string | undefined,
     { only, guesses }: { only?: string; guesses: string[] },
 ): Cleaning {
@@ -87,7 +87,9 @@ export function planCleaning(
             );
         }
     }
-    if (!state.notes()?.listsEveryFolder) {
+    if (state.kind === "backend") {
+        plan.warnings.push("Asset folders on other computers keep their keys in the clear. Run destroy there too.");
+    } else if (!state.notes()?.listsEveryFolder) {
         plan.warnings.push("This state does not list all its earlier asset folders. Remove any others yourself.");
     }
     return plan;

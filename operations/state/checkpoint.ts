@@ -1,5 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { types } from "../../components/types";
+import type { ClusterRecord } from "../../core/validate/transitions";
 import { errorCode } from "../../storage/folder-lock";
 
 export interface StoredResource {
@@ -11,18 +14,24 @@ export interface StoredResource {
     outputs?: Record<string, unknown>;
 }
 
-/** What we read of Pulumi's checkpoint. Secrets in it are encrypted. */
+/** What we read of a stack. */
+export interface Deployment {
+    manifest?: { time?: string };
+    secrets_providers?: { state?: { salt?: string } };
+    resources?: StoredResource[];
+    pending_operations?: unknown[];
+}
+
+/** Pulumi's file. Secrets in it are encrypted. */
 export interface Checkpoint {
     version: number;
-    checkpoint: {
-        stack: string;
-        latest?: {
-            manifest?: { time?: string };
-            secrets_providers?: { state?: { salt?: string } };
-            resources?: StoredResource[];
-            pending_operations?: unknown[];
-        };
-    };
+    checkpoint: { stack: string; latest?: Deployment };
+}
+
+/** What Pulumi exports and imports. Secrets in it are in the clear. */
+export interface Exported {
+    version: number;
+    deployment?: Deployment;
 }
 
 export function readIfPresent(file: string): string | undefined {
@@ -60,8 +69,32 @@ export function timeOf(checkpoint: Checkpoint | undefined): number {
     return Date.parse(checkpoint?.checkpoint.latest?.manifest?.time ?? "") || 0;
 }
 
-export function holdsKeys(checkpoint: Checkpoint | undefined): boolean {
-    return (checkpoint?.checkpoint.latest?.resources ?? []).some(
-        ({ custom, type }) => custom && !type.startsWith("pulumi:"),
-    );
+/** Providers and components alone are nothing to lose. */
+export function keysIn(deployment: Deployment | undefined): StoredResource[] {
+    return (deployment?.resources ?? []).filter(({ custom, type }) => custom && !type.startsWith("pulumi:"));
+}
+
+export const holdsKeys = (checkpoint: Checkpoint | undefined) => keysIn(checkpoint?.checkpoint.latest).length > 0;
+
+/** For exports only: one secret has many encrypted forms. */
+export function sameKeys(one: Deployment | undefined, other: Deployment | undefined): boolean {
+    const values = (of?: Deployment) => new Map(keysIn(of).map(({ urn, inputs, outputs }) => [urn, [inputs, outputs]]));
+    return isDeepStrictEqual(values(one), values(other));
+}
+
+export function find(deployment: Deployment | undefined, wanted: string): StoredResource | undefined {
+    return deployment?.resources?.find(({ type }) => type === wanted);
+}
+
+/** What the keys were last updated for. The builtin issuer stores it with them; otherwise the stack's output has it. */
+export function recordIn(deployment: Deployment | undefined): ClusterRecord | undefined {
+    const stored =
+        find(deployment, types.keys)?.inputs?.record ?? find(deployment, "pulumi:pulumi:Stack")?.outputs?.record;
+    return keysIn(deployment).length > 0 ? (stored as ClusterRecord | undefined) : undefined;
+}
+
+/** A public output of the cluster, once an update has got as far as to store them. */
+export function outputIn(deployment: Deployment | undefined, name: "caCert" | "server"): string | undefined {
+    const value = find(deployment, types.cluster)?.outputs?.[name];
+    return typeof value === "string" ? value : undefined;
 }

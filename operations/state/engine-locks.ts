@@ -5,7 +5,7 @@ import { isRunning } from "../../storage/folder-lock";
 import { filesIn, parse, readIfPresent } from "./checkpoint";
 import type { StateLayout } from "./layout";
 
-const engineWaitMs = 60_000;
+export const engineWaitMs = 60_000;
 
 /** Another engine got to the stack first, and ours did nothing. */
 export class StackLocked extends Error {

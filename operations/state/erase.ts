@@ -13,8 +13,10 @@ export function eraseState(state: StateLayout): string[] {
         state.checkpointFile,
         state.newPassphraseFile,
         ...(hasMadePassphrase(state) ? [state.passphraseFile] : []),
+        state.runningFile,
         // The last to go, so that an interrupted removal can be repeated.
         state.notesFile,
+        state.backendNoteFile,
     ];
     for (const file of files) fs.rmSync(file, { force: true });
 

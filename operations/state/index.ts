@@ -3,10 +3,10 @@ import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { explainDiskError, replaceFile } from "../../storage/disk";
 import { lockFolder, type FolderLock } from "../../storage/folder-lock";
-import { types } from "../../components/types";
 import type { ClusterRecord } from "../../core/validate/transitions";
 import { type Reporter, silent } from "../reporter";
 import { type Checkpoint, holdsKeys, parseCheckpoint, readIfPresent, type StoredResource, timeOf } from "./checkpoint";
+import { outputIn, recordIn } from "./checkpoint";
 import { StackLocked, waitForEngines } from "./engine-locks";
 import { StateLayout } from "./layout";
 import { newestCopy, recovery } from "./losses";
@@ -17,6 +17,7 @@ const usualCheckpointBytes = 200_000;
 
 /** A local Pulumi backend with one stack. It depends on no path, so it can be moved. */
 export class StateFolder extends StateLayout {
+    readonly kind = "folder";
     private checkpoint?: Checkpoint;
     private lock?: FolderLock;
     private safetyCopy?: SafetyCopy;
@@ -26,6 +27,11 @@ export class StateFolder extends StateLayout {
         readonly reporter: Reporter = silent,
     ) {
         super(dir);
+    }
+
+    /** Where the keys are, for messages. */
+    get place(): string {
+        return this.dir;
     }
 
     get hasCheckpoint(): boolean {
@@ -40,7 +46,7 @@ export class StateFolder extends StateLayout {
         return this.checkpoint?.checkpoint.latest?.resources ?? [];
     }
 
-    /** Whether any key is stored. Providers and components alone are nothing to lose. */
+    /** Whether any key is stored. */
     get hasKeys(): boolean {
         return holdsKeys(this.checkpoint);
     }
@@ -53,20 +59,13 @@ export class StateFolder extends StateLayout {
         return this.checkpoint?.checkpoint.latest?.secrets_providers?.state?.salt;
     }
 
-    /** What the keys were last updated for. The builtin issuer stores it with them; otherwise the stack's output has it. */
+    /** What the keys were last updated for. */
     get record(): ClusterRecord | undefined {
-        const stored = this.find(types.keys)?.inputs?.record ?? this.find("pulumi:pulumi:Stack")?.outputs?.record;
-        return this.hasKeys ? (stored as ClusterRecord | undefined) : undefined;
+        return recordIn(this.checkpoint?.checkpoint.latest);
     }
 
-    /** A public output of the cluster, once an update has got as far as to store them. */
     output(name: "caCert" | "server"): string | undefined {
-        const value = this.find(types.cluster)?.outputs?.[name];
-        return typeof value === "string" ? value : undefined;
-    }
-
-    private find(wanted: string): StoredResource | undefined {
-        return this.resources.find(({ type }) => type === wanted);
+        return outputIn(this.checkpoint?.checkpoint.latest, name);
     }
 
     /** Reads the checkpoint, and refuses one that is damaged, or has gone while copies of it remain. */

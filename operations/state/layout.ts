@@ -16,6 +16,9 @@ export class StateLayout {
     /** Holds a new passphrase while the stack is being made. */
     readonly newPassphraseFile: string;
     readonly notesFile: string;
+    readonly backendNoteFile: string;
+    /** Holds the time at which a write to a backend began, until that has ended well. */
+    readonly runningFile: string;
 
     constructor(dir: string) {
         this.dir = path.resolve(dir);
@@ -27,6 +30,8 @@ export class StateLayout {
         this.passphraseFile = path.join(this.dir, "passphrase");
         this.newPassphraseFile = path.join(this.dir, ".new-passphrase");
         this.notesFile = path.join(this.dir, "stack.json");
+        this.backendNoteFile = path.join(this.dir, "backend.json");
+        this.runningFile = path.join(this.dir, ".running");
     }
 
     /** All that lies beside the checkpoint under its name, or among its copies. */

@@ -25,10 +25,29 @@ function readNamedFile(file: string): string {
     throw new Error(`PULUMI_CONFIG_PASSPHRASE_FILE names ${file}, ${reason}`);
 }
 
-function findPassphrase(state: StateFolder): string | undefined {
+function fromEnvironment(): string | undefined {
     const { PULUMI_CONFIG_PASSPHRASE: given, PULUMI_CONFIG_PASSPHRASE_FILE: file } = process.env;
+    return given ?? (file ? readNamedFile(file).trim() : undefined);
+}
+
+function findPassphrase(state: StateFolder): string | undefined {
     const stored = () => readIfPresent(state.passphraseFile) ?? readIfPresent(state.newPassphraseFile);
-    return given ?? (file ? readNamedFile(file) : stored())?.trim();
+    return fromEnvironment() ?? stored()?.trim();
+}
+
+export function storedPassphraseHint({ passphraseFile }: StateLayout): string {
+    return fs.existsSync(passphraseFile) ? ` The state folder's is in ${passphraseFile}.` : "";
+}
+
+/** The passphrase of a backend. One that was made or stored on this computer would lock everyone else out. */
+export function sharedPassphrase(folder: StateLayout): string {
+    const found = fromEnvironment();
+    if (found?.trim()) return found;
+    throw new Error(
+        `--backend needs the passphrase that encrypts the state, and ${found === undefined ? "none is set" : "it is empty"}. ` +
+            "Set PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE, to the same one on every computer." +
+            storedPassphraseHint(folder),
+    );
 }
 
 /** The environment's passphrase, else the stored one, else a new one if nothing is encrypted yet. */

@@ -4,10 +4,11 @@ import { InvalidInputError, type Problem } from "../../core/problems";
 import type { ClusterDescription, Settings } from "../../core/settings/types";
 import { checkTransition, clusterRecord, type ClusterRecord, nextRecord } from "../../core/validate/transitions";
 import { defaultAssetDir } from "../defaults";
+import { refuseForgottenBackend } from "./backend-note";
 import { refuseNewKeys } from "./first-update";
 import { refuseOtherAssets, refuseOtherCluster } from "./identity";
-import type { StateFolder } from ".";
 import { refuseLostKeys } from "./losses";
+import type { State } from "./open";
 
 /** A description that has passed the checks. */
 export interface Checked {
@@ -22,7 +23,7 @@ export interface Target {
     warnings: Problem[];
 }
 
-function issuerOf(state: StateFolder): Issuer {
+function issuerOf(state: State): Issuer {
     return state.resources.some(({ type }) => /^(tls|random):/.test(type)) ? "tls" : "builtin";
 }
 
@@ -35,11 +36,16 @@ function nesting(stateDir: string, assetDir: string): Problem[] {
 }
 
 /** Fits a description to the state, and refuses what would lose or replace keys. It writes nothing. */
-export function chooseTarget({ args, settings }: Checked, state: StateFolder, options: { assetDir?: string }): Target {
+export function chooseTarget({ args, settings }: Checked, state: State, options: { assetDir?: string }): Target {
+    if (state.kind === "backend" && state.toMove) return chooseTarget({ args, settings }, state.folder, options);
     const assetDir = path.resolve(options.assetDir ?? settings.assetDir ?? defaultAssetDir);
     const issuer = args.pki?.issuer ?? issuerOf(state);
-    refuseLostKeys(state);
-    if (state.hasKeys) refuseOtherCluster(state, state.notes()?.clusterName, settings.clusterName);
+    if (state.kind === "folder") {
+        refuseForgottenBackend(state);
+        refuseLostKeys(state);
+    }
+    const storedName = () => (state.kind === "backend" ? state : state.notes())?.clusterName;
+    if (state.hasKeys) refuseOtherCluster(state, storedName(), settings.clusterName);
     else refuseNewKeys(state, settings, assetDir);
     refuseOtherAssets(state, assetDir);
 

@@ -37,14 +37,14 @@ export const gates = {
     finishing: { call: "fs.rmSync", argument: "/cluster-bootstrap-\\w{8}-[\\w-]+$" },
 };
 
-export function startHeld(project, gate) {
+export function startHeld(project, gate, args = []) {
     const folder = scratchFolder();
     const env = {
         NODE_OPTIONS: `-r "${path.join(__dirname, "hold.js")}"`,
         HOLD: JSON.stringify({ ...gate, folder }),
     };
     return {
-        ...project.start(["up", "cluster.yaml", "--yes"], { detached: true, env }),
+        ...project.start(["up", "cluster.yaml", "--yes", ...args], { detached: true, env }),
         isHeld: () => fs.existsSync(path.join(folder, "held")),
         release: () => fs.writeFileSync(path.join(folder, "released"), ""),
     };
