@@ -20,8 +20,8 @@ export async function moveToBackend(pulumi: string, state: BackendState, owner: 
     }
     state.saveBackendNote(owner);
     await state.read();
-    state.reporter.note(
+    state.reporter.warn([
         `Moved the state to ${place}. ${folder.backend} is now an old copy, which is never updated again. ` +
             "Remove it once the backend is backed up.",
-    );
+    ]);
 }

@@ -29,4 +29,5 @@ export const elsewhere = [
         line: /^cluster-bootstrap (init|plan|apply|verify)\b/,
         runBy: "tests/lab/apply.test.ts",
     },
+    { page: /^docs\/backends/, language: "sh", runBy: "tests/cli/slow/backend.test.ts" },
 ];

@@ -72,21 +72,24 @@ describe("a state in a backend", { skip: skipWithout("pulumi", "weed", "curl"), 
             assert.deepEqual(withoutAssets.assets(), {});
         });
 
-        await t.test("refuses an update that another has overtaken, and then brings its older assets along", async () => {
-            const late = startHeld(bob, gates.startingEngine, ["--backend", url]);
-            await until(late.isHeld, "the update did not get to the engine");
-            const next = { ...change, pki: { rotation: { clusterCa: { generation: 2, phase: "trust" } } } };
-            ann.describe(next);
-            succeeded(await ann.upTo(url).finally(late.release));
-            refused(await late.done, /was updated meanwhile/);
-            const { resources } = JSON.parse(await s3.request("GET", file)).checkpoint.latest;
-            assert.equal(resources[0].outputs.record.pki.rotation.clusterCa.generation, 2);
+        await t.test(
+            "refuses an update that another has overtaken, and then brings its older assets along",
+            async () => {
+                const late = startHeld(bob, gates.startingEngine, ["--backend", url]);
+                await until(late.isHeld, "the update did not get to the engine");
+                const next = { ...change, pki: { rotation: { clusterCa: { generation: 2, phase: "trust" } } } };
+                ann.describe(next);
+                succeeded(await ann.upTo(url).finally(late.release));
+                refused(await late.done, /was updated meanwhile/);
+                const { resources } = JSON.parse(await s3.request("GET", file)).checkpoint.latest;
+                assert.equal(resources[0].outputs.record.pki.rotation.clusterCa.generation, 2);
 
-            assert.notDeepEqual(bob.assets(), ann.assets());
-            bob.describe(next);
-            assert.match(succeeded(await bob.upTo(url)).stdout, /^Resources: \d+ unchanged\./);
-            assert.deepEqual(bob.assets(), ann.assets());
-        });
+                assert.notDeepEqual(bob.assets(), ann.assets());
+                bob.describe(next);
+                assert.match(succeeded(await bob.upTo(url)).stdout, /^Resources: \d+ unchanged\./);
+                assert.deepEqual(bob.assets(), ann.assets());
+            },
+        );
 
         await t.test("leaves the assets alone when the bucket has gone back to an older state", async () => {
             await s3.request("PUT", file, firstState);
