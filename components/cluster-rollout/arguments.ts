@@ -1,4 +1,5 @@
 import type { Input } from "@pulumi/pulumi";
+import { someNames } from "../../core/pki/report";
 import type { Problem } from "../../core/problems";
 import { unknownKeys, unknownNodes, wholeNumber } from "../../core/validate/plain-options";
 import { printableKey } from "../../core/settings/mask";
@@ -13,10 +14,12 @@ export interface ClusterRolloutArgs {
     ssh?: SshArgs;
     /** What differs from machine to machine, by node name. Default: none. */
     machines?: Record<string, MachineArgs>;
-    /** Nodes to leave alone, such as one that is down. Default: none. */
+    /** Nodes and pools to leave alone, such as one that is down. Default: none. */
     skip?: string[];
     /** How many workers may run their script at the same time. Default: `1`. */
     workersAtOnce?: number;
+    /** Updates pools' members in place, by Jobs, after the workers. Default: off, with a warning if there are pools. */
+    updatePools?: boolean;
 }
 
 /** The machine behind a node. */
@@ -92,9 +95,31 @@ function checkSsh(path: string, ssh: SshArgs | undefined): Problem[] {
     ]);
 }
 
-export function checkRollout(args: ClusterRolloutArgs, { nodes }: Settings): Problem[] {
+/** A pool that is left out without a word, or an argument that has no effect. */
+export function poolWarnings({ updatePools, skip = [] }: ClusterRolloutArgs, { pools }: Settings): Problem[] {
+    const names = Object.keys(pools);
+    if (updatePools && names.length === 0)
+        return [{ path: "updatePools", message: "has no effect, because the cluster has no pools" }];
+    const leftOut = names.filter((name) => !skip.includes(name));
+    if (updatePools !== undefined || leftOut.length === 0) return [];
+    const message =
+        `is not set, so ClusterRollout leaves the members of ${someNames(leftOut)} on their files. Set it to true to ` +
+        "update them in place, or to false if you replace those machines";
+    return [{ path: "updatePools", message }];
+}
+
+function checkPools({ updatePools, skip = [] }: ClusterRolloutArgs, { nodes, pools }: Settings): Problem[] {
+    const path = "updatePools";
+    if (typeof (updatePools ?? false) !== "boolean") return [{ path, message: "must be a plain true or false" }];
+    if (!updatePools || Object.keys(pools).every((name) => skip.includes(name))) return [];
+    if (Object.entries(nodes).some(([name, { role }]) => role === "controller" && !skip.includes(name))) return [];
+    return [{ path, message: "needs a controller in `nodes` that is not skipped; or name the pools in `skip` too" }];
+}
+
+export function checkRollout(args: ClusterRolloutArgs, settings: Settings): Problem[] {
+    const { nodes, pools } = settings;
     const problems = [
-        ...unknownKeys(args, ["cluster", "ssh", "machines", "skip", "workersAtOnce"]),
+        ...unknownKeys(args, ["cluster", "ssh", "machines", "skip", "workersAtOnce", "updatePools"]),
         ...wholeNumber("workersAtOnce", args.workersAtOnce, 1),
         ...checkSsh("ssh", args.ssh),
     ];
@@ -119,8 +144,10 @@ export function checkRollout(args: ClusterRolloutArgs, { nodes }: Settings): Pro
         ),
         ...unknownNodes(
             skip.map((name, index) => [`skip[${index}]`, String(name)]),
-            nodes,
+            { ...nodes, ...pools },
+            "nodes or pools",
         ),
+        ...checkPools(args, settings),
         ...Object.entries(machines).flatMap(([name, machine]) =>
             checkObject(pathOf(name), machine, ["id", "host", "hostKey", "ssh"], () =>
                 checkSsh(`${pathOf(name)}.ssh`, machine.ssh),

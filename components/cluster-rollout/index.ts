@@ -1,22 +1,16 @@
 import { createHash } from "node:crypto";
 import type * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import {
-    bootedLine,
-    bootingTogether,
-    doNothing,
-    machineEntry,
-    rolloutOrder,
-    runFirstBoot,
-    runScript,
-} from "../../core/rollout/plan";
+import { rolloutOrder } from "../../core/rollout/order";
+import { bootedLine, bootingTogether, doNothing, machineEntry, runFirstBoot, runScript } from "../../core/rollout/plan";
+import { poolRolloutScript } from "../../core/rollout/pools";
 import { printableKey } from "../../core/settings/mask";
 import { splitFamilies } from "../../core/topology";
 import type { ClusterBootstrap } from "../cluster-bootstrap";
 import { deploymentBehind } from "../cluster-handle";
 import { refusal } from "../../core/problems";
 import { types } from "../types";
-import { checkRollout, type ClusterRolloutArgs, type SshArgs } from "./arguments";
+import { checkRollout, type ClusterRolloutArgs, poolWarnings, type SshArgs } from "./arguments";
 import { ConnectionChecks } from "./connection";
 import { definedIn, describedLogin } from "./described-login";
 
@@ -60,6 +54,20 @@ function targetOf({ cluster, ssh, machines }: ClusterRolloutArgs, node: string, 
 }
 type Target = ReturnType<typeof targetOf>;
 
+const digestOf = (script: pulumi.Output<string>) =>
+    pulumi.unsecret(script.apply((text) => createHash("sha256").update(text).digest("hex")));
+
+/** What a controller runs to update a pool. Which controller does so is no trigger. */
+function poolInputs({ cluster }: ClusterRolloutArgs, pool: string, via: Target, atOnce: number) {
+    const script = (cluster as ClusterBootstrap).pools[pool]!.installScript;
+    const { resolvedArguments } = deploymentBehind(cluster);
+    // Once the script is known, so are the settings that it was rendered from.
+    const stdin = script.apply(async (text) =>
+        poolRolloutScript((await resolvedArguments).settings, pool, text, atOnce),
+    );
+    return { create: via.sudo.apply(runScript), stdin, triggers: [digestOf(script)] };
+}
+
 /** A command that runs once for each value of its triggers. Any other change only proves that the login still works. */
 function step(name: string, target: Target, args: Partial<command.remote.CommandArgs>, opts: pulumi.ResourceOptions) {
     return new (commandSdk().remote.Command)(
@@ -95,8 +103,10 @@ export class ClusterRollout extends pulumi.ComponentResource {
         super(types.rollout, name, {}, opts);
 
         const checks = new ConnectionChecks(this);
-        const order = rolloutOrder(shape, args.skip ?? []);
-        const controllers = order.controllers.map((node) => targetOf(args, node, checks));
+        const { skip = [], workersAtOnce = 1 } = args;
+        const order = rolloutOrder(shape, skip, workersAtOnce);
+        for (const warning of [...order.warnings, ...poolWarnings(args, shape)]) checks.warn(warning);
+        const controllers = order.boots.map((node) => targetOf(args, node, checks));
         const together = foundersTogether(`${name}-founders`, controllers.slice(0, order.founders.length), this);
 
         // New controllers come first: while a member is missing, restarting another would cost the quorum.
@@ -104,7 +114,7 @@ export class ClusterRollout extends pulumi.ComponentResource {
         for (const [index, target] of controllers.entries()) {
             const create = target.sudo.apply((sudo) => runFirstBoot(sudo, shape));
             const dependsOn = together.apply((names) => {
-                const isFirst = (at: number) => names.includes(order.controllers[at] ?? "");
+                const isFirst = (at: number) => names.includes(order.boots[at] ?? "");
                 return isFirst(index) ? [] : boots.filter((_, at) => at < index || isFirst(at));
             });
             const inputs = { create, triggers: [target.id] };
@@ -117,18 +127,23 @@ export class ClusterRollout extends pulumi.ComponentResource {
             const create = pulumi
                 .all([justBooted, target.sudo])
                 .apply(([done, sudo]) => (done ? doNothing : runScript(sudo)));
-            const digest = target.script.apply((script) => createHash("sha256").update(script).digest("hex"));
-            const inputs = { create: pulumi.unsecret(create), triggers: [target.id, pulumi.unsecret(digest)] };
+            const inputs = { create: pulumi.unsecret(create), triggers: [target.id, digestOf(target.script)] };
             return step(`${name}-run-${target.node}`, target, inputs, { parent: this, dependsOn });
         };
-        let previous: pulumi.Resource[] = boots;
-        controllers.forEach((target, index) => (previous = [run(target, previous, boots[index])]));
+        const runs = new Map<string, pulumi.Resource>();
+        const runsOf = (nodes: string[]) => (nodes.length > 0 ? nodes.flatMap((node) => runs.get(node) ?? []) : boots);
+        for (const { node, after } of order.runs) {
+            const index = order.boots.indexOf(node);
+            runs.set(node, run(controllers[index] ?? targetOf(args, node, checks), runsOf(after), boots[index]));
+        }
 
-        const { workersAtOnce = 1 } = args;
-        const workers: pulumi.Resource[] = [];
-        for (const node of order.workers) {
-            const ahead = workers[workers.length - workersAtOnce];
-            workers.push(run(targetOf(args, node, checks), ahead ? [ahead] : previous));
+        const [via] = controllers;
+        if (via && args.updatePools) {
+            let dependsOn = runsOf(order.last);
+            for (const pool of order.pools) {
+                const inputs = poolInputs(args, pool, via, workersAtOnce);
+                dependsOn = [step(`${name}-pool-${pool}`, via, inputs, { parent: this, dependsOn })];
+            }
         }
         this.registerOutputs({});
     }

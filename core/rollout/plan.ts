@@ -1,27 +1,5 @@
 import { shellQuote } from "../shell";
 import type { Settings } from "../settings/types";
-import { compareNames } from "../topology";
-
-export interface RolloutOrder {
-    /** The founders first. */
-    controllers: string[];
-    founders: string[];
-    workers: string[];
-}
-
-export function rolloutOrder({ nodes, etcd }: Settings, skip: readonly string[]): RolloutOrder {
-    const skipped = new Set(skip);
-    const names = Object.keys(nodes)
-        .filter((name) => !skipped.has(name))
-        .sort(compareNames);
-    const controllers = names.filter((name) => nodes[name]?.role === "controller");
-    const founders = controllers.filter((name) => etcd.mode === "external" || etcd.founders.includes(name));
-    return {
-        controllers: [...founders, ...controllers.filter((name) => !founders.includes(name))],
-        founders,
-        workers: names.filter((name) => nodes[name]?.role === "worker"),
-    };
-}
 
 /** A founder and the id of its machine, as `name=id`. A node's name holds no `=`. */
 export function machineEntry(name: string, id: string): string {

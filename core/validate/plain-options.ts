@@ -14,9 +14,9 @@ export function unknownKeys(value: object | undefined, known: readonly string[],
 }
 
 /** Each pair is a path and the name of a node that is given there. */
-export function unknownNodes(given: [string, string][], nodes: object): Problem[] {
+export function unknownNodes(given: [string, string][], nodes: object, what = "nodes"): Problem[] {
     const strays = given.filter(([, name]) => !Object.hasOwn(nodes, name));
-    return strays.map(([path, name]) => unknown(path, name, Object.keys(nodes), "one of the cluster's nodes"));
+    return strays.map(([path, name]) => unknown(path, name, Object.keys(nodes), `one of the cluster's ${what}`));
 }
 
 export function wholeNumber(path: string, value: unknown, least: number): Problem[] {

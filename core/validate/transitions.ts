@@ -1,6 +1,6 @@
 import { beginAgain, checkFacts } from "./changes/facts";
 import type { ClusterRecord } from "./changes/record";
-import { checkReleases, checkRotations } from "./changes/steps";
+import { checkSteps } from "./changes/steps";
 import type { Findings } from "../problems";
 import { splitFamilies } from "../topology";
 import { Review } from "./review";
@@ -71,11 +71,10 @@ export function checkTransition(before: ClusterRecord, after: ClusterRecord): Fi
     if (before.formatVersion > after.formatVersion) {
         review.error("", "This cluster was last updated by a newer release of cluster-bootstrap: upgrade the package.");
     } else {
-        checkReleases(review, before, after);
         review.add(checkLasting(before, after));
         if (before.etcd.mode === after.etcd.mode) checkFounders(review, before.etcd.founders, after.etcd.founders);
         checkIssuer(review, before.pki, after.pki);
-        checkRotations(review, before, after);
+        review.add(checkSteps(before, after));
     }
     return { errors: review.errors, warnings: review.warnings };
 }

@@ -3,10 +3,10 @@ import { randomBytes } from "node:crypto";
 import type { Access } from "../../core/access";
 import { visitScript } from "../../core/boot/visit";
 import { InvalidInputError, type Problem } from "../../core/problems";
+import { jobLabel, jobPrefix, updateVariables } from "../../core/rollout/pool-job";
 import type { Variables } from "../../core/shell";
 import type { Connection } from "../ssh/connection";
 import { parseScript } from "../status/folder";
-import { jobLabel, jobObject, jobPrefix, secretObject } from "./pool-job";
 
 /** A member's Node has it, with the pool's name. The reconciler sets it, and no kubelet can. */
 export const poolLabel = "node-restriction.kubernetes.io/pool";
@@ -87,18 +87,7 @@ export async function updatePoolMember(options: PoolMemberOptions): Promise<Pool
     const { via, access, pool, node, script, args: flags = [], onLine } = options;
     const { timeoutSeconds, pauseImage: image } = access;
     const job = { name: jobPrefix + randomBytes(6).toString("hex"), node, image, script, flags, timeoutSeconds };
-    const variables = {
-        MEMBER: node,
-        POOL: pool,
-        JOB: job.name,
-        JOB_OBJECT: JSON.stringify(jobObject(job, ["usr", "lib", "lib64"])),
-        JOB_WITHOUT_LIB64: JSON.stringify(jobObject(job, ["usr", "lib"])),
-        SECRET_OBJECT: JSON.stringify(secretObject(job)),
-        PATIENCE: timeoutSeconds,
-        START_SECONDS: Math.min(180, 3 * timeoutSeconds),
-        // The script waits that long for a kubelet, and then needs time to go back.
-        UNREADY_SECONDS: timeoutSeconds + Math.min(120, timeoutSeconds),
-    };
+    const variables = updateVariables(pool, job);
     let output = "";
     let outcome: PoolMemberOutcome | "gone" | undefined;
     await visit(via, access, "update_pool_member", variables, (kind, text) => {

@@ -109,7 +109,30 @@ describe("ClusterAddons and ClusterRollout", () => {
             "own@c.example.com 2222 by root@own.example.com 22",
         ]);
         assert.match(inputs("boot-cp-1").create, /^sudo -n bash /);
-        assert.deepEqual(said, ["nodes.a.ssh.bastion", "nodes.b.ssh.host"]);
+        assert.deepEqual(said, ["updatePools", "nodes.a.ssh.bastion", "nodes.b.ssh.host"]);
+    });
+
+    it("reach pools only on request, through a controller that is not skipped, and warn of those left out", async (t) => {
+        const warn = t.mock.method(ConnectionChecks.prototype, "warn", () => {});
+        const children = await preview(
+            (cluster) => {
+                new ClusterRollout("own-unset", { cluster, skip: ["a"] });
+                new ClusterRollout("own-off", { cluster, updatePools: false });
+                new ClusterRollout("own", { cluster, updatePools: true, skip: ["cp-1", "a"] });
+                assert.throws(
+                    () => new ClusterRollout("own-no", { cluster, updatePools: true, skip: ["cp-1", "cp-2", "cp-3"] }),
+                    /updatePools: needs a controller/,
+                );
+            },
+            { pools: { a: {}, b: {} } },
+        );
+        const pools = children.filter(({ name }) => name.includes("-pool-"));
+        assert.deepEqual(
+            pools.map(({ name, inputs }) => [name, pulumi.runtime.unwrapRpcSecret(inputs.connection).host]),
+            [["own-pool-b", "10.0.1.12"]],
+        );
+        assert.equal(warn.mock.callCount(), 1);
+        assert.match(warn.mock.calls[0].arguments[0].message, /leaves the members of b on their files/);
     });
 
     it("list every problem with their arguments, and create nothing", async () => {
@@ -129,6 +152,7 @@ describe("ClusterAddons and ClusterRollout", () => {
                 const wrong = {
                     cluster,
                     workersAtOnce: 0,
+                    updatePools: "yes",
                     ssh: { privatKey: "s3cret", sudo: "yes", bastion: {} },
                     machines: { cp1: {}, "cp-1": { ssh: pulumi.output({}) } },
                     skip: ["gone"],

@@ -3,8 +3,10 @@
 import { rotationPosition, type RotationState } from "../../pki/rotation";
 import { roots } from "../../pki/types";
 import { kubernetesImages } from "../../releases/images";
-import type { Review } from "../review";
+import type { Findings, Problem } from "../../problems";
+import { Review } from "../review";
 import { etcdStepBefore, minorAfter, minorDistance, minorOf } from "../../releases/versions";
+import { beginsAnew, nextStepAdvice } from "./next-step";
 import { type ClusterRecord, highestOfImage, pastOf } from "./record";
 
 interface Move {
@@ -39,7 +41,7 @@ function checkRelease(review: Review, { path, program, from, to, highest, hint =
     }
 }
 
-export function checkReleases(review: Review, before: ClusterRecord, after: ClusterRecord): void {
+function checkReleases(review: Review, before: ClusterRecord, after: ClusterRecord): void {
     const past = pastOf(before);
     const [from, to] = [before.kubernetesVersion, after.kubernetesVersion];
     const program = "Kubernetes";
@@ -71,12 +73,11 @@ function nextStep({ generation, phase }: RotationState): RotationState {
     return { generation, phase: phase === "trust" ? "sign" : "drop" };
 }
 
-export function checkRotations(review: Review, before: ClusterRecord, after: ClusterRecord): void {
+function checkRotations(review: Review, before: ClusterRecord, after: ClusterRecord): void {
     for (const root of roots) {
         const path = `pki.rotation.${root}`;
         const [from, to] = [before.pki.rotation[root], after.pki.rotation[root]];
-        // A new issuer takes over the one present key as its first generation.
-        if (before.pki.issuer !== after.pki.issuer && from.phase === "drop" && to.generation === 1) continue;
+        if (beginsAnew(root, before, after)) continue;
         const { oldest, furthest } = pastOf(before).rotation[root];
         const position = rotationPosition(to);
         const steps = position - rotationPosition(from);
@@ -101,4 +102,21 @@ export function checkRotations(review: Review, before: ClusterRecord, after: Clu
             );
         }
     }
+}
+
+/** The last leap that is refused carries the next step, which is one for all of them. */
+export function checkSteps(before: ClusterRecord, after: ClusterRecord): Findings {
+    const review = new Review();
+    checkReleases(review, before, after);
+    checkRotations(review, before, after);
+    const isLeap = ({ path }: Problem) =>
+        ["kubernetesVersion", "etcd.version"].includes(path) ||
+        roots.some(
+            (root) =>
+                path === `pki.rotation.${root}` &&
+                rotationPosition(after.pki.rotation[root]) > rotationPosition(before.pki.rotation[root]),
+        );
+    const last = review.errors.filter(isLeap).at(-1);
+    if (last) last.message += nextStepAdvice(before, after);
+    return review;
 }

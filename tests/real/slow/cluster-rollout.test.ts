@@ -142,6 +142,32 @@ describe("ClusterRollout on the real engine, over SSH", { skip: skipWithout("pul
         assert.deepEqual(log.slice(10, 12).sort(), ["+w1", "+w2"]);
     });
 
+    it("sends each pool's script to a controller after the workers, when that script changes", async () => {
+        const withPools = (changes: Partial<typeof now>, updatePools?: boolean) => {
+            const { cluster, rollout } = input(changes);
+            return { cluster: { ...cluster, pools: { a: {}, b: {} } }, rollout: { ...rollout, updatePools } };
+        };
+        const unasked = await stack.up(withPools({}));
+        assert.match(unasked.text, /warning: updatePools: is not set.* a.* b /);
+        assert.ok(!unasked.steps.some(({ name }) => name.startsWith("roll-pool-")));
+        machines.takeLog();
+
+        const { text, changes } = await stack.up(withPools({}, true));
+        assert.deepEqual(
+            changes.map(({ op, name }) => `${op} ${name}`),
+            ["create roll-pool-a", "create roll-pool-b"],
+        );
+        assert.deepEqual(machines.takeLog(), oneByOne("c0", "c0"));
+        const sent = machines.text("c0/received");
+        assert.match(sent, /^POOL=b$[^]*^roll_pool /m);
+        assert.ok(!(text + stack.stateText()).includes(/"install.sh":"[^"]{400}([^"]{40})/.exec(sent)![1]!));
+
+        await stack.up(withPools({ skip: ["c0"] }, true));
+        assert.deepEqual(machines.takeLog(), []);
+        await stack.up(withPools({ swappiness: "4", skip: ["c0", "c2", "c3", "c4", "a"] }, true));
+        assert.deepEqual(machines.takeLog(), oneByOne("c1", "w1", "w2", "c1"));
+    });
+
     it("is destroyed when the machines are gone", async () => {
         await machines.stop();
         await stack.succeed(["destroy", "--yes", "--skip-preview"]);

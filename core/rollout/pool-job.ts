@@ -1,6 +1,7 @@
 // The Job that runs a pool's install.sh on one member, and the Secret that brings it there.
-import { visitScript } from "../../core/boot/visit";
-import type { KubernetesObject } from "../../core/manifest";
+import { visitScript } from "../boot/visit";
+import type { KubernetesObject } from "../manifest";
+import type { Variables } from "../shell";
 
 /** Every such Job's name starts with it. The reconciler's drain knows their pods by that. */
 export const jobPrefix = "cluster-bootstrap-update-";
@@ -23,7 +24,7 @@ export interface PoolJob {
 const metadataOf = ({ name }: PoolJob) => ({ name, namespace: "kube-system", labels: { [jobLabel]: "" } });
 
 /** The image has no programs, so the pod runs the machine's, from these `folders` of its root. */
-export function jobObject(job: PoolJob, folders: string[]): KubernetesObject {
+function jobObject(job: PoolJob, folders: string[]): KubernetesObject {
     const container = {
         name: "update",
         image: job.image,
@@ -70,7 +71,7 @@ export function jobObject(job: PoolJob, folders: string[]): KubernetesObject {
 }
 
 /** `@OWNER@` stands for the Job's UID. */
-export function secretObject(job: PoolJob): KubernetesObject {
+function secretObject(job: PoolJob): KubernetesObject {
     const variables = {
         JOB: job.name,
         FLAGS: job.flags,
@@ -82,7 +83,25 @@ export function secretObject(job: PoolJob): KubernetesObject {
     const runner = visitScript(["common.sh", "pool-member.sh"], variables, "update_member");
     const owner = { apiVersion: "batch/v1", kind: "Job", name: job.name, uid: "@OWNER@" };
     const metadata = { ...metadataOf(job), ownerReferences: [owner] };
-    const encoded = (text: string) => Buffer.from(text).toString("base64");
-    const data = { "install.sh": encoded(job.script), "run.sh": encoded(runner) };
-    return { apiVersion: "v1", kind: "Secret", metadata, immutable: true, data };
+    const data = { "install.sh": Buffer.from(job.script).toString("base64") };
+    // As text, so that pool-rollout.sh can put each Job's name in.
+    const stringData = { "run.sh": runner };
+    return { apiVersion: "v1", kind: "Secret", metadata, immutable: true, data, stringData };
+}
+
+/** What `update_pool_member` of agent/visits/pool-update.sh reads, besides `WORK` and `JOB_LABEL`. */
+export function updateVariables(pool: string, job: PoolJob): Variables {
+    const { timeoutSeconds } = job;
+    return {
+        MEMBER: job.node,
+        POOL: pool,
+        JOB: job.name,
+        JOB_OBJECT: JSON.stringify(jobObject(job, ["usr", "lib", "lib64"])),
+        JOB_WITHOUT_LIB64: JSON.stringify(jobObject(job, ["usr", "lib"])),
+        SECRET_OBJECT: JSON.stringify(secretObject(job)),
+        PATIENCE: timeoutSeconds,
+        START_SECONDS: Math.min(180, 3 * timeoutSeconds),
+        // The script waits that long for a kubelet, and then needs time to go back.
+        UNREADY_SECONDS: timeoutSeconds + Math.min(120, timeoutSeconds),
+    };
 }
