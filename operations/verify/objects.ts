@@ -57,6 +57,8 @@ export function podObject(name: string, { node, architecture }: Place, image: st
         metadata: { name, labels: { app: name } },
         spec: {
             containers: [container],
+            // In /etc/hosts, the default would hide the short name of the pod's Service.
+            hostname: "probe",
             // Without a type, since a self-hosted kubelet would look for the path in its own container.
             volumes: borrowed.map(([volume, path]) => ({ name: volume, hostPath: { path } })),
             affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
