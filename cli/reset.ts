@@ -34,6 +34,7 @@ export async function reset(nodes: string[], { yes, sshArg, ...flags }: ResetFla
             if (!yes) await confirm(plan.endsCluster ? "End the cluster?" : "Reset?");
             onInterruption(controller, "Stopping. A machine that is drained leaves first.");
         },
+        onNote: note,
         onStep: (node, title) => note(`[${node}] ${title}`),
     });
     say(`Took ${count(machines.length, "machine")} out of "${clusterName}".`);

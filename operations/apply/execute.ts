@@ -8,7 +8,7 @@ import { type Assets, openAssets } from "../assets";
 import { messageOf } from "../words";
 import { type ActionResult, perform } from "./actions";
 import type { Cluster } from "./cluster";
-import type { ClusterLock } from "./lock";
+import type { ClusterLock } from "../cluster-lock";
 import { observeNodes } from "./observe";
 import { sweepPoolJobs } from "./pools";
 import type { Renderer } from "./renderer";

@@ -6,7 +6,7 @@ import { formatProblem, type Problem } from "../../core/problems";
 import type { Cluster } from "./cluster";
 import { execute } from "./execute";
 import { planFolder } from "./folder-plan";
-import { ClusterLock } from "./lock";
+import { ClusterLock } from "../cluster-lock";
 import { observe } from "./observe";
 import { makePlan, withSession } from "./session";
 import type { ApplyEvent, ApplyOptions, ApplyResult, FolderPlanOptions, PlanOptions } from "./types";

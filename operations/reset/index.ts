@@ -2,8 +2,10 @@
 import type { NodeRole } from "../../core/arguments";
 import { when } from "../../core/data";
 import { type Assets, openAssets } from "../assets";
+import { ClusterLock } from "../cluster-lock";
 import { Fleet, type FleetOptions } from "../ssh/fleet";
 import { leavingSteps, takeOut } from "./leave";
+import { Relay } from "./relay";
 import { type Connect, survey, type Survey } from "./survey";
 
 export interface ResetPlan {
@@ -27,6 +29,8 @@ export interface ResetOptions extends FleetOptions {
     approve?: (plan: ResetPlan) => void | Promise<void>;
     /** Called as each step of the plan starts. */
     onStep?: (node: string, title: string) => void;
+    /** Called when it waits for the lock, which it shares with `applyCluster`. */
+    onNote?: (text: string) => void;
     /** Ends a drain, and starts no other machine. One that is drained goes all the way. */
     signal?: AbortSignal;
 }
@@ -71,18 +75,17 @@ export async function resetThrough(connect: Connect, options: ResetOptions): Pro
     const found = await survey(assets, connect, [...new Set(options.nodes)], options.allowUnreachable);
     const plan = planOf(assets, found);
     await options.approve?.(plan);
-    for (const { name, role, login, unreachable } of found.leaving) {
-        const connection = unreachable === undefined ? await connect(login) : undefined;
-        const via = found.via && (await connect(found.via));
-        await takeOut({
-            access: assets.access,
-            name,
-            role,
-            connection,
-            via,
-            signal,
-            onStep: (title) => onStep?.(name, title),
-        });
+    const { access } = assets;
+    const via = found.via && (await connect(found.via));
+    const lock = via && new ClusterLock(new Relay(access, via), (text) => options.onNote?.(text));
+    try {
+        for (const { name, role, login, unreachable } of found.leaving) {
+            await lock?.hold();
+            const connection = unreachable === undefined ? await connect(login) : undefined;
+            await takeOut({ access, name, role, connection, via, signal, onStep: (title) => onStep?.(name, title) });
+        }
+    } finally {
+        await lock?.release();
     }
     return plan;
 }

@@ -11,20 +11,29 @@ const noSsh = ["--ssh-command", "echo 'Permission denied (publickey).' >&2; exit
 describe("plan and apply", { skip: skipWithout("pulumi"), concurrency: 2 }, () => {
     it("name every machine that cannot be reached, and write nothing", async () => {
         const project = new Project();
-        const { stderr } = refused(await project.run(["apply", "cluster.yaml", "--yes", ...noSsh]), /cannot be applied/);
+        const { stderr } = refused(
+            await project.run(["apply", "cluster.yaml", "--yes", ...noSsh]),
+            /cannot be applied/,
+        );
         assert.equal(stderr.match(/^ {2}- nodes\.\S+: Cannot log in to 10\.0\.1\.\d+: Permission denied/gm).length, 5);
         assert.deepEqual(fs.readdirSync(project.dir), ["cluster.yaml"]);
     });
 
     it("list every bad flag at once", async () => {
         const flags = ["--workers-at-once", "many", "--via", "1.33"];
-        refused(await new Project().run(["plan", "cluster.yaml", ...noSsh, ...flags]), /2 problems[^]*workersAtOnce: [^]*via: 1\.33 /);
+        refused(
+            await new Project().run(["plan", "cluster.yaml", ...noSsh, ...flags]),
+            /2 problems[^]*workersAtOnce: [^]*via: 1\.33 /,
+        );
     });
 
     it("refuse to ask without a terminal, and flags that need a description without one", async () => {
         const project = new Project();
         refused(await project.run(["apply", "cluster.yaml", ...noSsh]), /Add --yes/);
-        refused(await project.run(["plan", "--diff", "--state", "x", ...noSsh]), /--state: needs a description[^]*--diff: /);
+        refused(
+            await project.run(["plan", "--diff", "--state", "x", ...noSsh]),
+            /--state: needs a description[^]*--diff: /,
+        );
         refused(await project.run(["plan", ...noSsh]), /assets holds no assets/);
     });
 });
@@ -42,7 +51,10 @@ describe("a run's lines", () => {
     }
 
     it("are plain where there is no terminal", () => {
-        assert.equal(printed(false), "    a: Staging\n    b: Waiting for the API to know this node\n    a: rolled back after 2 s\n");
+        assert.equal(
+            printed(false),
+            "    a: Staging\n    b: Waiting for the API to know this node\n    a: rolled back after 2 s\n",
+        );
     });
 
     it("are one for each machine on a terminal, and never wrap", () => {

@@ -36,7 +36,9 @@ function runsIn(events) {
 function assertAsPlanned({ action, titles }) {
     const about = `${action.machine}: ${titles.join(", ")}`;
     if (action.kind === "remove") {
-        const did = [/^Draining/, /etcd member/, /keys and data/].map((step) => titles.some((title) => step.test(title)));
+        const did = [/^Draining/, /etcd member/, /keys and data/].map((step) =>
+            titles.some((title) => step.test(title)),
+        );
         assert.deepEqual([did[0], did[2]], [action.drains, action.resets], about);
         assert.ok(did[1] || !action.leavesEtcd, about);
     }
@@ -45,7 +47,9 @@ function assertAsPlanned({ action, titles }) {
     if (!action.restarts) return;
     const { restarts } = detailsIn(titles.map((title) => `1. ${title}`).join("\n"));
     // The balancer reloads, and a kubelet that moves to another CA is restarted by that step.
-    const told = titles.includes("Moving the kubelet to the new CA") ? [...new Set([...restarts, "kubelet"])] : restarts;
+    const told = titles.includes("Moving the kubelet to the new CA")
+        ? [...new Set([...restarts, "kubelet"])]
+        : restarts;
     const programs = (names) => names.filter((name) => name !== "haproxy").sort();
     assert.deepEqual(programs(told), programs(action.restarts), about);
 }
@@ -54,14 +58,23 @@ function assertAsPlanned({ action, titles }) {
 export async function applyAsPlanned(operator: Operator, ...flags: string[]) {
     const plan = await planOf(operator, ...flags);
     const actions = actionsOf(plan.stages);
-    const changing = [...new Set(actions.filter((it) => it.writes && ["update", "repair"].includes(it.kind) && !it.pool).map((it) => it.machine))];
+    const changing = [
+        ...new Set(
+            actions
+                .filter((it) => it.writes && ["update", "repair"].includes(it.kind) && !it.pool)
+                .map((it) => it.machine),
+        ),
+    ];
     const before = await Promise.all(changing.map((name) => filesOn(operator, name)));
 
     const output = await operator.run("apply", "cluster.yaml", "--yes", "--json", ...flags);
     const events = output.split("\n").map((line) => JSON.parse(line));
     assert.deepEqual(events.find(({ type }) => type === "plan").plan.stages, plan.stages);
     const runs = runsIn(events);
-    assert.deepEqual(runs.map(({ action }) => action), actions);
+    assert.deepEqual(
+        runs.map(({ action }) => action),
+        actions,
+    );
     runs.forEach(assertAsPlanned);
 
     for (const [at, name] of changing.entries()) {
@@ -70,7 +83,11 @@ export async function applyAsPlanned(operator: Operator, ...flags: string[]) {
         const after = await filesOn(operator, name);
         const written = [...after.keys()].filter((path) => after.get(path) !== before[at].get(path));
         const planned = actions.flatMap((it) => (it.machine === name ? (it.writes ?? []) : []));
-        assert.deepEqual(written.sort(), [...new Set(planned)].filter((path) => !path.includes("/manifests/")).sort(), name);
+        assert.deepEqual(
+            written.sort(),
+            [...new Set(planned)].filter((path) => !path.includes("/manifests/")).sort(),
+            name,
+        );
     }
     assert.deepEqual((await planOf(operator)).stages, []);
     return plan;
@@ -78,7 +95,12 @@ export async function applyAsPlanned(operator: Operator, ...flags: string[]) {
 
 /** Runs `work` beside a client on `node`. No request may fail after one retry, and no write be lost. */
 export async function withoutLoss(operator: Operator, node, prefix, work) {
-    const { failures, requests, written, seconds, longestGapSeconds } = await underTraffic(operator.lab, node, prefix, work);
+    const { failures, requests, written, seconds, longestGapSeconds } = await underTraffic(
+        operator.lab,
+        node,
+        prefix,
+        work,
+    );
     const stored = (await operator.kubectl("get", "secrets", "-llab=traffic", "-oname")).split("\n");
     assert.deepEqual([failures, written.filter((name) => !stored.includes(`secret/${name}`))], [[], []]);
     assert.ok(written.length > 0);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ClusterLock } from "../../operations/apply/lock";
+import { ClusterLock } from "../../operations/cluster-lock";
 
 /** Keeps one Lease as an API server does. tests/lab/slow/kills.test.ts has the real one. */
 function leaseStore() {
@@ -26,7 +26,7 @@ describe("the cluster's lock", () => {
         const locks = [store.client().lock, store.client().lock];
         const [first, second] = await Promise.allSettled(locks.map((lock) => lock.hold()));
         assert.equal(first.status, "fulfilled");
-        assert.match(second.reason.message, /Another apply is under way: process \d+ on /);
+        assert.match(second.reason.message, /Another apply or reset is under way: process \d+ on /);
         await locks[1].release();
         assert.ok(store.isHeld());
         await locks[0].release();

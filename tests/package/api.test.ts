@@ -11,8 +11,8 @@ import { sh } from "./support/shell";
 const dist = path.join(repository, "dist/");
 
 /** The declarations of every export, and of every type of ours that one of them mentions. */
-function declaredApi() {
-    const entry = path.join(repository, manifest.types);
+function declaredApi(types) {
+    const entry = path.join(repository, types);
     const program = ts.createProgram([entry], { module: ts.ModuleKind.Node16, skipLibCheck: true, types: [] });
     const checker = program.getTypeChecker();
     const printer = ts.createPrinter({ removeComments: true });
@@ -40,6 +40,20 @@ function declaredApi() {
     return { names: exported.map(({ name }) => name).sort(), declarations };
 }
 
+async function linesOf(entry) {
+    const { names, declarations } = declaredApi(manifest.exports[entry].types);
+    const file = entry === "." ? "./" : manifest.exports[entry].default;
+    const values = JSON.parse(
+        await sh(`node -p 'JSON.stringify(Object.keys(require("${file}")))'`, { cwd: repository }),
+    );
+    assert.deepEqual(
+        values.filter((name) => !names.includes(name)),
+        [],
+        "every value has a type",
+    );
+    return [...names.map((name) => `export ${values.includes(name) ? "" : "type "}${name}`), "", ...declarations];
+}
+
 /** The first column of a section of `--help`. Descriptions may be reworded freely. */
 function column(help, title) {
     const section = help.split("\n\n").find((text) => text.startsWith(`${title}:\n`)) ?? "";
@@ -48,23 +62,16 @@ function column(help, title) {
 
 describe("the public API", () => {
     it("has these exports and types", async () => {
-        const { names, declarations } = declaredApi();
-        const values = JSON.parse(
-            await sh(`node -p 'JSON.stringify(Object.keys(require("./")))'`, { cwd: repository }),
-        );
-        assert.deepEqual(
-            values.filter((name) => !names.includes(name)),
-            [],
-            "every value has a type",
-        );
         const lines = [
             ...Object.keys(manifest.exports).map((entry) => `entry ${entry}`),
             ...Object.keys(manifest.bin).map((name) => `program ${name}`),
-            ...names.map((name) => `export ${values.includes(name) ? "" : "type "}${name}`),
-            "",
-            ...declarations,
+            ...(await linesOf(".")),
         ];
         assertGolden("tests/package/golden/api.txt", `${lines.join("\n")}\n`);
+    });
+
+    it("has these operations", async () => {
+        assertGolden("tests/package/golden/operations.txt", `${(await linesOf("./operations")).join("\n")}\n`);
     });
 
     it("has these commands and flags", async () => {

@@ -57,18 +57,27 @@ export async function startKubelets(plane: ControlPlane) {
     const folder = scratchFolder();
     const pods = new Map<string, Running>();
     const state = { faults: {} as Faults, stopped: false, started: 0 };
-    const hasOwnNetwork = ({ pid }: ChildProcess) => fs.readlinkSync(`/proc/${pid}/ns/net`) !== fs.readlinkSync("/proc/self/ns/net");
-    const inNetwork = (owner: ChildProcess, script: string) => run("nsenter", ["-n", `-t${owner.pid}`, "bash", "-ec", script]);
+    const hasOwnNetwork = ({ pid }: ChildProcess) =>
+        fs.readlinkSync(`/proc/${pid}/ns/net`) !== fs.readlinkSync("/proc/self/ns/net");
+    const inNetwork = (owner: ChildProcess, script: string) =>
+        run("nsenter", ["-n", `-t${owner.pid}`, "bash", "-ec", script]);
     const patch = (target: string, body: object) =>
         plane.api(target, body, { method: "PATCH", headers: { "content-type": "application/merge-patch+json" } });
 
     // CoreDNS also listens where the API's Service would.
-    writeFiles(folder, { hosts: "", Corefile: `.:53 {\nhosts ${folder}/hosts {\nreload 200ms\n}\n}\n.:443 {\nwhoami\n}\n` });
+    writeFiles(folder, {
+        hosts: "",
+        Corefile: `.:53 {\nhosts ${folder}/hosts {\nreload 200ms\n}\n}\n.:443 {\nwhoami\n}\n`,
+    });
     const hub = spawn("unshare", ["--net", tool("coredns"), "-conf", `${folder}/Corefile`], { stdio: "ignore" });
-    const killAll = () => [hub, ...[...pods.values()].map((pod) => pod.process)].forEach((child) => child.kill("SIGKILL"));
+    const killAll = () =>
+        [hub, ...[...pods.values()].map((pod) => pod.process)].forEach((child) => child.kill("SIGKILL"));
     process.on("exit", killAll);
     await eventually("the hub's network", () => hasOwnNetwork(hub));
-    await inNetwork(hub, `ip link add hub type bridge; ip link set hub up; for a in ${apiAddress} ${dnsAddress}; do ip addr add $a/8 dev hub; done`);
+    await inNetwork(
+        hub,
+        `ip link add hub type bridge; ip link set hub up; for a in ${apiAddress} ${dnsAddress}; do ip addr add $a/8 dev hub; done`,
+    );
 
     async function start({ metadata, spec }): Promise<Running> {
         const [container] = spec.containers;
@@ -78,23 +87,40 @@ export async function startKubelets(plane: ControlPlane) {
         for (const part of ["etc", "proc"]) fs.mkdirSync(`${root}/${part}`, { recursive: true });
         fs.writeFileSync(`${root}/etc/resolv.conf`, resolver);
         const mounts = ["/dev/null", "/dev/null"];
-        for (const { name, mountPath } of state.faults.withoutPrograms === spec.nodeName ? [] : container.volumeMounts) {
+        for (const { name, mountPath } of state.faults.withoutPrograms === spec.nodeName
+            ? []
+            : container.volumeMounts) {
             const { path } = spec.volumes.find((volume) => volume.name === name).hostPath;
-            mounts.push(machinePath("root", (await run("chroot", [machinePath("root"), "realpath", path])).trim()), mountPath);
+            mounts.push(
+                machinePath("root", (await run("chroot", [machinePath("root"), "realpath", path])).trim()),
+                mountPath,
+            );
         }
         const { runAsUser, runAsGroup } = spec.securityContext;
         const variables = container.env.map(({ name, value }) => `${name}=${expand(value)}`);
         const inside = ["env", "-i", ...variables, "chroot", `--userspec=${runAsUser}:${runAsGroup}`, root];
         const words = [root, metadata.name, ...mounts, "--", ...inside, ...container.command.map(expand)];
-        const child = spawn("unshare", ["--net", "--mount", "--uts", "bash", "-ec", enterPod, "pod", ...words], { stdio: ["ignore", "pipe", "pipe"] });
+        const child = spawn("unshare", ["--net", "--mount", "--uts", "bash", "-ec", enterPod, "pod", ...words], {
+            stdio: ["ignore", "pipe", "pipe"],
+        });
         const pod: Running = { node: spec.nodeName, process: child, inside, address, log: "" };
         pods.set(`${metadata.namespace}/${metadata.name}`, pod);
         for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (pod.log += data));
         await eventually("the pod's first words", () => pod.log);
-        if (mounts.length === 2) return once(child, "close", { signal: AbortSignal.timeout(1000) }).then(() => pod, () => pod);
+        if (mounts.length === 2)
+            return once(child, "close", { signal: AbortSignal.timeout(1000) }).then(
+                () => pod,
+                () => pod,
+            );
         const mtu = state.faults.narrow === pod.node ? 1300 : 1500;
-        await inNetwork(hub, `ip link add pod${index} type veth peer eth0 netns ${child.pid}; ip link set pod${index} master hub mtu ${mtu} up`);
-        await inNetwork(child, `ip link set lo up; ip link set eth0 gso_max_segs 1 up; ip addr add ${address}/8 dev eth0`);
+        await inNetwork(
+            hub,
+            `ip link add pod${index} type veth peer eth0 netns ${child.pid}; ip link set pod${index} master hub mtu ${mtu} up`,
+        );
+        await inNetwork(
+            child,
+            `ip link set lo up; ip link set eth0 gso_max_segs 1 up; ip addr add ${address}/8 dev eth0`,
+        );
         return pod;
     }
 
@@ -104,8 +130,16 @@ export async function startKubelets(plane: ControlPlane) {
         const container = { name: "probe", image: "", imageID: "", ready: false, restartCount: 0 };
         const status =
             exitCode === null
-                ? { phase: "Running", podIP: pod.address, podIPs: [{ ip: pod.address }], conditions: [{ type: "Ready", status: "True" }] }
-                : { phase: "Failed", containerStatuses: [{ ...container, state: { terminated: { exitCode, message: pod.log } } }] };
+                ? {
+                      phase: "Running",
+                      podIP: pod.address,
+                      podIPs: [{ ip: pod.address }],
+                      conditions: [{ type: "Ready", status: "True" }],
+                  }
+                : {
+                      phase: "Failed",
+                      containerStatuses: [{ ...container, state: { terminated: { exitCode, message: pod.log } } }],
+                  };
         await patch(`${resource}/status`, { status });
         pod.phase = status.phase;
     }
@@ -141,22 +175,35 @@ export async function startKubelets(plane: ControlPlane) {
         const pod = podAt(request.url);
         response.writeHead(pod ? 200 : 500).end(pod?.log ?? "this kubelet refuses");
     });
-    const sockets = new WebSocketServer({ server, verifyClient: ({ req }, answer) => answer(Boolean(podAt(req.url)), 500, "this kubelet refuses") });
+    const sockets = new WebSocketServer({
+        server,
+        verifyClient: ({ req }, answer) => answer(Boolean(podAt(req.url)), 500, "this kubelet refuses"),
+    });
     sockets.on("connection", async (socket, { url }) => {
         const pod = podAt(url)!;
         const command = new URLSearchParams(url!.split("?")[1]).getAll("command");
-        const child = spawn("nsenter", ["-n", "-m", "-u", `-t${pod.process.pid}`, ...pod.inside, ...command], { stdio: ["ignore", "pipe", "pipe"] });
-        const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+        const child = spawn("nsenter", ["-n", "-m", "-u", `-t${pod.process.pid}`, ...pod.inside, ...command], {
+            stdio: ["ignore", "pipe", "pipe"],
+        });
+        const [stdout, stderr, [code]] = await Promise.all([
+            text(child.stdout),
+            text(child.stderr),
+            once(child, "close"),
+        ]);
         const failure = { status: "Failure", details: { causes: [{ reason: "ExitCode", message: `${code}` }] } };
         const ending = JSON.stringify(code === 0 ? { status: "Success" } : failure);
-        for (const message of ["\x01", `\x01${stdout}`, `\x02${stderr}`, `\x03${ending}`]) socket.send(Buffer.from(message));
+        for (const message of ["\x01", `\x01${stdout}`, `\x02${stderr}`, `\x03${ending}`])
+            socket.send(Buffer.from(message));
         socket.close();
     });
     const port = await freePort();
     await once(server.listen(port, "127.0.0.1"), "listening");
     // A pod may go while it is being looked at. The next pass sees that.
     const loop = (async () => {
-        while (!state.stopped) await sync().catch(() => undefined).then(() => sleep(300));
+        while (!state.stopped)
+            await sync()
+                .catch(() => undefined)
+                .then(() => sleep(300));
     })();
 
     return {

@@ -26,7 +26,11 @@ describe("the steps between two descriptions", () => {
     it("take the releases that the user names", () => {
         assert.deepEqual(way("1.32.3 3.5.16", "1.34.3 3.6.5", ["1.33.4", "3.5.33"]), ["1.33.4 3.5.33", "1.34.3 3.6.5"]);
         const paths = (via) => checkOptions({ via }).map(({ message }) => message.split(":")[0]);
-        assert.deepEqual(paths(["1.33", "1.33.4", "1.33.5"]), ["1.33 is no supported release of Kubernetes or etcd", "has two releases of 1.33", "has two releases of 1.33"]);
+        assert.deepEqual(paths(["1.33", "1.33.4", "1.33.5"]), [
+            "1.33 is no supported release of Kubernetes or etcd",
+            "has two releases of 1.33",
+            "has two releases of 1.33",
+        ]);
     });
 
     it("are none for a patch release", () => assert.deepEqual(way("1.34.1 3.6.5", "1.34.3 3.6.8"), []));
@@ -34,11 +38,15 @@ describe("the steps between two descriptions", () => {
     it("rotate every root together, after the releases, and stop at the phase that is named", () => {
         const from = { kubernetes: "1.33.4", rotation: phases() };
         const steps = stepsBetween(from, { kubernetes: "1.34.3", rotation: phases(0, { clusterCa: 3, etcdCa: 2 }) });
-        assert.deepEqual(steps.map(({ rotation }) => `${rotation.clusterCa}${rotation.etcdCa}${rotation.frontProxyCa}`), ["000", "110", "220", "320"]);
+        assert.deepEqual(
+            steps.map(({ rotation }) => `${rotation.clusterCa}${rotation.etcdCa}${rotation.frontProxyCa}`),
+            ["000", "110", "220", "320"],
+        );
     });
 
     it("number the phases as the state does", () => {
         assert.deepEqual(rotationAt(0), { generation: 1, phase: "drop" });
-        for (let position = 0; position < 10; position++) assert.equal(rotationPosition(rotationAt(position)), position);
+        for (let position = 0; position < 10; position++)
+            assert.equal(rotationPosition(rotationAt(position)), position);
     });
 });

@@ -16,7 +16,8 @@ describe("an apply that does not get to its end", { skip: skipWithoutOperator() 
     let operator: Operator;
     const step = (name, work) => it(name, (test) => lab.logging(() => work(test)));
     const start = (...flags) => operator.start(["apply", "cluster.yaml", "--yes", ...flags]);
-    const pending = () => Promise.all(lab.nodes.map((node) => node.run("ls /var/lib/cluster-bootstrap | grep -x pending || true")));
+    const pending = () =>
+        Promise.all(lab.nodes.map((node) => node.run("ls /var/lib/cluster-bootstrap | grep -x pending || true")));
 
     /** Kills one run after each count of the machines' steps. A run that ends first fails this. */
     async function killAt(test, counts) {
@@ -67,7 +68,7 @@ describe("an apply that does not get to its end", { skip: skipWithoutOperator() 
         await running.says(/c1: Staging/);
         const second = await start("--state", "other-state", "--asset-dir", "other-assets").ended;
         assert.equal(second.status, 1);
-        assert.match(second.stderr, /Another apply is under way: process \d+/);
+        assert.match(second.stderr, /Another apply or reset is under way: process \d+/);
 
         await running.says(/c2: Stopping kube-apiserver/);
         running.kill("SIGINT");
@@ -92,7 +93,10 @@ describe("an apply that does not get to its end", { skip: skipWithoutOperator() 
         await operator.edit({ kubeApiserverExtraFlags: ["--v=1", "--no-such-flag=1"] });
         const { status, stderr } = await start().ended;
         assert.equal(status, 1);
-        assert.match(stderr, /error: c1 did not turn healthy[^]*unknown flag: --no-such-flag[^]*Rolled back, and healthy/);
+        assert.match(
+            stderr,
+            /error: c1 did not turn healthy[^]*unknown flag: --no-such-flag[^]*Rolled back, and healthy/,
+        );
         assert.equal(await apiServer(), running);
         assert.match((await operator.attempt("plan")).stdout, /Update c1\n +restarts kube-apiserver\n/);
 
@@ -101,7 +105,8 @@ describe("an apply that does not get to its end", { skip: skipWithoutOperator() 
     });
 
     step("brings back a quorum that has stopped, and then a worker with a new disk", async () => {
-        for (const name of ["c1", "c2"]) await lab.node(name).run("rm /etc/kubernetes/manifests/etcd.yaml; while pgrep -x etcd; do sleep 0.2; done");
+        for (const name of ["c1", "c2"])
+            await lab.node(name).run("rm /etc/kubernetes/manifests/etcd.yaml; while pgrep -x etcd; do sleep 0.2; done");
         await operator.wipe("w1");
         const { stdout } = await start().ended;
         assert.match(stdout, /Bring the API back\n +1\. Repair c1, c2\n[^]*Forget the lost w1[^]*Join w1/);

@@ -15,7 +15,9 @@ describe("verify", { skip: skipWithout(...allPrograms, "coredns", "machine", "ro
 
     const ours = async () => (await plane.api("/api/v1/namespaces?labelSelector=cluster-bootstrap/verify")).items;
     const command = (...flags: string[]) =>
-        startCommand(["verify", "--asset-dir", assetDir, "--kubeconfig", plane.kubeconfig(), ...flags], { cwd: assetDir });
+        startCommand(["verify", "--asset-dir", assetDir, "--kubeconfig", plane.kubeconfig(), ...flags], {
+            cwd: assetDir,
+        });
 
     /** Gives the problems of each check that has not passed. The time limit may be too short for the namespace. */
     async function troubleWith(faults: Faults) {
@@ -54,7 +56,9 @@ describe("verify", { skip: skipWithout(...allPrograms, "coredns", "machine", "ro
     });
 
     it("passes on one tainted controller, and leaves nothing", async () => {
-        await kubelets.register("cp-1", { taints: [{ key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" }] });
+        await kubelets.register("cp-1", {
+            taints: [{ key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" }],
+        });
         const { status, stdout } = await command().done;
         assert.equal(status, 0, stdout);
         assert.match(stdout, /^ok +pod-network +2 connections between pods on 1 node$/m);
@@ -67,7 +71,10 @@ describe("verify", { skip: skipWithout(...allPrograms, "coredns", "machine", "ro
         const { status, stdout } = await command("--json").done;
         const { ok, checks } = JSON.parse(stdout);
         assert.deepEqual([status, ok], [0, true], stdout);
-        assert.equal(checks.map(({ name }) => name).join(" "), "api nodes pods logs exec pod-network services dns cleanup");
+        assert.equal(
+            checks.map(({ name }) => name).join(" "),
+            "api nodes pods logs exec pod-network services dns cleanup",
+        );
         assert.equal(checks[5].message, "6 connections between pods on 3 nodes");
     });
 
@@ -89,7 +96,10 @@ describe("verify", { skip: skipWithout(...allPrograms, "coredns", "machine", "ro
         const trouble = await troubleWith({ withoutServices: "a", withoutDns: true });
         assert.deepEqual(Object.keys(trouble), ["services", "dns"]);
         assert.match(trouble.services!, /^From cp-1 to the Service of a pod on a \(10\.3\.0\.\d+\): No route to host$/);
-        assert.match(trouble.dns!, /^On b: probe-3\..*\.svc\.cluster\.local\. does not resolve \(nameserver 10\.3\.0\.10\)$/m);
+        assert.match(
+            trouble.dns!,
+            /^On b: probe-3\..*\.svc\.cluster\.local\. does not resolve \(nameserver 10\.3\.0\.10\)$/m,
+        );
     });
 
     it("removes the namespace on Ctrl-C", async () => {

@@ -2,8 +2,7 @@
 import os from "node:os";
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { succeeded } from "../reset/relay";
-import type { Cluster } from "./cluster";
+import { type Relay, succeeded } from "./reset/relay";
 
 const name = "cluster-bootstrap-apply";
 const leases = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";
@@ -20,7 +19,7 @@ export class ClusterLock {
     private takenBy?: string;
 
     constructor(
-        private readonly cluster: Pick<Cluster, "api">,
+        private readonly cluster: Pick<Relay, "api">,
         private readonly note: (text: string) => void,
         private readonly seconds = 20,
     ) {}
@@ -57,7 +56,9 @@ export class ClusterLock {
                     this.note(`Waiting ${this.seconds} s to see whether ${holderIdentity} still holds the lock.`);
                 watched ??= { version: lease.metadata.resourceVersion, until: Date.now() + this.seconds * 1000 };
                 if (lease.metadata.resourceVersion !== watched.version) {
-                    throw new Error(`Another apply is under way: ${holderIdentity}. Run this one when it has ended.`);
+                    throw new Error(
+                        `Another apply or reset is under way: ${holderIdentity}. Run this one when it has ended.`,
+                    );
                 }
                 if (Date.now() < watched.until) {
                     await sleep(this.seconds * 50);
