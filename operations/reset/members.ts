@@ -71,6 +71,17 @@ export function quorumProblem(members: Member[], leaving: string[]): string | un
     return undefined;
 }
 
+/** etcd would survive losing its majority one member after another, but such a list is more likely a slip. */
+export function majorityProblem(members: Member[], leaving: string[]): string | undefined {
+    const voters = members.filter(({ votes }) => votes);
+    const going = voters.filter(({ name, healthy }) => healthy && leaving.includes(name)).map(({ name }) => name);
+    if (going.length < 2 || going.length * 2 < voters.length) return undefined;
+    return (
+        `Without ${going.join(", ")}, too few of etcd's ${voters.length} members stay for its quorum. To shrink the ` +
+        "cluster, take them out of the description and run apply. To end it, name all machines."
+    );
+}
+
 export async function checkQuorum(relay: Relay, name: string): Promise<Member[]> {
     const members = await readMembers(relay);
     const problem = quorumProblem(members, [name]);

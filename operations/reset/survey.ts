@@ -10,7 +10,7 @@ import type { Assets } from "../assets";
 import { LoginError } from "../ssh/connection";
 import { messageOf } from "../words";
 import { identify } from "./machine";
-import { type Member, quorumProblem, readMembers } from "./members";
+import { majorityProblem, type Member, quorumProblem, readMembers } from "./members";
 import { readNode } from "./nodes";
 import { type Machine, Relay, succeeded } from "./relay";
 
@@ -130,7 +130,7 @@ export async function survey(
     // A member that is down goes first, because that makes the quorum smaller.
     const leaving = looked.filter((each) => each !== undefined).sort((a, b) => rank(a) - rank(b));
     const inOrder = [...new Set([...leaving.map(({ name }) => name), ...names])];
-    const lost = isWhole ? undefined : quorumProblem(members, inOrder);
+    const lost = isWhole ? undefined : (quorumProblem(members, inOrder) ?? majorityProblem(members, names));
     if (lost) problems.push({ path: "nodes", message: lost });
     if (problems.length > 0) throw new InvalidInputError(problems);
     return { leaving, via: isWhole ? undefined : healthy?.login };

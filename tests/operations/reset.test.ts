@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { before, describe, it } from "node:test";
 import { certificateFingerprint } from "../../core/node/record";
 import { resetThrough } from "../../operations/reset";
+import { majorityProblem } from "../../operations/reset/members";
 import { LoginError } from "../../operations/ssh/connection";
 import { assetFolderOf } from "../support/asset-folder";
 import { entryOf } from "../support/local-machine";
@@ -71,6 +72,20 @@ describe("reset", () => {
             assert.deepEqual(changes, []);
         });
     }
+
+    it("keeps the majority of etcd's members, but lets two shrink to one", () => {
+        const membersOf = (health) =>
+            [...health].map((mark, at) => ({ name: `${at}`, votes: true, healthy: mark === "+" }));
+        const isRefused = (health, leaving) => majorityProblem(membersOf(health), [...leaving]) !== undefined;
+        assert.deepEqual(
+            [isRefused("+++", "01"), isRefused("++++", "01"), isRefused("+++++", "012")],
+            [true, true, true],
+        );
+        assert.deepEqual(
+            [isRefused("++", "0"), isRefused("+++++", "01"), isRefused("++-", "12")],
+            [false, false, false],
+        );
+    });
 
     it("changes nothing unless the plan is approved", async () => {
         const { changes, reset } = site();
