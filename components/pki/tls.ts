@@ -43,6 +43,7 @@ async function known<T>(entries: [string | number, Pending<T>][]): Promise<Recor
 
 /** Every name carries its generation, so a rotation adds and deletes resources and renames none. */
 class TlsResources {
+    readonly leafKeys: [string, Pending<string>][] = [];
     readonly roots: pulumi.Resource[] = [];
 
     constructor(
@@ -156,6 +157,7 @@ class TlsResources {
         const opts = { parent: this.parent, protect: false };
         const { keyAlgorithm } = this.plan;
         const key = this.key(name, keyAlgorithm, opts);
+        this.leafKeys.push([row.name, valueOf(key.privateKeyPem)]);
         const names = (kind: "dnsNames" | "ipAddresses") =>
             outputOf(this.input.then(({ rows }) => rows[row.name]?.[kind]));
         const request = new tls.CertRequest(
@@ -196,9 +198,10 @@ export const tlsIssuer: Issuer = (name, shape, input, parent) => {
         ["encryptionKey", resources.generations("encryptionKey", (...step) => resources.encryptionKey(...step))],
     ]) as Promise<PartialKeys["roots"]>;
     const seed = valueOf(resources.randomBytes("token-seed", shape.pki.protect).hex);
-    const keys = Promise.all([roots, seed, known(authorities.flatMap(({ leaves }) => leaves))]);
+    const leaves = known(authorities.flatMap((authority) => authority.leaves));
+    const keys = Promise.all([roots, seed, leaves, known(resources.leafKeys)]);
     return {
-        keys: keys.then(([roots, tokenSeed, leaves]) => ({ roots, tokenSeed, leaves })),
+        keys: keys.then(([roots, tokenSeed, leaves, leafKeys]) => ({ roots, tokenSeed, leaves, leafKeys })),
         resources: resources.roots,
     };
 };

@@ -130,9 +130,14 @@ function leafIssuer({ plan, now, previous }: IssueRequest, root: AuthorityRoot, 
         return due || expires > limit ? undefined : leaf;
     }
 
-    async function issue(row: CertificateRow): Promise<StoredLeaf> {
+    function keptKey(row: CertificateRow): string | undefined {
         const old = previous?.leaves[row.name];
-        const key = old?.keyBasis === keyBasis ? createPrivateKey(old.key) : await generateKey(plan.keyAlgorithm);
+        return old?.keyBasis === keyBasis ? old.key : undefined;
+    }
+
+    async function issue(row: CertificateRow): Promise<StoredLeaf> {
+        const old = keptKey(row);
+        const key = old ? createPrivateKey(old) : await generateKey(plan.keyAlgorithm);
         signer ??= {
             key: createPrivateKey(authority.key),
             ...asn1().authorityFields(new X509Certificate(authority.cert)),
@@ -154,7 +159,7 @@ function leafIssuer({ plan, now, previous }: IssueRequest, root: AuthorityRoot, 
         if (leaf || !expired) return leaf;
         throw new InvalidInputError([expiredAuthority(root)]);
     }
-    return { kept, issue };
+    return { kept, keptKey, issue };
 }
 
 const rowsOf = (plan: PkiPlan, root: Root) => Object.values(plan.leaves).filter((row) => row.authority === root);
@@ -165,20 +170,22 @@ export function keptKeys(request: IssueRequest): PartialKeys {
     checkRequest(request);
     const { plan, previous } = request;
     const leaves = new Map<string, KeyPair>();
+    const leafKeys: Record<string, string> = {};
     const kept = roots.map((root) => {
         const values = generationsAt(plan.rotation[root]).map((n) => [n, keptRoot(request, root, n)] as const);
         const authority = isAuthority(root) && keptRoot(request, root, liveGenerations(plan.rotation[root]).active);
         if (authority) {
             const issuer = leafIssuer(request, root, authority);
             for (const row of rowsOf(plan, root)) {
-                const leaf = issuer.kept(row);
+                const [leaf, key] = [issuer.kept(row), issuer.keptKey(row)];
                 if (leaf) leaves.set(row.name, leaf);
+                else if (key) leafKeys[row.name] = key;
             }
         }
         return [root, { ...spareRoots(request, root), ...Object.fromEntries(values.filter(([, value]) => value)) }];
     });
     const { tokenSeed, revisions } = previous ?? {};
-    return { roots: Object.fromEntries(kept), tokenSeed, leaves: Object.fromEntries(leaves), revisions };
+    return { roots: Object.fromEntries(kept), tokenSeed, leaves: Object.fromEntries(leaves), leafKeys, revisions };
 }
 
 /** The builtin issuer. It keeps all of `previous` that is still right, and never replaces a root. */

@@ -77,7 +77,11 @@ export interface Revision {
 }
 
 /** In a preview, whatever the update would make is missing. */
-export type PartialKeys = Omit<Keys, "tokenSeed"> & { tokenSeed?: string };
+export type PartialKeys = Omit<Keys, "tokenSeed"> & {
+    tokenSeed?: string;
+    /** By leaf, a key that stays while its certificate is made again. */
+    leafKeys?: Record<string, string>;
+};
 
 export function noRoots(): RootGenerations {
     return { clusterCa: {}, etcdCa: {}, frontProxyCa: {}, serviceAccountKey: {}, encryptionKey: {} };

@@ -44,7 +44,8 @@ export function secretsAt(settings: Settings, held: HeldKeys): Secrets {
     const leaves = certificateTable(settings).map(({ name, authority }) => {
         const signer = signerAt(step, authority);
         const { pem } = standIns[parity(signer)];
-        return [name, (signer === signerAt(held.step, authority) && held.keys.leaves[name]) || { cert: pem, key: pem }];
+        if (signer !== signerAt(held.step, authority)) return [name, { cert: pem, key: pem }];
+        return [name, held.keys.leaves[name] ?? { cert: pem, key: held.keys.leafKeys?.[name] ?? pem }];
     });
     return withStandIns(settings, { ...held.keys, roots, leaves: Object.fromEntries(leaves) }, standIns[0]);
 }

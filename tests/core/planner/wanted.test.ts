@@ -75,6 +75,31 @@ describe("a description at the steps on the way", () => {
         assert.deepEqual(earlier.step, stepOf(goal));
     });
 
+    it("foretells which leaves keep their keys", async () => {
+        const start = resolveSettings(first);
+        const store = await issueKeys(requestOf(start));
+        const filesWith = (description, keys) => {
+            const settings = resolveSettings(description);
+            const wanted = destinationOf(description, settings, { keys, step: stepOf(settings) });
+            return wanted.releaseAt(wanted.goal, { kind: "node", name: "c1" }).files;
+        };
+        const cases = [
+            [first, 355, false],
+            [{ ...first, apiServersExternal: ["api.example.com"] }, 0, false],
+            [{ ...first, pki: { ...first.pki, renewTrigger: "1" } }, 0, true],
+        ];
+        for (const [description, days, hasNewKey] of cases) {
+            const now = new Date(Date.now() + days * 24 * 3_600_000);
+            const request = { ...requestOf(resolveSettings(description), store), now };
+            const [guessed, real] = [keptKeys(request), await issueKeys(request)].map((keys) =>
+                changed(filesWith(first, store), filesWith(description, keys)),
+            );
+            assert.deepEqual(guessed, real);
+            assert.ok(real.includes("/etc/kubernetes/pki/apiserver-c1.crt"));
+            assert.equal(real.includes("/etc/kubernetes/pki/apiserver-c1.key"), hasNewKey);
+        }
+    });
+
     it("has no other release where the goal's programs are pinned", () => {
         const pinned = {
             ...last,

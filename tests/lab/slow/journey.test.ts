@@ -66,10 +66,13 @@ describe("a cluster that is only ever edited and applied", { skip: skipWithoutOp
             .run("echo '# mine' >>/etc/kubernetes/scheduler.conf; systemctl stop cluster-bootstrap-reconciler");
         await lab.node("c2").run("rm /etc/kubernetes/manifests/etcd.yaml; chmod 666 /etc/kubernetes/kubelet.yaml");
         await lab.node("w1").run("systemctl stop kubelet");
-        await until(
-            "c2's API server to miss its etcd",
-            async () => actionsOf((await planOf(operator)).stages)[0].down.length === 2,
-        );
+        // A scheduler or a controller manager that led from there loses its lease, and starts again.
+        let since = Date.now();
+        await until("c2's API server alone to miss its etcd", async () => {
+            const { down } = actionsOf((await planOf(operator)).stages)[0];
+            if (down.join() !== "etcd,kube-apiserver") since = Date.now();
+            return Date.now() - since > 20_000;
+        });
         const plan = await apply(test);
         assert.deepEqual(outline(plan)[0].slice(0, 4), [
             "Repair c2",
