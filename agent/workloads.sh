@@ -26,28 +26,28 @@ condition_column() {
 # Prints "STATE WORKLOAD POD NODE" for each pod of an add-on, and "unsettled WORKLOAD" where its controller has work left.
 judge_addons() {
     local nodes workloads revisions pods
-    local kind name generation seen scheduled replicas updated present hash owner node ready placed deleted state
-    local -A alive=() missing=() newest=() settled=()
+    local kind name generation seen scheduled replicas updated present template hash owner node ready placed deleted state
+    local -A alive=() missing=() newest=() templates=() settled=()
     nodes=$(live_nodes) || return
-    workloads=$(list_addons ".kind .metadata.name .metadata.generation .status.observedGeneration .status.desiredNumberScheduled .spec.replicas .status.updatedReplicas .status.replicas") || return
+    workloads=$(list_addons ".kind .metadata.name .metadata.generation .status.observedGeneration .status.desiredNumberScheduled .spec.replicas .status.updatedReplicas .status.replicas .metadata.annotations.deprecated\.daemonset\.template\.generation") || return
     revisions=$(list_columns controllerrevisions ".metadata.ownerReferences[0].name .metadata.labels.controller-revision-hash" --sort-by=.revision) || return
-    pods=$(list_columns pods ".metadata.name .metadata.ownerReferences[0].kind .metadata.ownerReferences[0].name .metadata.labels.controller-revision-hash .spec.nodeName $(condition_column Ready status) $(condition_column PodScheduled status) .metadata.deletionTimestamp" \
+    pods=$(list_columns pods ".metadata.name .metadata.ownerReferences[0].kind .metadata.ownerReferences[0].name .metadata.labels.controller-revision-hash .spec.nodeName $(condition_column Ready status) $(condition_column PodScheduled status) .metadata.deletionTimestamp .metadata.labels.pod-template-generation" \
         --field-selector=status.phase!=Failed,status.phase!=Succeeded) || return
 
     for node in $nodes; do alive[$node]=yes; done
     while read -r name hash; do newest[DaemonSet/$name]=$hash; done <<<"$revisions"
-    while read -r kind name generation seen scheduled replicas updated present; do
+    while read -r kind name generation seen scheduled replicas updated present template; do
         [ -n "$name" ] || continue
         missing[$kind/$name]=0
         [ "$generation" = "$seen" ] || continue
         if [ "$kind" = DaemonSet ]; then
-            missing[$kind/$name]=$scheduled settled[$kind/$name]=yes
+            missing[$kind/$name]=$scheduled settled[$kind/$name]=yes templates[$kind/$name]=$template
         elif [[ ${updated/<none>/0} == "$replicas" && ${present/<none>/0} == "$replicas" ]]; then
             settled[$kind/$name]=yes
         fi
     done <<<"$workloads"
 
-    while read -r name kind owner hash node ready placed deleted; do
+    while read -r name kind owner hash node ready placed deleted template; do
         if [ "$kind" = ReplicaSet ]; then owner=Deployment/${owner%-*}; else owner=$kind/$owner; fi
         [ -n "${missing[$owner]:-}" ] || continue
         missing[$owner]=$((${missing[$owner]} - 1))
@@ -60,7 +60,8 @@ judge_addons() {
             state=unready
         elif [ -z "${settled[$owner]:-}" ]; then
             state=unsettled
-        elif [[ $kind == DaemonSet && $hash != "${newest[$owner]:-}" ]]; then
+        elif [[ $kind == DaemonSet && $hash != "${newest[$owner]:-}" && $template != "${templates[$owner]}" ]]; then
+            # Either mark is enough for the DaemonSet's controller, whose next minor may hash one template otherwise.
             state=old
         else
             state=current
