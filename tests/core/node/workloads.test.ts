@@ -10,8 +10,9 @@ const nodes = [
     "sick False container runtime is down",
     "cut-off False container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady",
 ];
-const agent = (node, hash, ready = "True") => `cni-${node} DaemonSet cni ${hash} ${node} ${ready} True <none>`;
-const daemonSet = (pods, seen = 2) => `DaemonSet cni 2 ${seen} ${pods} <none> <none> <none>`;
+const agent = (node, hash, ready = "True", template = 1) =>
+    `cni-${node} DaemonSet cni ${hash} ${node} ${ready} True <none> ${template}`;
+const daemonSet = (pods, seen = 2) => `DaemonSet cni 2 ${seen} ${pods} <none> <none> <none> 2`;
 
 /** The exit status, the pods that were deleted, and the message. */
 function wait(workload, pods) {
@@ -33,6 +34,10 @@ describe("the wait for a DaemonSet", () => {
     it("ends when every Ready node runs its newest revision", () => {
         const pods = [agent("a", "new"), agent("b", "new"), agent("dead", "old"), agent("sick", "old", "False")];
         assert.equal(wait(daemonSet(4), pods).outcome, "done");
+    });
+
+    it("ends when a newer controller has only hashed the same template anew", () => {
+        assert.equal(wait(daemonSet(2), [agent("a", "old", "True", 2), agent("b", "new")]).outcome, "done");
     });
 
     it("goes on until its controller has seen the change and made every pod", () => {
