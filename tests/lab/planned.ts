@@ -54,8 +54,8 @@ function assertAsPlanned({ action, titles }) {
     assert.deepEqual(programs(told), programs(action.restarts), about);
 }
 
-/** Gives the plan. Afterwards there is nothing left to do. */
-export async function applyAsPlanned(operator: Operator, ...flags: string[]) {
+/** Gives the plan, and `compare`, which throws unless it was carried out and nothing is left to do. */
+export async function planAndApply(operator: Operator, ...flags: string[]) {
     const plan = await planOf(operator, ...flags);
     const actions = actionsOf(plan.stages);
     const changing = [
@@ -69,27 +69,35 @@ export async function applyAsPlanned(operator: Operator, ...flags: string[]) {
 
     const output = await operator.run("apply", "cluster.yaml", "--yes", "--json", ...flags);
     const events = output.split("\n").map((line) => JSON.parse(line));
-    assert.deepEqual(events.find(({ type }) => type === "plan").plan.stages, plan.stages);
-    const runs = runsIn(events);
-    assert.deepEqual(
-        runs.map(({ action }) => action),
-        actions,
-    );
-    runs.forEach(assertAsPlanned);
+    const after = await Promise.all(changing.map((name) => filesOn(operator, name)));
+    const left = await planOf(operator);
 
-    for (const [at, name] of changing.entries()) {
-        // A node of format 1 has no release to list its files.
-        if (before[at].size === 0) continue;
-        const after = await filesOn(operator, name);
-        const written = [...after.keys()].filter((path) => after.get(path) !== before[at].get(path));
-        const planned = actions.flatMap((it) => (it.machine === name ? (it.writes ?? []) : []));
+    function compare() {
+        assert.deepEqual(left.stages, []);
+        assert.deepEqual(events.find(({ type }) => type === "plan").plan.stages, plan.stages);
+        const runs = runsIn(events);
         assert.deepEqual(
-            written.sort(),
-            [...new Set(planned)].filter((path) => !path.includes("/manifests/")).sort(),
-            name,
+            runs.map(({ action }) => action),
+            actions,
         );
+        runs.forEach(assertAsPlanned);
+        for (const [at, name] of changing.entries()) {
+            // A node of format 1 has no release to list its files.
+            if (before[at].size === 0) continue;
+            const written = [...after[at].keys()].filter((path) => after[at].get(path) !== before[at].get(path));
+            const planned = actions.flatMap((it) => (it.machine === name ? (it.writes ?? []) : []));
+            assert.deepEqual(
+                written.sort(),
+                [...new Set(planned)].filter((path) => !path.includes("/manifests/")).sort(),
+            );
+        }
     }
-    assert.deepEqual((await planOf(operator)).stages, []);
+    return { plan, compare };
+}
+
+export async function applyAsPlanned(operator: Operator, ...flags: string[]) {
+    const { plan, compare } = await planAndApply(operator, ...flags);
+    compare();
     return plan;
 }
 

@@ -8,7 +8,7 @@ import { actionsOf } from "../../../core/planner";
 import { Lab, merge, serveMirror, succeeded, until, webPod } from "../harness";
 import { memberNames } from "../mistakes/support";
 import { Operator, skipWithoutOperator } from "../operator";
-import { applyAsPlanned, outline, planOf, withoutLoss } from "../planned";
+import { outline, planAndApply, planOf, withoutLoss } from "../planned";
 
 const controllers = ["c1", "c2", "c3"];
 const day = 24 * 3_600_000;
@@ -25,10 +25,11 @@ describe("a cluster that is only ever edited and applied", { skip: skipWithoutOp
     };
 
     async function apply(test, ...flags) {
-        let plan;
-        const work = async () => (plan = await applyAsPlanned(operator, ...flags));
+        let done;
+        const work = async () => (done = await planAndApply(operator, ...flags));
         test.diagnostic(await withoutLoss(operator, "w1", `step${steps++}`, work));
-        return plan;
+        test.after(done.compare);
+        return done.plan;
     }
 
     before(async () => {
