@@ -36,6 +36,7 @@ describe("the tarball", () => {
             "cluster.schema.json",
             "dist/cli/main.js",
             "dist/index.js",
+            "dist/operations/index.js",
             "dist/provider/construct-host.js",
             "dist/provider/entry.js",
             "dist/provider/server.js",
