@@ -105,7 +105,7 @@ export async function checkLogs(session: Session, probes: Probe[]): Promise<Find
 export async function checkExec(session: Session, probes: Probe[]): Promise<Finding & { callers: Probe[] }> {
     const passed = new Set<string>();
     const attempts = probes.map(({ name, node }) => async () => {
-        const { stdout, stderr, status, error } = await session.exec(name, "uname", "-n");
+        const { stdout, stderr, status, error } = await session.exec(name, "echo", name);
         if (status === 0 && stdout.trim() === name) return passed.add(name);
         throw new Error(`On ${node}: ${error ?? joined(`status ${status}`, stderr, stdout)}`);
     });
