@@ -42,6 +42,7 @@ remove_files() {
     { paths_in files && leaving_files; } | xargs -rd '\n' rm -f
     ! has ADMIN_USER || take_admin_kubeconfig
     rm -rf /etc/systemd/system/cluster-bootstrap* /etc/sysctl.d/89-kubernetes.conf /run/cluster-bootstrap.* /var/log/pods
+    rmdir /etc/systemd/system/kubelet.service.d 2>/dev/null || true
     # One of these may be a disk of its own, which is emptied and stays.
     find /etc/kubernetes /etc/cni/net.d/*{calico,cilium}* /var/lib/{kubelet,cni,calico} ${ETCD_DATA:+"$ETCD_DATA"} -xdev -delete 2>/dev/null || true
     ! has OWN_API || remove_controller_files
