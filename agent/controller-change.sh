@@ -40,6 +40,7 @@ list_activation() {
     list_ca_change
     step_program kubelet update_kubelet kubelet_is_stale
     step "Waiting for the control plane" await_control_plane
+    at end
 }
 
 # It only lets go of what the change holds.

@@ -26,6 +26,7 @@ list_first_boot() {
     step "Giving the administrators their rights" grant_admins
     step "Applying the add-ons, unless another controller has" apply_first_addons "has ADDONS"
     step "Waiting for the control plane" await_control_plane
+    at end
     step "Noting what these files list" note_listed "has ADDONS"
     list_commit
 }

@@ -4,6 +4,7 @@
 list_reset() {
     step "Leaving the cluster" leave_cluster "has OWN_API" is_update
     step "Stopping the units and every pod" stop_everything
+    at reset
     step "Removing the network's rules and interfaces" remove_network
     step "Removing the keys, files and data" remove_files
 }

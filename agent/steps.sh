@@ -15,6 +15,12 @@ not() {
     ! "$@"
 }
 
+# MOMENT: lets each feature's module, with-NAME.sh, list its steps in a function named at_MOMENT_NAME.
+at() {
+    local feature
+    for feature in $(compgen -A function "at_$1_"); do "$feature"; done
+}
+
 # FUNCTION that lists the steps
 run_steps() {
     local titles=() functions=() index
@@ -34,9 +40,11 @@ list_preparation() {
     step "Setting the time servers" set_time_servers "has CHRONY"
     step "Waiting for the clock" await_clock "not clock_has_reached_start"
     step "Taking the proxy" use_proxy "has HAS_PROXY"
+    at fetch
     step "Installing packages" install_packages "has PACKAGE_MANAGER" packages_are_stale
     step "Downloading programs" download_programs "has DOWNLOADS" needs_downloads
     step "Looking for the programs" check_programs
+    at pull
     step "Pulling images" pull_images is_update needs_images
 }
 
@@ -51,6 +59,7 @@ step_program() {
 
 list_runtime() {
     step "Setting up the machine" set_up_host
+    at host
     step_program "$CRI" start_runtime runtime_is_stale
     step "Updating the load balancer" update_balancer has_balancer balancer_changes
 }

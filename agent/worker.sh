@@ -23,6 +23,7 @@ list_activation() {
     ! is_update || list_ca_change
     step "Waiting for the API to accept this node's token" join_by_token "has BY_TOKEN" "not is_update"
     step_program kubelet update_kubelet kubelet_is_stale
+    at end
 }
 
 token_works() {

@@ -1,5 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
+import type { ChartArgs, CniInstall } from "./charts";
 import type { ApiServerArgs, ComponentArgs, EtcdArgs } from "./control-plane";
+import type { StaticPodArgs } from "./host";
 import type { CalicoArgs, Cni, DnsArgs, Encapsulation, FailsafePort, KubeProxyArgs, ProxyArgs } from "./network";
 import type {
     BootFileArgs,
@@ -15,6 +17,7 @@ import type {
     PoolArgs,
     RuntimeArgs,
 } from "./nodes";
+import type { PatchArgs } from "./patches";
 import type { PkiArgs } from "./pki";
 
 /** The description of a cluster. */
@@ -143,6 +146,8 @@ export interface ClusterBootstrapArgs {
      * Default: `3.32.1` for Calico, `1.20.0` for Cilium.
      */
     cniVersion?: string;
+    /** With `helm`, a Helm release takes the network plugin over. Default: `embedded`. */
+    cniInstall?: CniInstall;
     /** Calico's own settings. Default: see each key. */
     calico?: CalicoArgs;
     /** Namespaces whose pods may still reach `blockedMetadataCidrs`. Default: none. */
@@ -157,6 +162,12 @@ export interface ClusterBootstrapArgs {
     imageRegistry?: string;
     /** More manifests as YAML text, by name. They are applied with the add-ons, and are public. Default: none. */
     extraManifests?: Record<string, Input<string>>;
+    /** Changes to the add-ons and static pods that we render, in order. Default: none. */
+    patches?: PatchArgs[];
+    /** Static pods of your own, by name. Default: none. */
+    staticPods?: Record<string, StaticPodArgs>;
+    /** Helm releases, by name. `apply` and `ClusterAddons` install, upgrade and remove them. Default: none. */
+    charts?: Record<string, ChartArgs>;
     /** The machines, by node name. Each gets boot files. Default: none. */
     nodes?: Record<string, NodeArgs>;
     /** Groups of workers that share one boot file and one token, by name. Default: none. */

@@ -64,6 +64,12 @@ export interface ApiServerArgs {
     bindPort?: number;
     /** Runs HAProxy on this loopback port of every node, in front of all API servers. Default: none. */
     localProxyPort?: number;
+    /** An address that keepalived keeps on a controller whose API server is ready. It becomes a SAN. Default: none. */
+    virtualIp?: Input<string>;
+    /** The interface that holds `virtualIp`. Default: the one with the controller's address. */
+    virtualIpInterface?: string;
+    /** VRRP's router ID, from 1 to 255. Default: one that follows from `virtualIp`. */
+    virtualIpRouterId?: number;
     /** The address of the `kubernetes` Service. Default: the first host of `serviceCidr`, which it must be. */
     serviceIp?: string;
     /** The authorizers, in order. Default: `Node` and `RBAC`. */
@@ -77,6 +83,18 @@ export interface ApiServerArgs {
     auditPolicy?: string;
     /** Accepts the tokens of an OpenID Connect provider. Default: none. */
     oidc?: OidcArgs;
+    /** Encrypts Secrets through a KMS v2 plugin, which you run on each controller. Default: our own key. */
+    kms?: KmsArgs;
+    /** Serves the service-account issuer's two documents without credentials. Default: `false`. */
+    publicDiscovery?: boolean;
+}
+
+/** A KMS v2 plugin. */
+export interface KmsArgs {
+    /** Its name, which is stored with every Secret. */
+    name: string;
+    /** Its socket, such as `unix:///run/kms/socket`. */
+    endpoint: string;
 }
 
 /** An OpenID Connect provider. */

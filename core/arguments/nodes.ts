@@ -1,4 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
+import type { HostFile, HostHooks } from "./host";
+import type { RegistryArgs } from "./registries";
 
 /** Whether a node runs the control plane. */
 export const NodeRole = { Controller: "controller", Worker: "worker" } as const;
@@ -127,6 +129,8 @@ export interface RuntimeArgs {
     enabled?: OciRuntime[];
     /** Mirrors' URLs by registry, such as `docker.io`. They are tried first. Default: none. */
     registryMirrors?: Record<string, string[]>;
+    /** Passwords and CAs by registry, such as `registry.example.com:5000`. Default: none. */
+    registries?: Record<string, RegistryArgs>;
     /** What manages control groups, for the runtime and the kubelet. Default: `systemd`. */
     cgroupDriver?: CgroupDriver;
     /** When the images of the control plane and the add-ons are pulled. Default: `IfNotPresent`. */
@@ -159,6 +163,14 @@ export interface HostArgs {
     resolvConf?: string;
     /** An account on the controllers that gets the administrator's kubeconfig. Default: none. */
     adminUser?: string;
+    /** Files of your own, by absolute path. Default: none. */
+    files?: Record<string, HostFile>;
+    /** CAs that the machine trusts besides the public ones, as PEM, by name. Default: none. */
+    trustedCas?: Record<string, Input<string>>;
+    /** Packages to install with apt or dnf. Default: none. */
+    packages?: string[];
+    /** Scripts of your own within each change. Default: none. */
+    hooks?: HostHooks;
     /** How long the script waits for any one thing, such as the control plane. Default: `600`. */
     startupTimeoutSeconds?: number;
 }
@@ -228,6 +240,8 @@ export interface BootFileArgs {
     addons?: boolean;
     /** The preview fails if a node's or pool's user data is larger. Default: no limit. */
     maxBytes?: number;
+    /** Where you publish each machine's `payload`. User data then only fetches that. Default: none. */
+    payloadUrl?: Input<string>;
 }
 
 /** Files for teams that run kubeadm. */

@@ -1,7 +1,7 @@
 import * as args from "../../arguments";
 import { controllersOf } from "../../topology";
 import { isCalendarExpression } from "../calendar";
-import { field, group, list, oneOf, options, outputList, section, text, whole, withStandIn } from "../fields";
+import { field, flag, group, list, oneOf, options, outputList, section, text, whole, withStandIn } from "../fields";
 import * as net from "../network-values";
 import { harmless, refused, restart, warning } from "../traits";
 import * as value from "../values";
@@ -104,6 +104,13 @@ const authorizer = oneOf<string>(["Node", "RBAC", "Webhook", "ABAC", "AlwaysAllo
 export const apiServer = section({
     bindPort: field(value.port, { default: 6443, change: warning("Load balancers and nodes dial the earlier port.") }),
     localProxyPort: field(value.port, { change: warning("The add-ons move before the workers do.") }),
+    virtualIp: field(net.address, {
+        output: true,
+        idle: ["noControllers"],
+        change: warning("Whoever dials the earlier address is cut off."),
+    }),
+    virtualIpInterface: field(value.line("public"), { change: restart("keepalived.") }),
+    virtualIpRouterId: field(whole(1, 255), { change: restart("keepalived.") }),
     serviceIp: field(net.serviceAddress, {
         default: ({ settings }) => serviceHost(settings.serviceCidr, 1),
         change: refused("It must be the first host of `serviceCidr`."),
@@ -118,6 +125,8 @@ export const apiServer = section({
     }),
     auditPolicy: field(value.yamlText("public"), { change: apiServers }),
     oidc,
+    kms: field(group({ name: value.encryptionKeyName, endpoint: value.line("public") }, {}), { change: apiServers }),
+    publicDiscovery: field(flag, { default: false, change: apiServers }),
 });
 
 export const controllerManager = section({

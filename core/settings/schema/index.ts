@@ -7,9 +7,12 @@ import * as net from "../network-values";
 import { type Complete, type Context, harmless, refused, restart, warning } from "../traits";
 import type { ClusterDescription } from "../types";
 import * as value from "../values";
+import { charts, cniInstall } from "./charts";
 import { apiServer, controllerManager, etcd, scheduler } from "./control-plane";
+import { staticPods } from "./host";
 import { calico, dns, kubeProxy, proxy } from "./network";
 import { bootFiles, host, install, joining, kubeadm, kubelet, nodes, paths, pools, runtime, ssh } from "./nodes";
+import { patches } from "./patches";
 import { pki } from "./pki";
 
 const lostName = warning("If a name or address goes: whoever dials it is cut off. Otherwise the API servers restart.");
@@ -151,6 +154,7 @@ export const argumentSchema = group(
             default: ({ settings, releases }) => releases.cni(settings.cni),
             change: warning("A lower release. A higher one restarts the plugin."),
         }),
+        cniInstall,
         calico,
         metadataExemptNamespaces: field(list(value.dnsLabel), {
             default: [],
@@ -175,6 +179,9 @@ export const argumentSchema = group(
             default: {},
             change: restart("Your workloads, as for `kubectl apply`. An object that goes is deleted."),
         }),
+        patches,
+        staticPods,
+        charts,
         nodes,
         pools,
         ssh,

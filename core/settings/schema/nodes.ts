@@ -3,6 +3,8 @@ import { field, flag, group, list, map, oneOf, options, orOutput, section, whole
 import * as net from "../network-values";
 import { harmless, refused, restart, warning } from "../traits";
 import * as value from "../values";
+import { hostAdditions } from "./host";
+import { registries } from "./registries";
 
 const taint = group(
     { key: value.labelKey, effect: withStandIn(oneOf(args.TaintEffect), "NoSchedule") },
@@ -81,6 +83,7 @@ export const runtime = section({
         idle: ["noMachines"],
         change: restart("CRI-O. containerd reads them at every pull."),
     }),
+    registries,
     cgroupDriver: field(oneOf(args.CgroupDriver), {
         default: "systemd",
         idle: ["noKubeletConfig"],
@@ -139,6 +142,7 @@ export const host = section({
         idle: ["noControllers"],
         change: harmless("The earlier account keeps its kubeconfig."),
     }),
+    ...hostAdditions,
     startupTimeoutSeconds: field(whole(1, 86400, "a number of seconds"), {
         default: 600,
         change: restart("The control plane, whose probes wait that long."),
@@ -214,6 +218,7 @@ export const bootFiles = section({
     gzip: field(flag, { default: false, idle: ["noMachines"], change: userData }),
     addons: field(flag, { default: true, idle: ["noMachines"], change: userData }),
     maxBytes: field(whole(1, 2 ** 31 - 1, "a number of bytes"), { idle: ["noMachines"], change: userData }),
+    payloadUrl: field(net.downloadUrl, { output: true, idle: ["noMachines"], change: userData }),
 });
 
 const kubeadmFiles = harmless("Only kubeadm's files and certificates change.");
