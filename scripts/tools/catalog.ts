@@ -150,6 +150,13 @@ export const bundles: Bundle[] = [
             conda("opentofu=1.11.5"),
         ],
     },
+    {
+        id: "helm-4.2.0",
+        version: "4.2.0",
+        programs: { helm: ["version", "--short"] },
+        fits: /^v4\./,
+        sources: [conda("kubernetes-helm=4.2.0")],
+    },
     terraformProvider("tls", "4.3.0"),
     terraformProvider("random", "3.9.0"),
     {
