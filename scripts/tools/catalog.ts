@@ -181,6 +181,13 @@ export const bundles: Bundle[] = [
         sources: [conda("seaweedfs=4.18")],
     },
     {
+        id: "skopeo-1.22.0",
+        version: "1.22.0",
+        programs: { skopeo: version },
+        fits: /^skopeo version 1\./,
+        sources: [conda("skopeo=1.22.0")],
+    },
+    {
         id: "node-24",
         version: "24",
         programs: { node: version },
@@ -204,6 +211,7 @@ export const bundles: Bundle[] = [
     unpacked("cloud-init", "cloud-init"),
     unpacked("containerd", "containerd", "ctr"),
     forLab(unpacked("crun", "crun")),
+    unpacked("docker-registry", "docker-registry"),
     unpacked("haproxy", "haproxy"),
     unpacked("ignition", "ignition-validate"),
     forLab(unpacked("nftables", "nft")),
