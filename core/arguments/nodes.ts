@@ -57,6 +57,14 @@ export interface NodeArgs {
     tokenGeneration?: number;
     /** How to log in to this machine, merged key by key over the cluster's `ssh`. Default: see each key. */
     ssh?: NodeSshArgs;
+    /** This node's own `kubelet`, merged over the cluster's. Default: the cluster's. */
+    kubelet?: KubeletArgs;
+    /** This node's own `runtime`, merged over the cluster's. Default: the cluster's. */
+    runtime?: RuntimeArgs;
+    /** This node's own `host`, merged over the cluster's. Default: the cluster's. */
+    host?: HostArgs;
+    /** This node's own `bootFiles`, merged over the cluster's. Default: the cluster's. */
+    bootFiles?: BootFileArgs;
 }
 
 /** How the command, `applyCluster` and `ClusterRollout` log in. What is left out is up to your SSH configuration. */
@@ -91,6 +99,14 @@ export interface PoolArgs {
     taints?: Taint[];
     /** Raise it to give this pool a fresh token and revoke its old one. Default: `1`. */
     tokenGeneration?: number;
+    /** This pool's own `kubelet`, merged over the cluster's. Default: the cluster's. */
+    kubelet?: KubeletArgs;
+    /** This pool's own `runtime`, merged over the cluster's. Default: the cluster's. */
+    runtime?: RuntimeArgs;
+    /** This pool's own `host`, merged over the cluster's. Default: the cluster's. */
+    host?: HostArgs;
+    /** This pool's own `bootFiles`, merged over the cluster's. Default: the cluster's. */
+    bootFiles?: BootFileArgs;
 }
 
 /** A taint on a Node. */

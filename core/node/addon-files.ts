@@ -1,4 +1,5 @@
 import { type KubernetesObject, toYamlStream } from "../manifest";
+import { clusterSettings } from "../settings/machine";
 import type { Settings } from "../settings/types";
 import { controllersOf } from "../topology";
 import { appliedManifests } from "./applied";
@@ -21,7 +22,7 @@ function reference({ apiVersion, kind, metadata }: KubernetesObject): string {
 
 /** What every controller applies, and the list by which it later finds what has left the cluster's description. */
 export function addonFiles(settings: Settings, seed: string): NodeFile[] {
-    const manifests = appliedManifests(settings, seed);
+    const manifests = appliedManifests(clusterSettings(settings), seed);
     const all = manifests.flatMap(({ objects }) => objects);
     const objects = all.filter((object) => !isDefinition(object));
     const members = controllersOf(settings).filter(({ etcdHost }) => etcdHost !== undefined);

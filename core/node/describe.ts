@@ -4,7 +4,7 @@ import type { Settings } from "../settings/types";
 import { agentFiles } from "./agent.generated";
 import { controllerDescriber } from "./controller";
 import { shortDigest } from "../digest";
-import type { Machine } from "../settings/machine";
+import { type Machine, machineSettings } from "../settings/machine";
 import type { NodeDescription } from "./part";
 import { perFile } from "./files";
 import { firstRevisions } from "./revisions";
@@ -14,13 +14,16 @@ import { workerDescriber } from "./worker";
 const fileDigest = perFile(({ path, mode, content }) => shortDigest(path, `${mode}`, content));
 const agentDigest = shortDigest(...Object.values(agentFiles));
 
-/** What each role shares is worked out when its first machine is asked for. */
+/** What the machines of one role and with the same settings share is worked out when the first is asked for. */
 export function nodeDescriber(settings: Settings, secrets: Secrets, revisions = firstRevisions) {
     const pki = pkiFiles(settings, secrets);
-    const describers: Partial<Record<Machine["role"], (machine: Machine) => NodeDescription>> = {};
+    const bySettings = new Map<Settings, Partial<Record<Machine["role"], (machine: Machine) => NodeDescription>>>();
     return (machine: Machine): NodeDescription => {
         const describer = machine.role === "controller" ? controllerDescriber : workerDescriber;
-        const node = (describers[machine.role] ??= describer(settings, secrets, pki))(machine);
+        const own = machineSettings(settings, machine);
+        const describers = bySettings.get(own) ?? {};
+        bySettings.set(own, describers);
+        const node = (describers[machine.role] ??= describer(own, secrets, pki))(machine);
         const files = [...node.files, ...node.pods];
         const optional = files.filter((file) => file.optional).map(({ path }) => path);
         const digest = shortDigest(JSON.stringify(node.variables), agentDigest, ...files.map(fileDigest));

@@ -1,4 +1,5 @@
 import { argumentSchema } from "./schema";
+import type { Overridable } from "./schema/overrides";
 import { type Context, definitionOf, type ReleaseDefaults, type Schema, type Traits, traitsOf } from "./traits";
 import type { ClusterDescription, Settings } from "./types";
 
@@ -33,16 +34,34 @@ function fillGroup(shape: Readonly<Record<string, Schema>>, given: Group, comput
     return group;
 }
 
+function compute(computed: Computed[], context: Omit<Context, "group">): void {
+    for (const [group, key, { default: fallback, settle }] of computed) {
+        const own = { ...context, group };
+        let value: unknown = group[key] ?? (typeof fallback === "function" ? fallback(own) : undefined);
+        if (settle && value !== undefined) value = settle(value, own);
+        if (value === undefined) delete group[key];
+        else group[key] = value;
+    }
+}
+
 /** Fills in the schema's defaults. The description must fit the schema. The result shares nothing with it. */
 export function withDefaults(given: ClusterDescription, releases: ReleaseDefaults): Settings {
     const computed: Computed[] = [];
     const settings = fill(argumentSchema, given, computed) as Context["settings"];
-    for (const [group, key, { default: fallback, settle }] of computed) {
-        const context = { settings, given, group, releases };
-        let value: unknown = group[key] ?? (typeof fallback === "function" ? fallback(context) : undefined);
-        if (settle && value !== undefined) value = settle(value, context);
-        if (value === undefined) delete group[key];
-        else group[key] = value;
-    }
+    compute(computed, { settings, given, releases });
+    return settings;
+}
+
+/** Fills in what these sections lack since a machine's own settings were merged over them. */
+export function withSectionDefaults(merged: Settings, sections: Overridable[]): Settings {
+    const computed: Computed[] = [];
+    const filled = sections.map((name) => [name, fill(argumentSchema.shape[name], merged[name], computed)]);
+    const settings = { ...merged, ...Object.fromEntries(filled) };
+    const releases: ReleaseDefaults = {
+        kubernetes: merged.kubernetesVersion,
+        cni: () => merged.cniVersion,
+        etcd: () => merged.etcd.version,
+    };
+    compute(computed, { settings, given: settings, releases });
     return settings;
 }

@@ -1,4 +1,5 @@
 import type { NodeRole, Taint } from "../arguments";
+import { mergeSettings, overridesOf } from "./overrides";
 import type { Settings } from "./types";
 import { controllersOf, splitFamilies } from "../topology";
 
@@ -37,6 +38,37 @@ export function machinesOf(settings: Settings): Machine[] {
             .sort()
             .map((name) => poolMachine(settings, name)),
     ];
+}
+
+const mergedByCluster = new WeakMap<Settings, Map<string, Settings>>();
+const clusterByMerged = new WeakMap<Settings, Settings>();
+
+/** The cluster's own settings, from those of any of its machines. What all machines must agree on is made from these. */
+export function clusterSettings(settings: Settings): Settings {
+    return clusterByMerged.get(settings) ?? settings;
+}
+
+/**
+ * The settings with the machine's own `kubelet`, `runtime`, `host` and `bootFiles` merged over the cluster's. Machines
+ * that set the same get the same object, and those that set nothing get the cluster's, so it can be the key of a cache.
+ */
+export function machineSettings(settings: Settings, { kind, name }: Pick<Machine, "kind" | "name">): Settings {
+    const cluster = clusterSettings(settings);
+    const own = overridesOf(cluster[`${kind}s`][name]);
+    if (!own) return cluster;
+    const made = mergedByCluster.get(cluster) ?? new Map<string, Settings>();
+    const key = JSON.stringify(own);
+    const merged = made.get(key) ?? mergeSettings(cluster, own);
+    mergedByCluster.set(cluster, made.set(key, merged));
+    clusterByMerged.set(merged, cluster);
+    return merged;
+}
+
+/** The cluster's settings, and each other that a machine has, once. */
+export function distinctSettings(settings: Settings): Settings[] {
+    const of = (kind: Machine["kind"]) =>
+        Object.keys(settings[`${kind}s`]).map((name) => machineSettings(settings, { kind, name }));
+    return [...new Set([clusterSettings(settings), ...of("node"), ...of("pool")])];
 }
 
 /** Whether a kubelet earns its certificate with a token. The others are issued one. */

@@ -4,61 +4,8 @@ import * as net from "../network-values";
 import { harmless, refused, restart, warning } from "../traits";
 import * as value from "../values";
 import { hostAdditions } from "./host";
+import { overrideOf } from "./overrides";
 import { registries } from "./registries";
-
-const taint = group(
-    { key: value.labelKey, effect: withStandIn(oneOf(args.TaintEffect), "NoSchedule") },
-    { value: value.labelValue },
-);
-const kubeletMarks = restart("The kubelet. A `NoExecute` taint evicts pods.");
-
-/** What a node and a pool both take. */
-const machine = {
-    roles: field(list(value.roleName), { default: [], change: harmless("The reconciler changes the labels.") }),
-    labels: field(map(value.labelKey, value.labelValue), { default: {}, change: kubeletMarks }),
-    taints: field(list(taint), { default: [], change: kubeletMarks }),
-    tokenGeneration: field(value.generation, {
-        default: 1,
-        change: harmless("A higher number revokes the token, and a lower one makes it valid again."),
-    }),
-};
-
-const controllerTaint = { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" } as const;
-
-const newLogin = harmless("Only the next login changes.");
-const login = {
-    user: field(value.sshUser, { change: newLogin }),
-    port: field(value.port, { change: newLogin }),
-    bastion: field(net.sshBastion, { change: newLogin }),
-};
-
-export const ssh = field(section(login), { idle: ["noNodes"] });
-
-const node = group(
-    {
-        role: field(withStandIn(oneOf(args.NodeRole), "worker"), {
-            change: warning("If no quorum of etcd's members stays. A running node's script refuses another role."),
-        }),
-    },
-    {
-        address: field(net.nodeAddress, {
-            output: true,
-            change: warning("For a member of etcd, whose script refuses it. A worker's kubelet restarts."),
-        }),
-        ...machine,
-        roles: field(machine.roles, {
-            settle: (roles, { group }) => (group.role === "worker" ? roles : [...new Set(["control-plane", ...roles])]),
-        }),
-        taints: field(machine.taints, {
-            default: ({ group }) => (group.role === "worker" ? [] : [{ ...controllerTaint }]),
-        }),
-        tokenGeneration: field(machine.tokenGeneration, { idle: ["workerWithoutToken"] }),
-        ssh: options({ host: field(net.sshHost, { change: newLogin }), ...login }),
-    },
-);
-
-export const nodes = field(map(value.nodeName, node), { default: {} });
-export const pools = field(map(value.dnsLabel, options(machine)), { default: {} });
 
 const cri = oneOf(args.Cri, { docker: 'Kubernetes cannot use Docker as its runtime: take "containerd"' });
 
@@ -227,3 +174,61 @@ export const kubeadm = section({
     enabled: field(flag, { default: ({ settings }) => settings.kubeadm.skipPhases.length > 0, change: kubeadmFiles }),
     skipPhases: field(list(value.kubeadmPhase), { default: [], idle: ["noKubeadm"], change: kubeadmFiles }),
 });
+
+const taint = group(
+    { key: value.labelKey, effect: withStandIn(oneOf(args.TaintEffect), "NoSchedule") },
+    { value: value.labelValue },
+);
+const kubeletMarks = restart("The kubelet. A `NoExecute` taint evicts pods.");
+
+/** What a node and a pool both take. */
+const machine = {
+    roles: field(list(value.roleName), { default: [], change: harmless("The reconciler changes the labels.") }),
+    labels: field(map(value.labelKey, value.labelValue), { default: {}, change: kubeletMarks }),
+    taints: field(list(taint), { default: [], change: kubeletMarks }),
+    tokenGeneration: field(value.generation, {
+        default: 1,
+        change: harmless("A higher number revokes the token, and a lower one makes it valid again."),
+    }),
+    kubelet: overrideOf(kubelet),
+    runtime: overrideOf(runtime),
+    host: overrideOf(host),
+    bootFiles: overrideOf(bootFiles),
+};
+
+const controllerTaint = { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" } as const;
+
+const newLogin = harmless("Only the next login changes.");
+const login = {
+    user: field(value.sshUser, { change: newLogin }),
+    port: field(value.port, { change: newLogin }),
+    bastion: field(net.sshBastion, { change: newLogin }),
+};
+
+export const ssh = field(section(login), { idle: ["noNodes"] });
+
+const node = group(
+    {
+        role: field(withStandIn(oneOf(args.NodeRole), "worker"), {
+            change: warning("If no quorum of etcd's members stays. A running node's script refuses another role."),
+        }),
+    },
+    {
+        address: field(net.nodeAddress, {
+            output: true,
+            change: warning("For a member of etcd, whose script refuses it. A worker's kubelet restarts."),
+        }),
+        ...machine,
+        roles: field(machine.roles, {
+            settle: (roles, { group }) => (group.role === "worker" ? roles : [...new Set(["control-plane", ...roles])]),
+        }),
+        taints: field(machine.taints, {
+            default: ({ group }) => (group.role === "worker" ? [] : [{ ...controllerTaint }]),
+        }),
+        tokenGeneration: field(machine.tokenGeneration, { idle: ["workerWithoutToken"] }),
+        ssh: options({ host: field(net.sshHost, { change: newLogin }), ...login }),
+    },
+);
+
+export const nodes = field(map(value.nodeName, node), { default: {} });
+export const pools = field(map(value.dnsLabel, options(machine)), { default: {} });

@@ -1,0 +1,31 @@
+// A pool or a node takes the cluster's own sections. Their schema is derived, so a new key of a section needs nothing here.
+import * as z from "zod/mini";
+import { definitionOf, type Schema, traitsOf, withTraits } from "../traits";
+
+export const overridable = ["kubelet", "runtime", "host", "bootFiles"] as const;
+export type Overridable = (typeof overridable)[number];
+
+function bare(schema: Schema): z.ZodMiniType {
+    const def = definitionOf(schema);
+    if (def.type === "array") return z.array(def.element);
+    if (def.type === "record") return z.record(def.keyType, withoutDefaults(def.valueType));
+    if (def.type !== "object") return schema as z.ZodMiniType;
+    const members = Object.entries(def.shape).map(([key, member]) => {
+        const own = (member as z.core.$ZodTypes)._zod.def;
+        return [key, own.type === "optional" ? z.optional(withoutDefaults(own.innerType)) : withoutDefaults(member)];
+    });
+    return z.strictObject(Object.fromEntries(members));
+}
+
+/** What is left out must stay the cluster's. A list replaces the cluster's whole, so its items keep their defaults. */
+function withoutDefaults(schema: Schema): z.ZodMiniType {
+    return withTraits(bare(schema), { ...traitsOf(schema), default: undefined, settle: undefined });
+}
+
+/** One of the cluster's sections, as a pool or a node takes it. */
+export function overrideOf<S extends z.ZodMiniType>(section: S): z.ZodMiniType<z.output<S>> {
+    return withoutDefaults(section) as z.ZodMiniType<z.output<S>>;
+}
+
+/** Matches the start of a path or a pattern inside a machine's own section. A node's name may hold dots. */
+export const overridePrefix = new RegExp(`^(?:nodes|pools)\\..+?\\.(?=(?:${overridable.join("|")})(?:$|[.[]))`);
