@@ -29,6 +29,14 @@ function stripped(text: string): string {
     return text.replace(/^ *(#(?!!).*\n|\n)?/gm, "");
 }
 
+/** Nor has a worker's for the lines that need a variable which only a controller has. */
+function forWorker(text: string): string {
+    return stripped(text).replace(
+        /^(! has (OWN_API|ETCD_DATA|ADMIN_USER|RESTORE|no_way_back) \|\| .*\S(?<![|&{\\])|step .* "has OWN_API".*)\n/gm,
+        "",
+    );
+}
+
 const modulesIn = (form: (text: string) => string) =>
     Object.fromEntries(
         Object.entries(agentFiles).map(([name, text]) => [
@@ -36,7 +44,7 @@ const modulesIn = (form: (text: string) => string) =>
             put(0o600, name.endsWith(".sh") ? `agent/${name}` : name, form(text)),
         ]),
     ) as Record<Module, string>;
-const modules = { whole: modulesIn(String), stripped: modulesIn(stripped) };
+const modules = { whole: modulesIn(String), stripped: modulesIn(stripped), worker: modulesIn(forWorker) };
 
 const preamble = `${shebang}
 # shellcheck disable=SC1091
@@ -82,7 +90,8 @@ export function script(node: NodeDescription, { firstBoot, readable }: ScriptFor
         readable ? preamble : stripped(preamble),
         ...sharedFiles.filter(isPem).map(firstBoot ? putUnfolded : putFile),
     ];
-    const code = [...names].map((name) => modules[readable ? "whole" : "stripped"][name]);
+    const packedForm = names.has("worker.sh") ? "worker" : "stripped";
+    const code = [...names].map((name) => modules[readable ? "whole" : packedForm][name]);
     const settings = [
         ...(firstBoot ? [] : node.watchers.map(putWatcher)),
         ...node.pods.map(putPod),

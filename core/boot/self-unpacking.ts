@@ -17,9 +17,9 @@ function base91(data: Buffer): string {
 }
 
 const fromBase91 = String.raw`base91() {
-printf %b "$(tr -d '\n' | od -An -vtu1 -w8 | while read -r codes; do
+printf %b "$(tr -d '\n' | od -An -vtu1 -w8 | while read -r l; do
 n=0
-for code in $codes; do ((n=n*91+code-33)); done
+for c in $l; do ((n=n*91+c-33)); done
 printf %013x $n
 done | sed 's/../\\x&/g')"
 }
