@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterBootstrapArgs, NodeRole } from "../core/arguments";
 import { adminKubeconfig, kubeletKubeconfig } from "../core/assets";
+import { discoveryArguments, knownDiscoveryDocuments } from "../core/control-plane/discovery";
 import { once } from "../core/data";
 import type { Needs } from "../core/deployment/available";
 import { etcdClient, etcdTrust, trustChain } from "../core/pki/files";
@@ -71,6 +72,10 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
     readonly clusterDnsServiceIp: pulumi.Output<string>;
     /** What the API server is verified with, as PEM: the cluster's CA, during a rotation both, and any chain. */
     readonly caCert: pulumi.Output<string>;
+    /** The public keys that verify service-account tokens, as a JSON Web Key Set. During a rotation it has both. */
+    readonly serviceAccountJwks: pulumi.Output<string>;
+    /** The OpenID configuration of the first service-account issuer, as JSON. Empty unless that is an `https` URL. */
+    readonly openidConfiguration: pulumi.Output<string>;
     /** Every image that the cluster runs, by its key in `containerImages`. */
     readonly images: pulumi.Output<Record<string, string>>;
     /** Every CA and leaf, with its names and expiry. */
@@ -106,6 +111,10 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
         this.images = fromSettings((settings) => settings.containerImages, only());
         this.caCert = pulumi.unsecret(fromSecrets((_, secrets) => trustChain(secrets.clusterCa), only()));
         this.certificates = pulumi.unsecret(fromSecrets(certificateInfos, { workers: [] }));
+
+        const discovery = deployment.fromPublicKeys(discoveryArguments, knownDiscoveryDocuments);
+        this.serviceAccountJwks = discovery.keys;
+        this.openidConfiguration = discovery.configuration;
 
         const client = (part: "cert" | "key") =>
             fromSecrets((settings, secrets) => etcdClient(settings, secrets)[part] ?? "", only(leafNames.etcdClient));

@@ -3,7 +3,7 @@ import type { NodeRole } from "../core/arguments";
 import { publicManifests } from "../core/assets";
 import type { BootFileRenderer } from "../core/boot";
 import { once } from "../core/data";
-import type { CheckedArguments } from "../core/deployment/arguments";
+import { type CheckedArguments, isUnder } from "../core/deployment/arguments";
 import { availableFrom, type Needs } from "../core/deployment/available";
 import { issuerInput } from "../core/deployment/issuer-input";
 import { groupTexts } from "../core/deployment/manifest-groups";
@@ -37,6 +37,11 @@ export interface Deployment {
     fromSettings<T>(derive: (settings: Settings) => T, needs?: Needs): pulumi.Output<T>;
     /** Secret. */
     fromSecrets<T>(derive: (settings: Settings, secrets: Secrets) => T, needs?: Needs): pulumi.Output<T>;
+    /** Not secret. Of the arguments it reads only `paths`, and it gives undefined where a key that it needs is missing. */
+    fromPublicKeys<T>(
+        paths: string[],
+        derive: (settings: Settings, keys: PartialKeys) => T | undefined,
+    ): pulumi.Output<T>;
     /** Secret. */
     fromBootFiles<T>(role: NodeRole, derive: (renderer: BootFileRenderer) => T, needs: Needs): pulumi.Output<T>;
     manifests(): pulumi.Output<Record<string, string>>;
@@ -108,6 +113,12 @@ export function deploy(name: string, args: Arguments, parent: pulumi.Resource): 
                 const secrets = available.secretsFor(needs);
                 return secrets && derive(available.settings, secrets);
             }),
+        fromPublicKeys(paths, derive) {
+            const value = rendered.then(({ available: { settings, keys, unknown } }) =>
+                unknown.some((path) => paths.some((read) => isUnder(path, read))) ? undefined : derive(settings, keys),
+            );
+            return pulumi.all(urns(keyResources)).apply(() => outputOf(value));
+        },
         fromBootFiles: (role, derive, needs) =>
             secret((rendering) => {
                 const renderer = rendering.bootFiles(role, needs);

@@ -30,6 +30,15 @@ export function accessManifests(settings: Settings): Manifest[] {
                 name: identities.kubeletClient,
             }),
         ],
+        ...(settings.apiServer.publicDiscovery && {
+            // Whoever sends credentials is not anonymous, and must not fare worse for it.
+            "public-discovery": ["unauthenticated", "authenticated"].map((group) =>
+                clusterRoleBinding(`cluster-bootstrap:discovery-${group}`, "system:service-account-issuer-discovery", {
+                    kind: "Group",
+                    name: `system:${group}`,
+                }),
+            ),
+        }),
         "kubeconfig-in-cluster": [
             configMap("kubeconfig-in-cluster", { kubeconfig: podKubeconfig(serverUrl(settings)) }),
         ],

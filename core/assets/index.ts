@@ -1,5 +1,6 @@
 import { addonManifests } from "../addons";
 import { controlPlaneFiles, staticPods } from "../control-plane";
+import { discoveryAssets } from "../control-plane/discovery";
 import { kubeadmAssets } from "../kubeadm";
 import { type KubeconfigOptions, renderKubeconfig } from "../kubeconfig";
 import { type Manifest, toYamlStream } from "../manifest";
@@ -89,6 +90,7 @@ export function renderAssets(
         ...configFiles(settings),
         ...(reusable ? rendered : manifestFiles(settings)),
         ...serialise(tokenManifests(settings, secrets.tokenSeed)),
+        ...discoveryAssets(settings, [secrets.serviceAccountKey.active, ...secrets.serviceAccountKey.others]),
         ...kubeadmAssets(settings, secrets),
     };
 }

@@ -7,6 +7,7 @@ import type { Settings } from "../settings/types";
 import { splitFamilies, type Controller } from "../topology";
 import { apiServerTakesCloudProvider } from "../releases/versions";
 import { configPaths } from "./configuration";
+import { jwksUri } from "./discovery";
 import { flagValue, isOff, listItems, mergeFlags, parseFlags, servingFlags, type Flags } from "../static-pod/flags";
 import {
     certificatesMount,
@@ -98,6 +99,7 @@ function apiServerPolicy(settings: Settings, extra: Flags) {
         "secure-port": apiServer.bindPort,
         "service-account-extend-token-expiration": false,
         "service-account-issuer": apiServer.serviceAccountIssuers,
+        "service-account-jwks-uri": apiServer.publicDiscovery ? jwksUri(settings) : undefined,
         "service-account-lookup": true,
         "service-cluster-ip-range": splitFamilies(settings.serviceCidr).join(","),
         // On a stop it fails /readyz and serves on until balancers have noticed. Then it ends the watches and

@@ -6,6 +6,7 @@ import type { OidcSettings, Settings } from "../settings/types";
 import { httpsUrl } from "../topology";
 import { authenticationConfigIsStable } from "../releases/versions";
 import { parseFlags } from "../static-pod/flags";
+import { discoveryPaths } from "./discovery";
 
 export const configPaths = {
     admission: `${nodePaths.config}/admission-config.yaml`,
@@ -29,14 +30,15 @@ function jwtAuthenticator(oidc: OidcSettings) {
 }
 
 export function authenticationConfig(settings: Settings, alsoAnonymous: string[] = []): string {
-    const { oidc } = settings.apiServer;
+    const { oidc, publicDiscovery } = settings.apiServer;
+    const open = [...healthPaths, ...(publicDiscovery ? Object.values(discoveryPaths) : []), ...alsoAnonymous];
     // The API server refuses this section beside the flag.
     const byFlag = parseFlags(settings.kubeApiserverExtraFlags).has("anonymous-auth");
     return toYaml({
         apiVersion: `apiserver.config.k8s.io/${authenticationConfigIsStable(settings.kubernetesVersion) ? "v1" : "v1beta1"}`,
         kind: "AuthenticationConfiguration",
         ...(!byFlag && {
-            anonymous: { enabled: true, conditions: [...healthPaths, ...alsoAnonymous].map((path) => ({ path })) },
+            anonymous: { enabled: true, conditions: open.map((path) => ({ path })) },
         }),
         jwt: oidc ? [jwtAuthenticator(oidc)] : [],
     });

@@ -10,6 +10,7 @@ import { Review } from "./review";
 import { addressRules } from "./rules/addresses";
 import { backupRules } from "./rules/backup";
 import { controlPlaneRules } from "./rules/control-plane";
+import { discoveryRules } from "./rules/discovery";
 import { imageRules } from "./rules/images";
 import { machineRules } from "./rules/machines";
 import { pathRules } from "./rules/paths";
@@ -23,6 +24,7 @@ export { unknownValue } from "../settings/read";
 
 const rules = [
     ...controlPlaneRules,
+    ...discoveryRules,
     ...rangeRules,
     ...machineRules,
     ...addressRules,

@@ -52,7 +52,17 @@ test("secret arguments make no public output secret, and no secret is a plain in
         pki: { issuer: "builtin", existing: { clusterCa: pulumi.secret(clusterCa), serviceAccountKey } },
     });
     const { etcd, nodes, pools } = cluster;
-    const open = ["manifests", "server", "serverAdmin", "clusterDnsServiceIp", "caCert", "images", "certificates"];
+    const open = [
+        "serviceAccountJwks",
+        "openidConfiguration",
+        "manifests",
+        "server",
+        "serverAdmin",
+        "clusterDnsServiceIp",
+        "caCert",
+        "images",
+        "certificates",
+    ];
     const publicOutputs = [...open.map((name) => cluster[name]), etcd.endpoints, etcd.caCert, etcd.clientCert];
     const secretOutputs = [
         ...[

@@ -33,6 +33,7 @@ export const commonExamples = {
     "apiServer.bindPort": [8443],
     "apiServer.localProxyPort": [7443],
     "apiServer.serviceAccountIssuers": [["https://a.example.com"]],
+    "apiServer.publicDiscovery": [true],
     "apiServer.auditPolicy": ["{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"],
     "scheduler.extraFlags": [["--v=2"]],
     "dns.serviceIp": ["10.3.0.53"],
