@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { type Bundle, bundles, type Source, toolsFolder } from "./tools/catalog";
-import { installPackages, unpackPackages, writeLauncher } from "./tools/debian";
+import { downloadPackages, installPackages, unpackPackages, writeLauncher } from "./tools/debian";
 import { bundleFolder, completionMark, isPresent, onPath } from "./tools/locate";
 import { withLock } from "./tools/lock";
 import { buildMachine } from "./tools/machine";
@@ -32,6 +32,8 @@ function installFrom(source: Source, bundle: Bundle): void {
         ]);
     } else if (source.kind === "machine") {
         buildMachine(folder);
+    } else if (source.kind === "machine-packages") {
+        downloadPackages(source.packages, folder, path.join(toolsFolder(), "machine-12/root"));
     } else {
         unpackPackages(source.packages, folder, source.suite);
         if (!bundle.files) for (const name of Object.keys(bundle.programs)) writeLauncher(folder, name);

@@ -22,7 +22,9 @@ export type Source =
     | { kind: "apt"; packages: string[] }
     /** Unpacked into the bundle's folder, since installing them would change how the machine boots or runs. */
     | { kind: "deb"; packages: string[]; suite?: string }
-    | { kind: "machine" };
+    | { kind: "machine" }
+    /** The package files that the lab's machine lacks for these. */
+    | { kind: "machine-packages"; packages: string[] };
 
 export interface Bundle {
     /** Also the name of its folder. */
@@ -214,6 +216,7 @@ export const bundles: Bundle[] = [
     unpacked("docker-registry", "docker-registry"),
     unpacked("haproxy", "haproxy"),
     unpacked("ignition", "ignition-validate"),
+    unpacked("keepalived", "keepalived"),
     forLab(unpacked("nftables", "nft")),
     forLab(unpacked("runc", "runc")),
     forLab(unpacked("tinyproxy-bin", "tinyproxy")),
@@ -226,5 +229,13 @@ export const bundles: Bundle[] = [
         labOnly: true,
         files: { machine: "." },
         sources: [{ kind: "machine" }],
+    },
+    {
+        id: "keepalived-packages",
+        programs: any("keepalived-packages"),
+        ownCopyOnly: true,
+        labOnly: true,
+        files: { "keepalived-packages": "." },
+        sources: [{ kind: "machine-packages", packages: ["keepalived"] }],
     },
 ];

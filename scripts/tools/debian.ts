@@ -80,6 +80,16 @@ export function unpackPackages(packages: string[], folder: string, suite?: strin
     rmSync(work, { recursive: true });
 }
 
+/** Downloads into `folder` what the Debian 12 at `root` would need to install the packages. */
+export function downloadPackages(packages: string[], folder: string, root: string): void {
+    const work = path.join(folder, ".download");
+    mkdirSync(path.join(folder, "partial"), { recursive: true });
+    const places = ["-o", `Dir::State::status=${root}/var/lib/dpkg/status`, "-o", `Dir::Cache::archives=${folder}`];
+    const install = ["install", "--download-only", "--no-install-recommends", ...packages];
+    apt(["-qq", ...otherSuite("bookworm", work), ...places, ...install]);
+    rmSync(work, { recursive: true });
+}
+
 /** Writes `<folder>/bin/<name>`, which starts an unpacked program with the libraries unpacked beside it. */
 export function writeLauncher(folder: string, name: string): void {
     const home = ["usr/bin", "usr/sbin", "sbin"].find((part) => existsSync(path.join(folder, part, name)));

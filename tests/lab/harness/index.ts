@@ -1,4 +1,5 @@
 export { busyboxImage } from "./images";
+export { holdersOf, supplyKeepalived, virtualIp } from "./keepalived";
 export { Lab, type LabOptions, merge, skipWithoutLab, withLab } from "./lab";
 export { mirrorVersions, serveMirror, servePackages, serveProxy } from "./mirror";
 export { hubAddress, outsideAddress } from "./network";

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { tool } from "../../support/tools";
 import { cached, linkFiles, machinePath, place, sha256, writeFiles } from "./cache";
+import { keepalivedPackages } from "./keepalived";
 import type { Lab } from "./lab";
 import { hubAddress } from "./network";
 import { run, until } from "./process";
@@ -50,7 +51,7 @@ export interface Site {
     folder: string;
 }
 
-async function serveFolder(lab: Lab, folder: string, address: string, port: number): Promise<Site> {
+export async function serveFolder(lab: Lab, folder: string, address: string, port: number): Promise<Site> {
     const busybox = machinePath("programs/bin/busybox");
     lab.serve(path.basename(folder), [busybox, "httpd", "-f", "-vv", "-p", `${address}:${port}`, "-h", folder]);
     await listening(lab, address, port);
@@ -71,11 +72,12 @@ export async function serveMirror(lab: Lab, kubernetes = [lab.kubernetes], addre
     return serveFolder(lab, folder, address, 8080);
 }
 
-/** A flat, signed apt repository with Debian's containerd, runc, crun, CNI plugins and cloud-init. */
+/** A flat, signed apt repository with Debian's containerd, runc, crun, CNI plugins, cloud-init and keepalived. */
 export async function servePackages(lab: Lab, address = hubAddress): Promise<Site & { signingKey: string }> {
     const built = await cached("packages", __filename, [], async (folder) => {
         const entries: string[] = [];
-        for (const group of ["programs", "cloud-init"].map((name) => machinePath("packages", name))) {
+        const groups = ["programs", "cloud-init"].map((name) => machinePath("packages", name));
+        for (const group of [...groups, keepalivedPackages()]) {
             for (const file of readdirSync(group).filter((name) => name.endsWith(".deb"))) {
                 const [source, name] = [path.join(group, file), `site/${file.replace(/\d+%3a/, "")}`];
                 await linkFiles(folder, { [name]: source });
