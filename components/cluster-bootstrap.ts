@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { ClusterBootstrapArgs, NodeRole } from "../core/arguments";
 import { adminKubeconfig, kubeletKubeconfig } from "../core/assets";
 import { discoveryArguments, knownDiscoveryDocuments } from "../core/control-plane/discovery";
+import type { BootFiles as RenderedFiles } from "../core/boot";
 import { once } from "../core/data";
 import type { Needs } from "../core/deployment/available";
 import { etcdClient, etcdTrust, trustChain } from "../core/pki/files";
@@ -22,6 +23,10 @@ export interface BootFiles {
     cloudInit: pulumi.Output<string>;
     /** User data for Ignition. Secret. */
     ignition: pulumi.Output<string>;
+    /** The encrypted text that the user data fetches, for you to publish. Empty without `bootFiles.payloadUrl`. Secret. */
+    payload: pulumi.Output<string>;
+    /** The path of `payload` under `bootFiles.payloadUrl`. It changes with the content. Empty without that argument. */
+    payloadName: pulumi.Output<string>;
 }
 
 /** How to reach etcd as the API server does. */
@@ -44,11 +49,18 @@ function bootFiles(
     role: NodeRole,
     needs: Needs,
 ): BootFiles {
-    const lazy = (form: keyof BootFiles): PropertyDescriptor => ({
-        enumerable: true,
-        get: once(() => deployment.fromBootFiles(role, (renderer) => renderer[kind](name)[form], needs)),
-    });
-    const forms = { installScript: lazy("installScript"), cloudInit: lazy("cloudInit"), ignition: lazy("ignition") };
+    const lazy = (make: () => pulumi.Output<string>): PropertyDescriptor => ({ enumerable: true, get: once(make) });
+    const file = (pick: (files: RenderedFiles) => string) =>
+        deployment.fromBootFiles(role, (renderer) => pick(renderer[kind](name)), needs);
+    const ofPayload = (part: "content" | "name") =>
+        deployment.fromBootFiles(role, (renderer) => renderer.payload(kind, name)?.[part] ?? "", needs);
+    const forms: Record<keyof BootFiles, PropertyDescriptor> = {
+        installScript: lazy(() => file(({ installScript }) => installScript)),
+        cloudInit: lazy(() => file(({ cloudInit }) => cloudInit)),
+        ignition: lazy(() => file(({ ignition }) => ignition)),
+        payload: lazy(() => ofPayload("content")),
+        payloadName: lazy(() => pulumi.unsecret(ofPayload("name"))),
+    };
     return Object.defineProperties({}, forms) as BootFiles;
 }
 

@@ -256,7 +256,7 @@ export interface BootFileArgs {
     addons?: boolean;
     /** The preview fails if a node's or pool's user data is larger. Default: no limit. */
     maxBytes?: number;
-    /** Where you publish each machine's `payload`. User data then only fetches that. Default: none. */
+    /** The URL under which you publish each `payload`, at its `payloadName`. User data then only fetches that. Default: none. */
     payloadUrl?: Input<string>;
 }
 

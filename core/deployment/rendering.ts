@@ -6,6 +6,7 @@ import { once } from "../data";
 import type { Revisions } from "../node/revisions";
 import { throwawaySecrets } from "../pki/issue";
 import { refusal } from "../problems";
+import { distinctSettings } from "../settings/machine";
 import { withKnownRoots } from "./arguments";
 import type { Available, Needs } from "./available";
 
@@ -44,7 +45,8 @@ export class Rendering {
     }
 
     async refuseLargeBootFiles(): Promise<void> {
-        if (this.available.settings.bootFiles.maxBytes === undefined) return;
+        if (distinctSettings(this.available.settings).every(({ bootFiles }) => bootFiles.maxBytes === undefined))
+            return;
         // Where a preview lacks keys, throwaway ones of the same kind have the same size.
         const settings = withKnownRoots(this.available);
         const secrets = this.available.secretsFor({ workers: [] }) ?? (await throwawaySecrets(settings, this.now));
