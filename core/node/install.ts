@@ -18,7 +18,7 @@ function plainUrl(text: string): string {
     return new URL(text).href.replace(/[$"'\\#]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
 }
 
-function mirrorPrefix({ install }: Settings): string {
+export function mirrorPrefix({ install }: Settings): string {
     return install.mirror ? plainUrl(install.mirror).replace(/\/?$/, "/") : "https://";
 }
 

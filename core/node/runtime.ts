@@ -4,10 +4,16 @@ import { parseExactToml, toExactToml, toToml } from "../toml";
 import { type NodeFile, optional, privateFile, publicFile } from "./files";
 import { proxyFile } from "./host";
 import type { Part } from "./part";
+import {
+    containerdPasswords,
+    containerdRegistryFiles,
+    crioPasswords,
+    crioRegistryFiles,
+    mirrorFolder,
+} from "./registries";
 import { daemonUnit, unitCommand } from "./systemd";
 
 export const criPlugin = "io.containerd.grpc.v1.cri";
-export const mirrorFolder = "/etc/containerd/certs.d";
 const crioPolicy = "/etc/crio/policy.json";
 
 /** Version 2 is the one format that containerd 1.6, 1.7 and 2 all read. */
@@ -25,7 +31,7 @@ export function containerdConfiguration({ runtime, containerImages }: Settings):
                     default_runtime_name: runtime.default,
                     runtimes: Object.fromEntries(runtime.enabled.map((name) => [name, handler(name)])),
                 },
-                registry: { config_path: mirrorFolder },
+                registry: { config_path: mirrorFolder, ...containerdPasswords(runtime) },
             },
         },
     };
@@ -33,16 +39,7 @@ export function containerdConfiguration({ runtime, containerImages }: Settings):
 }
 
 function containerdFiles(settings: Settings): NodeFile[] {
-    const mirrors = Object.entries(settings.runtime.registryMirrors).map(([registry, urls]) => {
-        // containerd adds /v2 to a mirror's URL unless told that the URL has its own.
-        const entry = (url: string) => ({
-            capabilities: ["pull", "resolve"],
-            ...(/\/v2\/./.test(new URL(url).pathname) && { override_path: true }),
-        });
-        const hosts = { host: Object.fromEntries(urls.map((url) => [url, entry(url)])) };
-        return optional(privateFile(`${mirrorFolder}/${registry}/hosts.toml`, toToml(hosts)));
-    });
-    return [privateFile("/etc/containerd/config.toml", toExactToml(containerdConfiguration(settings))), ...mirrors];
+    return [privateFile("/etc/containerd/config.toml", toExactToml(containerdConfiguration(settings)))];
 }
 
 function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] {
@@ -57,7 +54,11 @@ function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] 
     const handlers = new Set([...runtime.enabled, ...when(runtime.cgroupDriver !== "systemd", "crun")]);
     const config = {
         crio: {
-            image: { pause_image: containerImages.pause, ...(fromArchive && { signature_policy: crioPolicy }) },
+            image: {
+                pause_image: containerImages.pause,
+                ...(fromArchive && { signature_policy: crioPolicy }),
+                ...crioPasswords(runtime),
+            },
             runtime: {
                 cgroup_manager: runtime.cgroupDriver,
                 default_runtime: runtime.default,
@@ -104,10 +105,10 @@ export function runtimePart(settings: Settings): Part & { restartFor: string[] }
         LimitNOFILE: 1048576,
         TasksMax: "infinity",
     });
-    // containerd reads its mirrors at every pull.
-    const readAtStart = (cri === "crio" ? files : files.slice(0, 1)).map(({ path }) => path);
+    const readAtStart = files.map(({ path }) => path);
+    const readAtEveryPull = (cri === "crio" ? crioRegistryFiles : containerdRegistryFiles)(settings);
     return {
-        files: [...files, unit],
+        files: [...files, ...readAtEveryPull, unit],
         variables: { CRI: cri, RUNTIME_FILES: readAtStart, PULL_POLICY: settings.runtime.pullPolicy },
         modules: ["kubelet.sh"],
         restartFor: [unit.path, proxyFile, ...readAtStart],

@@ -142,7 +142,8 @@ function checkPassedDates(settings: Settings, now: Date, warn: Report): void {
         const certificates = usableCertificates(text).slice(0, path.endsWith("clientCert") ? 1 : undefined);
         const end = Math.max(...certificates.map(({ validTo }) => Date.parse(validTo)));
         if (certificates.length > 0 && end <= now.getTime()) {
-            warn(path, `expired on ${dayOf(end)}, so the API server cannot connect with it. Give a current one.`);
+            const client = path.startsWith("runtime.") ? "the runtime" : "the API server";
+            warn(path, `expired on ${dayOf(end)}, so ${client} cannot connect with it. Give a current one.`);
         }
     }
 }

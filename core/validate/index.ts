@@ -16,6 +16,7 @@ import { machineRules } from "./rules/machines";
 import { pathRules } from "./rules/paths";
 import { pkiRules } from "./rules/pki";
 import { rangeRules } from "./rules/ranges";
+import { registryRules } from "./rules/registries";
 import { withSupportedReleases } from "./rules/releases";
 import { unusedArguments } from "./rules/unused";
 import type { Settings } from "../settings/types";
@@ -32,6 +33,7 @@ const rules = [
     ...backupRules,
     ...pkiRules,
     ...imageRules,
+    ...registryRules,
 ];
 const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough];
 

@@ -7,7 +7,18 @@ const root = path.resolve(__dirname, "../..");
 /** The files right inside core/, which are helpers. They count as one layer with these folders. */
 const base = ["core", "core/network", "core/arguments", "core/settings"];
 const subjects = ["releases", "pki", "static-pod", "etcd", "control-plane", "kubelet", "addons", "joining", "kubeadm"];
-const aboveSubjects = ["node", "boot", "changes", "assets", "validate", "deployment", "report", "planner", "rollout"];
+const aboveSubjects = [
+    "node",
+    "boot",
+    "changes",
+    "assets",
+    "artifacts",
+    "validate",
+    "deployment",
+    "report",
+    "planner",
+    "rollout",
+];
 const core = [...base, ...[...subjects, ...aboveSubjects].map((name) => `core/${name}`)];
 
 /** Each folder of core/ may import the base, and those before it. So no two subjects can import each other. */

@@ -1,6 +1,8 @@
 // `runtime.extraConfig` as containerd reads it, once it is merged over ours.
+import { when } from "../../data";
 import { nodePaths } from "../../layout";
-import { containerdConfiguration, criPlugin, mirrorFolder } from "../../node/runtime";
+import { mirrorFolder } from "../../node/registries";
+import { containerdConfiguration, criPlugin } from "../../node/runtime";
 import { printableKey } from "../../settings/mask";
 import type { Settings } from "../../settings/types";
 import { containerdSplitsCri } from "../../releases/versions";
@@ -71,11 +73,18 @@ function checkRegistry({ runtime }: Settings, registry: Fields, report: FieldRep
     if (folders && Object.values(mapOf(configs)).some((config) => mapOf(config).tls)) {
         report.warn(
             `${cri}.registry.configs`,
-            `has a tls table, which stops containerd 1's CRI plugin and which 2 ignores. Put the CA into ${mirrorFolder}/<registry>/ca.crt.`,
+            `has a tls table, which stops containerd 1's CRI plugin and which 2 ignores. Give the CA in runtime.registries.`,
         );
     }
-    if (Object.keys(runtime.registryMirrors).length > 0 && !textOf(folders).split(":").includes(mirrorFolder)) {
-        report.warn(`${cri}.registry.config_path`, `leaves runtime.registryMirrors unread. Add ${mirrorFolder}.`);
+    const unread = [
+        ...when(Object.keys(runtime.registryMirrors).length, "runtime.registryMirrors"),
+        ...when(
+            Object.values(runtime.registries).some(({ caCert }) => caCert),
+            "the CAs of runtime.registries",
+        ),
+    ];
+    if (unread.length > 0 && !textOf(folders).split(":").includes(mirrorFolder)) {
+        report.warn(`${cri}.registry.config_path`, `leaves ${unread.join(" and ")} unread. Add ${mirrorFolder}.`);
     }
 }
 

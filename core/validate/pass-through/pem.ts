@@ -26,13 +26,19 @@ export function usableCertificates(text: string): X509Certificate[] {
     return blocksOf(text, "CERTIFICATE").flatMap((block) => attempt(() => new X509Certificate(block)) ?? []);
 }
 
-/** The arguments that hold certificates for the API server, by path. */
-export function passedCertificates({ apiServer, etcd }: Settings): [path: string, text: string][] {
+/** The arguments that hold certificates for the API server or the runtime, by path. */
+export function passedCertificates({ runtime, apiServer, etcd }: Settings): [path: string, text: string][] {
     const { caCert, clientCert } = (etcd.mode === "external" && etcd.credentials) || {};
     const given = {
         "apiServer.oidc.caCert": apiServer.oidc?.caCert,
         "etcd.credentials.caCert": caCert,
         "etcd.credentials.clientCert": clientCert,
+        ...Object.fromEntries(
+            Object.entries(runtime.registries).map(([host, { caCert }]) => [
+                `runtime.registries.${host}.caCert`,
+                caCert,
+            ]),
+        ),
     };
     return Object.entries(given).flatMap(([path, text]) => (text === undefined ? [] : [[path, text]]));
 }
