@@ -15,6 +15,7 @@ check_controller_change() {
         check_cluster_order
         check_cluster
     fi
+    at guard
 }
 
 list_change() {

@@ -21,6 +21,21 @@ check_backup() {
         (($(minor_of "$saved" kubernetes) > $(minor_of "$RECORD" kubernetes))); then
         refuse "The backup has another service range or etcd prefix, or a newer Kubernetes."
     fi
+    check_backup_plugins "$saved"
+}
+
+# RECORD of the backup. It holds our own keys, but nothing of a KMS plugin's.
+check_backup_plugins() {
+    local provider
+    for provider in $(record_field "$1" kms | tr , ' '); do
+        [[ $provider == own || ,$(record_field "$RECORD" kms), == *",$provider,"* ]] ||
+            refuse "The backup's Secrets need the KMS plugin ${provider%%@*} at unix://${provider#*@}, which these files lack. Run it again with its key, name it in apiServer.kmsMigration.from with the phase write, and use those files."
+    done
+}
+
+# FILE: prints the providers of an encryption configuration, less the plugins, which may be listed only once.
+providers_with_keys() {
+    sed '1,/providers:/d' "$1" | awk '/^ *- (kms|identity|secretbox|aescbc|aesgcm):/ { skip = /- kms:/ } !skip'
 }
 
 # The pod's second container starts only when the first has succeeded. A second log means that it has failed.
@@ -53,7 +68,7 @@ restore_etcd() {
     [ ! -d "$ETCD_DATA/member" ] || mv "$ETCD_DATA/member" "$ETCD_DATA-before-restore-$EPOCHSECONDS"
     mv "$ETCD_DATA-restore/data/member" "$ETCD_DATA/"
     # The snapshot's Secrets may be under a key that has been dropped since.
-    sed '1,/providers:/d' "$ETCD_DATA-restore/tls/encryption-config.yaml" >>"$PKI/encryption-config.yaml"
+    providers_with_keys "$ETCD_DATA-restore/tls/encryption-config.yaml" >>"$PKI/encryption-config.yaml"
     # The kubelet has seen revisions that are gone.
     rm -f "$WORK/stamps/kubelet"
 }

@@ -51,6 +51,7 @@ check_cluster() {
 
 list_cluster_preparation() {
     step "Waiting for this controller's turn" take_turn is_disruptive
+    at cluster
     step "Rewriting the Secrets, unless another controller has" rewrite_secrets_once "is_dropping encryptionKey"
     step "Noting that Secrets will have to be rewritten" forget_rewrite "is_changing encryptionKey" "not is_dropping encryptionKey"
     step "Restarting the add-ons" restart_addons addons_hold_old_keys

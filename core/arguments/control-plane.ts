@@ -85,6 +85,8 @@ export interface ApiServerArgs {
     oidc?: OidcArgs;
     /** Encrypts Secrets through a KMS v2 plugin, which you run on each controller. Default: our own key. */
     kms?: KmsArgs;
+    /** A phase on a running cluster's way to what `kms` says. `apply` needs none: it takes each. Default: none. */
+    kmsMigration?: KmsMigration;
     /** Serves the service-account issuer's two documents without credentials. Default: `false`. */
     publicDiscovery?: boolean;
 }
@@ -95,6 +97,18 @@ export interface KmsArgs {
     name: string;
     /** Its socket, such as `unix:///run/kms/socket`. */
     endpoint: string;
+}
+
+/** In `read` the new provider reads and the old one writes. In `write` it is the other way round. */
+export const KmsPhase = { Read: "read", Write: "write" } as const;
+export type KmsPhase = (typeof KmsPhase)[keyof typeof KmsPhase];
+
+/** A migration of the Secrets. It ends, and they are rewritten, when you remove it after `write`. */
+export interface KmsMigration {
+    /** `read`, and once every controller runs that, `write`. */
+    phase: KmsPhase;
+    /** The plugin that the Secrets come from. Default: our own key. */
+    from?: KmsArgs;
 }
 
 /** An OpenID Connect provider. */

@@ -1,5 +1,6 @@
-// A step is where a cluster stands in all that moves one notch at a time: its releases and its rotations.
+// A step is where a cluster stands in all that moves one notch at a time: its releases, its rotations and its KMS.
 import type { RotationStep } from "../arguments";
+import { describeKms, type KmsArguments, kmsArguments, type KmsState, kmsState, nextKmsState } from "../pki/kms";
 import { rotationAt, rotationPosition } from "../pki/rotation";
 import { type Root, roots } from "../pki/types";
 import { compareVersions, etcdFloorIn, etcdStepBefore, kubernetesRelease } from "../releases/versions";
@@ -15,6 +16,7 @@ export interface Versions {
 export interface Step extends Versions {
     /** 0 for a root's first key; 1, 2 and 3 for the phases of its second; and so on. */
     rotation: Record<Root, number>;
+    kms?: KmsState;
 }
 
 /** What settings and a stored record have in common. */
@@ -22,21 +24,31 @@ interface Stepped {
     kubernetesVersion: string;
     etcd: { mode: string; version?: string };
     pki: { rotation: Record<Root, Required<RotationStep>> };
+    /** Settings have the arguments, and a record their state. */
+    apiServer?: KmsArguments;
+    kms?: KmsState;
 }
 
 export const byRoot = <T>(value: (root: Root) => T) =>
     Object.fromEntries(roots.map((root) => [root, value(root)])) as Record<Root, T>;
 
-export function stepOf({ kubernetesVersion, etcd, pki }: Stepped): Step {
-    return {
+/** A step without a plugin has no such key, as in the plans of clusters that never had one. */
+export function withKms(step: Step, kms: KmsState): Step {
+    const { kubernetes, etcd, rotation } = step;
+    return { kubernetes, etcd, rotation, ...(kms && { kms }) };
+}
+
+export function stepOf({ kubernetesVersion, etcd, pki, apiServer, kms }: Stepped): Step {
+    const step = {
         kubernetes: kubernetesVersion,
         etcd: etcd.mode === "stacked" ? etcd.version : undefined,
         rotation: byRoot((root) => rotationPosition(pki.rotation[root])),
     };
+    return withKms(step, apiServer ? kmsState(apiServer) : kms);
 }
 
-export const stepKey = ({ kubernetes, etcd, rotation }: Step) =>
-    [kubernetes, etcd, ...roots.map((root) => rotation[root])].join(" ");
+export const stepKey = ({ kubernetes, etcd, rotation, kms }: Step) =>
+    [kubernetes, etcd, ...roots.map((root) => rotation[root]), ...(kms ? [kms] : [])].join(" ");
 
 export const later = (a: string, b: string) => (compareVersions(a, b) < 0 ? b : a);
 const earlier = (a: string, b: string) => (compareVersions(a, b) < 0 ? a : b);
@@ -83,11 +95,14 @@ export function withGoalPatches(step: Step, goal: Step): Step {
     return { ...step, kubernetes: align(step.kubernetes, goal.kubernetes), etcd };
 }
 
-/** Releases go first. Then every root moves by one phase at a time, all together. */
+/** Releases go first. Then every root moves by one phase at a time, all together. A KMS migration is last. */
 export function nextStep(from: Step, goal: Step, via: string[] = []): Step {
     const here = withGoalPatches(from, goal);
     if (here.kubernetes !== goal.kubernetes || here.etcd !== goal.etcd) {
-        return { ...nextVersions(here, goal, via), rotation: here.rotation };
+        return { ...here, ...nextVersions(here, goal, via) };
+    }
+    if (roots.every((root) => here.rotation[root] === goal.rotation[root])) {
+        return withKms(here, nextKmsState(here.kms, goal.kms));
     }
     const toward = (root: Root) => here.rotation[root] + Math.sign(goal.rotation[root] - here.rotation[root]);
     return { ...here, rotation: byRoot(toward) };
@@ -121,6 +136,7 @@ export function descriptionAt(description: ClusterDescription, step: Step, goal:
     return {
         ...description,
         ...rest,
+        ...(step.kms !== goal.kms && { apiServer: { ...description.apiServer, ...kmsArguments(step.kms, goal.kms) } }),
         ...(etcd && { etcd: { ...description.etcd, ...etcd } }),
         ...(pki && { pki: { ...description.pki, rotation: { ...description.pki?.rotation, ...pki.rotation } } }),
     };
@@ -138,5 +154,6 @@ export function describeMove(from: Step, to: Step): string {
         ...(from.kubernetes === to.kubernetes ? [] : [`Kubernetes ${from.kubernetes} to ${to.kubernetes}`]),
         ...(from.etcd === to.etcd ? [] : [`etcd ${from.etcd} to ${to.etcd}`]),
         ...[...phases].map(([words, moved]) => `${moved.join(", ")} to ${words}`),
+        ...(from.kms === to.kms ? [] : [`Secrets ${describeKms(to.kms)}`]),
     ].join("; ");
 }

@@ -8,6 +8,7 @@ import { splitFamilies, type Controller } from "../topology";
 import { apiServerTakesCloudProvider } from "../releases/versions";
 import { configPaths } from "./configuration";
 import { jwksUri } from "./discovery";
+import { kmsMounts } from "./kms";
 import { flagValue, isOff, listItems, mergeFlags, parseFlags, servingFlags, type Flags } from "../static-pod/flags";
 import {
     certificatesMount,
@@ -140,6 +141,7 @@ export function apiServer(settings: Settings, controller: Controller): Program {
     const trusted = trustedCerts(settings);
     const auditLog = flagValue(flags, "audit-log-path") ?? "";
     const foreignFolders = Object.values(etcd.foreign).map(folderOf);
+    const sockets = kmsMounts(settings);
     const check = (path: string): Probe => ({
         host: "127.0.0.1",
         port: settings.apiServer.bindPort,
@@ -160,11 +162,12 @@ export function apiServer(settings: Settings, controller: Controller): Program {
             certificatesMount(settings),
             ...foreignFolders.map((path, index) => ({ name: `etcd-${index + 1}`, path, type: "Directory" as const })),
             trusted.mount,
+            ...sockets,
         ]),
         files: filesInUse(flags, { ...files, ...etcd.delivered }),
         // The image's binary carries NET_BIND_SERVICE as a file capability, and cannot start without it. An external
-        // etcd's key may belong to another user.
-        capabilities: ["NET_BIND_SERVICE", ...(foreignFolders.length > 0 ? ["DAC_OVERRIDE"] : [])],
+        // etcd's key, or a KMS plugin's socket, may belong to another user.
+        capabilities: ["NET_BIND_SERVICE", ...(foreignFolders.length + sockets.length > 0 ? ["DAC_OVERRIDE"] : [])],
         requests: { cpu: "250m", memory: "256Mi" },
         alive: check("/livez?exclude=etcd"),
         ready: check("/readyz"),

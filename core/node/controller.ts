@@ -3,6 +3,7 @@ import { controlPlaneFiles, staticPods } from "../control-plane";
 import { peerUrl } from "../etcd/member";
 import { nodePaths } from "../layout";
 import { toYaml } from "../manifest";
+import { kmsState } from "../pki/kms";
 import { leafNames, pkiFileNames } from "../pki/names";
 import type { Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
@@ -170,7 +171,12 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
             pods: [...base.pods, ...pods.map(({ name, text }) => podFile(name, text))],
             watchers: base.watchers,
             variables,
-            modules: [...base.modules, ...kubelet.modules, ...modules],
+            modules: [
+                ...base.modules,
+                ...kubelet.modules,
+                ...modules,
+                ...when<Module>(kmsState(settings.apiServer), "with-kms.sh"),
+            ],
             changeModules: [...base.changeModules, ...changeModules],
             restarts: { ...base.restarts, kubelet: kubelet.restartFor },
         };

@@ -1,4 +1,6 @@
 import { createPublicKey } from "node:crypto";
+import { kmsPods } from "../control-plane/kms";
+import { kmsState } from "../pki/kms";
 import type { Authority, Generations, Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
 import { shortDigest } from "../digest";
@@ -45,6 +47,8 @@ export function controllerRecord(settings: Settings, secrets: Secrets): RecordFi
         frontProxyCa: fingerprints(secrets.frontProxyCa, authorityKey),
         serviceAccountKey: fingerprints(secrets.serviceAccountKey, publicKey),
         encryptionKey: fingerprints(secrets.encryptionKey, ({ secret }) => secret),
+        kms: kmsState(settings.apiServer),
+        kmsInPods: Object.keys(kmsPods(settings)).join(",") || undefined,
     };
 }
 

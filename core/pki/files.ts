@@ -1,6 +1,7 @@
 import { toYaml } from "../manifest";
 import type { Settings } from "../settings/types";
 import { publicKeyPem } from "./keys";
+import { kmsState, withKmsProviders } from "./kms";
 import { authorityNames, leafNames, pkiFileNames } from "./names";
 import { ownEtcdCredentials, usesFrontProxyCa } from "./table";
 import type { Authority, Generations, KeyPair, Secrets, SecretsKey } from "./types";
@@ -30,8 +31,9 @@ export function leafOf({ leaves }: Pick<Secrets, "leaves">, name: string): KeyPa
 }
 
 /** The first provider writes and all read. `identity` reads the Secrets of a cluster that had no encryption. */
-function encryptionConfig(keys: Generations<SecretsKey>): string {
-    const providers = trusted(keys).map(({ name, provider, secret }) => ({ [provider]: { keys: [{ name, secret }] } }));
+function encryptionConfig({ apiServer }: Settings, keys: Generations<SecretsKey>): string {
+    const own = trusted(keys).map(({ name, provider, secret }) => ({ [provider]: { keys: [{ name, secret }] } }));
+    const providers = withKmsProviders(own, kmsState(apiServer));
     return toYaml({
         apiVersion: "apiserver.config.k8s.io/v1",
         kind: "EncryptionConfiguration",
@@ -58,7 +60,7 @@ export function pkiFiles(settings: Settings, secrets: Secrets): Record<string, s
         [pkiFileNames.clusterChain]: trustChain(secrets.clusterCa),
         [pkiFileNames.serviceAccountKey]: secrets.serviceAccountKey.active,
         [pkiFileNames.serviceAccountPublic]: trusted(secrets.serviceAccountKey).map(publicKeyPem).join(""),
-        [pkiFileNames.encryptionConfig]: encryptionConfig(secrets.encryptionKey),
+        [pkiFileNames.encryptionConfig]: encryptionConfig(settings, secrets.encryptionKey),
     };
     function add(name: string, { cert, key }: KeyPair) {
         files[`${name}.crt`] = withNewline(cert);

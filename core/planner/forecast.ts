@@ -11,7 +11,7 @@ export interface Expected {
     role: NodeRole;
     pool?: string;
     /** Unset until it has booted. */
-    position?: Pick<Position, "kubernetes" | "etcd" | "rotation">;
+    position?: Pick<Position, "kubernetes" | "etcd" | "rotation" | "kms">;
     digest?: string;
     /** Unset for a pool's member, until it has been given something. */
     inventory?: Inventory;
@@ -78,11 +78,12 @@ export class Forecast {
     }
 
     /** Whether it is at the step in all that moves one notch at a time. */
-    isAt({ position }: Expected, step: Step): boolean {
+    isAt({ position, role }: Expected, step: Step): boolean {
         return (
             position !== undefined &&
             minorDistance(position.kubernetes, step.kubernetes) === 0 &&
             (!position.etcd || !step.etcd || minorDistance(position.etcd, step.etcd) === 0) &&
+            (role === "worker" || position.kms === step.kms) &&
             roots.every((root) => (position.rotation[root] ?? step.rotation[root]) === step.rotation[root])
         );
     }

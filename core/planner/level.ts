@@ -1,6 +1,7 @@
 // Where a cluster stands. Its controllers say so; an interrupted change leaves them up to one step apart.
+import { kmsDistance } from "../pki/kms";
 import type { Root } from "../pki/types";
-import { byRoot, later, type Step, withGoalPatches } from "./steps";
+import { byRoot, later, type Step, withGoalPatches, withKms } from "./steps";
 import { hasBooted, type Survey } from "./survey";
 import type { Position } from "./types";
 
@@ -20,11 +21,13 @@ export function levelOf(positions: Position[], goal: Step): Step {
         // A root that no controller uses is wherever it is wanted.
         return phasesOf(positions, root).sort((a, b) => distance(a) - distance(b))[0] ?? goal.rotation[root];
     }
-    return {
+    const [{ kms } = goal] = [...positions].sort((a, b) => kmsDistance(a.kms, goal.kms) - kmsDistance(b.kms, goal.kms));
+    const level = {
         kubernetes: highest(positions.map(({ kubernetes }) => kubernetes)) ?? goal.kubernetes,
         etcd: highest(positions.map(({ etcd }) => etcd)) ?? goal.etcd,
         rotation: byRoot(nearest),
     };
+    return withKms(level, kms);
 }
 
 /** The step at which the cluster is made whole before it moves on. */

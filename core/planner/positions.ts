@@ -57,6 +57,7 @@ export function withPositions(observed: Observed<string>, phaseOf: PhaseReader):
             etcd: fields.etcd,
             etcdPeer: fields.etcdPeer,
             rotation: Object.fromEntries(used.map((root) => [root, phaseOf(root, fields[root] ?? "") ?? null])),
+            ...(fields.kms && { kms: fields.kms }),
         };
     }
     const read = <T extends { position?: string }>({ position, ...rest }: T) => ({

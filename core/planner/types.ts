@@ -1,5 +1,6 @@
 // What the planner takes, and what it gives. All but `Wanted.releaseAt` is plain data, and none of it is secret.
 import type { NodeRole } from "../arguments";
+import type { KmsState } from "../pki/kms";
 import type { Root } from "../pki/types";
 import type { Problem } from "../problems";
 import type { Step, Versions } from "./steps";
@@ -41,6 +42,8 @@ export interface Position extends Versions {
     etcdPeer?: string;
     /** A root is missing if the machine has none, and null if the state does not hold the keys that it has. */
     rotation: Partial<Record<Root, number | null>>;
+    /** A controller's. */
+    kms?: KmsState;
 }
 
 /** A machine, as it is seen over SSH. */

@@ -12,6 +12,7 @@ import { backupRules } from "./rules/backup";
 import { controlPlaneRules } from "./rules/control-plane";
 import { discoveryRules } from "./rules/discovery";
 import { imageRules } from "./rules/images";
+import { kmsRules } from "./rules/kms";
 import { machineRules } from "./rules/machines";
 import { pathRules } from "./rules/paths";
 import { pkiRules } from "./rules/pki";
@@ -26,6 +27,7 @@ export { unknownValue } from "../settings/read";
 const rules = [
     ...controlPlaneRules,
     ...discoveryRules,
+    ...kmsRules,
     ...rangeRules,
     ...machineRules,
     ...addressRules,

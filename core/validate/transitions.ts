@@ -1,4 +1,5 @@
 import { beginAgain, checkFacts } from "./changes/facts";
+import { checkKms } from "./changes/kms";
 import type { ClusterRecord } from "./changes/record";
 import { checkSteps } from "./changes/steps";
 import type { Findings } from "../problems";
@@ -75,6 +76,7 @@ export function checkTransition(before: ClusterRecord, after: ClusterRecord): Fi
         if (before.etcd.mode === after.etcd.mode) checkFounders(review, before.etcd.founders, after.etcd.founders);
         checkIssuer(review, before.pki, after.pki);
         review.add(checkSteps(before, after));
+        review.add(checkKms(before, after));
     }
     return { errors: review.errors, warnings: review.warnings };
 }

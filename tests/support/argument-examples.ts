@@ -1,6 +1,9 @@
 import { everything } from "./clusters";
 
 const backup = { "etcd.backup.recipient": everything.etcd.backup.recipient };
+const plugin = { name: "vault", endpoint: "unix:///run/kms/socket" };
+const kms = { "apiServer.kms": plugin };
+const leavingKms = { "apiServer.kmsMigration": { phase: "read", from: plugin } };
 export const apt = {
     "install.runtime": "apt",
     "install.repository": { url: "https://a.example.com", suite: "stable" },
@@ -33,6 +36,11 @@ export const commonExamples = {
     "apiServer.bindPort": [8443],
     "apiServer.localProxyPort": [7443],
     "apiServer.serviceAccountIssuers": [["https://a.example.com"]],
+    "apiServer.kms.name": ["other", kms],
+    "apiServer.kms.endpoint": ["unix:///run/other/socket", kms],
+    "apiServer.kmsMigration.from.name": ["other", leavingKms],
+    "apiServer.kmsMigration.from.endpoint": ["unix:///run/other/socket", leavingKms],
+    "apiServer.kmsMigration.phase": ["write", { ...kms, "apiServer.kmsMigration": { phase: "read" } }],
     "apiServer.publicDiscovery": [true],
     "apiServer.auditPolicy": ["{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"],
     "scheduler.extraFlags": [["--v=2"]],

@@ -5,6 +5,7 @@ import { field, flag, group, list, oneOf, options, outputList, section, text, wh
 import * as net from "../network-values";
 import { harmless, refused, restart, warning } from "../traits";
 import * as value from "../values";
+import { kmsFields } from "./kms";
 import { serviceHost } from "./network";
 
 const extraFlags = field(list(value.extraFlag), { default: [] });
@@ -125,7 +126,7 @@ export const apiServer = section({
     }),
     auditPolicy: field(value.yamlText("public"), { change: apiServers }),
     oidc,
-    kms: field(group({ name: value.encryptionKeyName, endpoint: value.line("public") }, {}), { change: apiServers }),
+    ...kmsFields,
     publicDiscovery: field(flag, { default: false, change: apiServers }),
 });
 

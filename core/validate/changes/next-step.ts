@@ -11,7 +11,7 @@ export const beginsAnew = (root: Root, before: ClusterRecord, after: ClusterReco
     after.pki.rotation[root].generation === 1;
 
 /** One line that is both TypeScript and YAML. */
-function flowText(value: unknown): string {
+export function flowText(value: unknown): string {
     if (typeof value !== "object" || value === null) return JSON.stringify(value);
     const entries = Object.entries(value).map(([key, inner]) => `${key}: ${flowText(inner)}`);
     return `{ ${entries.join(", ")} }`;
@@ -33,6 +33,8 @@ export function nextStepAdvice(before: ClusterRecord, after: ClusterRecord): str
     const [last, goal] = [stepOf(before), stepOf(after)];
     const from = {
         ...last,
+        // A migration has advice of its own.
+        kms: goal.kms,
         etcd: before.imageReleases?.etcd ?? last.etcd,
         rotation: byRoot((root) => (beginsAnew(root, before, after) ? goal : last).rotation[root]),
     };

@@ -1,5 +1,7 @@
 import type { Cni, EtcdMode, Issuer } from "../../arguments";
+import { kmsPods } from "../../control-plane/kms";
 import { isSupplied } from "../../pki/existing";
+import { type KmsState, kmsState } from "../../pki/kms";
 import { rotationPosition, type RotationState } from "../../pki/rotation";
 import { usesEtcdCa, usesFrontProxyCa } from "../../pki/table";
 import { type Root, roots } from "../../pki/types";
@@ -42,6 +44,9 @@ export interface ClusterRecord {
     pki: { issuer: Issuer; issued: Root[]; rotation: Record<Root, RotationState> };
     /** By their keys in `containerImages`, the releases of the images whose tag departs from the version arguments. */
     imageReleases?: Record<string, string>;
+    kms?: KmsState;
+    /** By a plugin's name, its entry in `staticPods`. Unset without a plugin, and while a preview lacks a manifest. */
+    kmsPods?: Record<string, string>;
     facts?: Record<string, Observed>;
     past?: Past;
 }
@@ -63,6 +68,7 @@ export function clusterRecord(settings: Settings, isKnown: (argument: string) =>
         etcdCa: usesEtcdCa(settings),
         frontProxyCa: usesFrontProxyCa(settings),
     };
+    const kms = kmsState(settings.apiServer);
     const members =
         etcd.mode === "stacked" ? { version: etcd.version, founders: [...etcd.founders].sort() } : { founders: [] };
     return {
@@ -81,6 +87,8 @@ export function clusterRecord(settings: Settings, isKnown: (argument: string) =>
             rotation: pki.rotation,
         },
         imageReleases: imageReleases(settings),
+        ...(kms && { kms }),
+        ...(kms && isKnown("staticPods") && { kmsPods: kmsPods(settings) }),
         facts: readFacts(settings, isKnown),
     };
 }

@@ -2,6 +2,7 @@
 // the nodes' own guards.
 import type { RotationState } from "../../../core/pki/rotation";
 import type { RecordFields } from "../../../core/node/record";
+import { describeKms, readEachOther } from "../../../core/pki/kms";
 import { roots, type Root } from "../../../core/pki/types";
 import { compareVersions, minorDistance } from "../../../core/releases/versions";
 import type { Wanted } from "../types";
@@ -72,6 +73,14 @@ function keyDifferences(running: RecordFields, wanted: RecordFields, rotation: W
     });
 }
 
+function kmsDifferences({ kms: from }: RecordFields, { kms: to }: RecordFields): Difference[] {
+    if (from === to) return [];
+    const remedy = readEachOther(from, to)
+        ? undefined
+        : "take it through one phase of apiServer.kmsMigration at a time";
+    return [{ what: `Secrets are ${describeKms(from)}, where the folder has them ${describeKms(to)}`, remedy }];
+}
+
 function lastingDifferences(running: RecordFields, wanted: RecordFields): Difference[] {
     return lastingFields.flatMap((key) => {
         const [from = "", to = ""] = [running[key], wanted[key]];
@@ -104,6 +113,7 @@ export function differences(running: RecordFields, wanted: RecordFields, rotatio
     return [
         ...versionDifferences(running, wanted),
         ...keyDifferences(running, wanted, rotation),
+        ...kmsDifferences(running, wanted),
         ...lastingDifferences(running, wanted),
         ...formatDifferences(running, wanted),
     ];
@@ -114,6 +124,7 @@ export function waitsFor(running: RecordFields, wanted: RecordFields, other: Rec
     const changes = (key: string) => running[key] !== wanted[key];
     const minorsBehind = other.kubernetes ? minorDistance(other.kubernetes, wanted.kubernetes ?? "") : 0;
     if (wanted.role === "controller") {
+        if (changes("kms") && other.role === "controller" && !readEachOther(other.kms, wanted.kms)) return true;
         if (!["kubernetes", ...roots].some(changes)) return false;
         const clash = roots.some((root) => clashes(keysOf(other, root), keysOf(wanted, root)));
         return clash || minorsBehind > (other.role === "controller" ? 1 : 3);
