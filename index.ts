@@ -3,6 +3,8 @@ export * from "./core/arguments";
 export { InvalidInputError, type Problem } from "./core/problems";
 export type { ClusterDescription } from "./core/settings/types";
 export type { CertificateInfo } from "./core/pki/report";
+export type { Artifact, Artifacts } from "./core/artifacts";
+export { type ArtifactOptions, listArtifacts } from "./core/report/artifacts";
 export { machineFiles, type MachineName } from "./core/report/machine-files";
 export { loadExistingPki, readAirship, readInputs, readTaskserv, readTerraform, writeAirship } from "./formats";
 export type { LoadedPki, LoadPkiOptions, Reading, ReadOptions, TracedReading } from "./formats";

@@ -67,6 +67,14 @@ reading("files", "print one machine's files with secrets masked, without Pulumi"
     .option("--json", "print {path: content}")
     .action((inputs, options) => (require("./files") as typeof import("./files")).files(inputs, options));
 
+reading("artifacts", "list every image and download that the machines fetch, as source and target")
+    .option("--verify", "ask for each target, and exit with 1 if any is missing")
+    .addOption(
+        new Option("--arch <name...>", "the machines' architectures (default: both)").choices(["amd64", "arm64"]),
+    )
+    .option("--json", "print {images, downloads}, and with --verify also {ok, missing}")
+    .action((inputs, options) => (require("./artifacts") as typeof import("./artifacts")).artifacts(inputs, options));
+
 withFolders(reading("up", "issue keys, render the assets and write them"))
     .option("-y, --yes", "do not preview or ask")
     .action((inputs, options) => (require("./up") as typeof import("./up")).up(inputs, options));

@@ -35,7 +35,8 @@ function read(input: unknown, unknown: string[]): CheckedArguments {
     if (!settings) throw refusal(errors);
     const existing: Findings = checkExistingPki(withKnownRoots({ settings, unknown }), new Date());
     if (existing.errors.length > 0) throw refusal(existing.errors);
-    return { settings, warnings: [...warnings, ...existing.warnings], unknown };
+    const { containerImages: givenImages } = input as Pick<ClusterBootstrapArgs, "containerImages">;
+    return { settings, warnings: [...warnings, ...existing.warnings], unknown, givenImages };
 }
 
 export interface Arguments {

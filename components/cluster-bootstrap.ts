@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterBootstrapArgs, NodeRole } from "../core/arguments";
+import type { Artifacts } from "../core/artifacts";
 import { adminKubeconfig, kubeletKubeconfig } from "../core/assets";
 import { discoveryArguments, knownDiscoveryDocuments } from "../core/control-plane/discovery";
 import type { BootFiles as RenderedFiles } from "../core/boot";
@@ -90,6 +91,8 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
     readonly openidConfiguration: pulumi.Output<string>;
     /** Every image that the cluster runs, by its key in `containerImages`. */
     readonly images: pulumi.Output<Record<string, string>>;
+    /** Every image and download that the machines fetch, with where it is published and where they look for it. */
+    readonly artifacts: pulumi.Output<Artifacts>;
     /** Every CA and leaf, with its names and expiry. */
     readonly certificates: pulumi.Output<CertificateInfo[]>;
     /** etcd's endpoints and client credentials. */
@@ -121,6 +124,7 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
         this.serverAdmin = fromSettings(adminServerUrl, only());
         this.clusterDnsServiceIp = fromSettings((settings) => settings.dns.serviceIp, only());
         this.images = fromSettings((settings) => settings.containerImages, only());
+        this.artifacts = deployment.artifacts();
         this.caCert = pulumi.unsecret(fromSecrets((_, secrets) => trustChain(secrets.clusterCa), only()));
         this.certificates = pulumi.unsecret(fromSecrets(certificateInfos, { workers: [] }));
 

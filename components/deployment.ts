@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { NodeRole } from "../core/arguments";
+import { type Artifacts, publicArtifacts, wantedArtifacts } from "../core/artifacts";
 import { publicManifests } from "../core/assets";
 import type { BootFileRenderer } from "../core/boot";
 import { once } from "../core/data";
@@ -44,6 +45,7 @@ export interface Deployment {
     ): pulumi.Output<T>;
     /** Secret. */
     fromBootFiles<T>(role: NodeRole, derive: (renderer: BootFileRenderer) => T, needs: Needs): pulumi.Output<T>;
+    artifacts(): pulumi.Output<Artifacts>;
     manifests(): pulumi.Output<Record<string, string>>;
     assets(): pulumi.Output<Record<string, string>>;
 }
@@ -124,6 +126,10 @@ export function deploy(name: string, args: Arguments, parent: pulumi.Resource): 
                 const renderer = rendering.bootFiles(role, needs);
                 return renderer && derive(renderer);
             }),
+        artifacts: () =>
+            open({ workers: [] }, ({ available }) =>
+                publicArtifacts(wantedArtifacts(available.settings, available.givenImages)),
+            ),
         manifests: () => open({}, (rendering) => rendering.manifests()),
         assets: () => secret((rendering) => rendering.assets()),
     };

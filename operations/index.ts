@@ -6,6 +6,7 @@ export { InvalidInputError, type Problem } from "../core/problems";
 export { applyCluster, planCluster, PlanError } from "./apply";
 export { type ActionOutcome, ApplyError, type ApplyEvent, type ApplyOptions, type ApplyResult } from "./apply/types";
 export type { FolderPlanOptions, PlanOptions } from "./apply/types";
+export { type ArtifactsReport, type MissingArtifact, verifyArtifacts, type VerifyArtifactsOptions } from "./artifacts";
 export { initCluster, type InitMachine, type InitOptions, type InitResult } from "./init";
 export { type IssuedKubeconfig, issueKubeconfig, type IssueKubeconfigOptions } from "./kubeconfig";
 export { resetMachines, type ResetOptions, type ResetPlan } from "./reset";

@@ -65,10 +65,11 @@ function filesOf({ install }: Settings, { key, url, sums }: Download, architectu
 /** `givenImages` is the argument `containerImages`, which the settings have only with `imageRegistry` applied. */
 export function wantedArtifacts(
     cluster: Settings,
-    givenImages: Record<string, string> = {},
+    givenImages?: Record<string, unknown>,
     architectures: string[] = everyArchitecture,
 ): Wanted {
-    const upstream = finalImages({ ...cluster, imageRegistry: undefined }, givenImages);
+    const given = Object.entries(givenImages ?? {}).flatMap(([key, it]) => (typeof it === "string" ? [[key, it]] : []));
+    const upstream = finalImages({ ...cluster, imageRegistry: undefined }, Object.fromEntries(given));
     const sources = new Map(Object.entries(cluster.containerImages).map(([key, image]) => [image, upstream[key]]));
     const { machines, shared } = clusterImages(cluster);
     const images = machines.flatMap(({ settings, own }) =>

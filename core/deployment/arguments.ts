@@ -9,6 +9,8 @@ export interface CheckedArguments {
     warnings: Problem[];
     /** The paths at which `settings` holds placeholders. */
     unknown: string[];
+    /** The argument `containerImages`, which `settings` has only with `imageRegistry` applied. */
+    givenImages?: Record<string, unknown>;
 }
 
 type PartialSettings = Pick<CheckedArguments, "settings" | "unknown">;

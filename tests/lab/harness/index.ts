@@ -5,4 +5,5 @@ export { mirrorVersions, serveMirror, servePackages, serveProxy } from "./mirror
 export { hubAddress, outsideAddress } from "./network";
 export type { LabNode, NodeOptions } from "./node";
 export { type Outcome, succeeded, until } from "./process";
+export { type LabRegistry, registryTools, serveRegistry } from "./registry";
 export { checkWorkload, webPod } from "./workload";

@@ -60,6 +60,8 @@ export class Lab {
     private readonly machines = new Map<string, LabNode>();
     private images: Image[] = [];
     private current?: Settings;
+    /** Whether machines are handed their images. `serveRegistry` turns it off. */
+    preloadsImages = true;
     readonly folder = this.sandbox.folder;
     readonly assetDir = path.join(this.folder, "assets");
     readonly stateDir = path.join(this.folder, ".cluster-bootstrap");
@@ -148,7 +150,7 @@ export class Lab {
     /** Takes this as the cluster's description and builds its images, for a caller that runs `up` itself. */
     async expect(description: ClusterDescription): Promise<void> {
         this.current = resolveSettings(description);
-        this.images = await buildImages(this.current);
+        this.images = this.preloadsImages ? await buildImages(this.current) : [];
     }
 
     /** Runs the real `up`, and gives its outcome whatever it is. */
