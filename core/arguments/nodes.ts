@@ -57,13 +57,13 @@ export interface NodeArgs {
     tokenGeneration?: number;
     /** How to log in to this machine, merged key by key over the cluster's `ssh`. Default: see each key. */
     ssh?: NodeSshArgs;
-    /** This node's own `kubelet`, merged over the cluster's. Default: the cluster's. */
+    /** This node's own `kubelet`. Its maps merge over the cluster's, and all else replaces. Default: none. */
     kubelet?: KubeletArgs;
-    /** This node's own `runtime`, merged over the cluster's. Default: the cluster's. */
+    /** This node's own `runtime`. Its maps merge over the cluster's, and all else replaces. Default: none. */
     runtime?: RuntimeArgs;
-    /** This node's own `host`, merged over the cluster's. Default: the cluster's. */
+    /** This node's own `host`. Its maps merge over the cluster's, and all else replaces. Default: none. */
     host?: HostArgs;
-    /** This node's own `bootFiles`, merged over the cluster's. Default: the cluster's. */
+    /** This node's own `bootFiles`. Its maps merge over the cluster's, and all else replaces. Default: none. */
     bootFiles?: BootFileArgs;
 }
 
@@ -89,7 +89,7 @@ export interface NodeSshArgs {
     bastion?: string;
 }
 
-/** Workers that share one boot file and one token. Each takes its host name as its node name. */
+/** Workers that share one boot file and one token. Each is named by its host name, or by `kubelet.nodeNameCommand`. */
 export interface PoolArgs {
     /** Each becomes the label `node-role.kubernetes.io/<role>`. Default: none. */
     roles?: string[];
@@ -99,13 +99,13 @@ export interface PoolArgs {
     taints?: Taint[];
     /** Raise it to give this pool a fresh token and revoke its old one. Default: `1`. */
     tokenGeneration?: number;
-    /** This pool's own `kubelet`, merged over the cluster's. Default: the cluster's. */
+    /** This pool's own `kubelet`. Its maps merge over the cluster's, and all else replaces. Default: none. */
     kubelet?: KubeletArgs;
-    /** This pool's own `runtime`, merged over the cluster's. Default: the cluster's. */
+    /** This pool's own `runtime`. Its maps merge over the cluster's, and all else replaces. Default: none. */
     runtime?: RuntimeArgs;
-    /** This pool's own `host`, merged over the cluster's. Default: the cluster's. */
+    /** This pool's own `host`. Its maps merge over the cluster's, and all else replaces. Default: none. */
     host?: HostArgs;
-    /** This pool's own `bootFiles`, merged over the cluster's. Default: the cluster's. */
+    /** This pool's own `bootFiles`. Its maps merge over the cluster's, and all else replaces. Default: none. */
     bootFiles?: BootFileArgs;
 }
 
@@ -143,6 +143,8 @@ export interface RuntimeArgs {
     default?: OciRuntime;
     /** The runtimes to set up, each with a RuntimeClass. Default: only `default`. */
     enabled?: OciRuntime[];
+    /** Further runtimes by name, such as `nvidia`, each with a RuntimeClass. You install the programs. Default: none. */
+    handlers?: Record<string, RuntimeHandler>;
     /** Mirrors' URLs by registry, such as `docker.io`. They are tried first. Default: none. */
     registryMirrors?: Record<string, string[]>;
     /** Passwords and CAs by registry, such as `registry.example.com:5000`. Default: none. */
@@ -155,12 +157,27 @@ export interface RuntimeArgs {
     extraConfig?: string;
 }
 
+/** A runtime of your own. */
+export interface RuntimeHandler {
+    /** The absolute path of a program that takes runc's command line. */
+    binary: string;
+}
+
 /** Every node's kubelet. */
 export interface KubeletArgs {
     /** Kubelets get serving certificates from the cluster's CA, and the API server verifies them. Default: `false`. */
     servingCertificates?: boolean;
     /** KubeletConfiguration fields as YAML text, merged over ours. Default: none. */
     extraConfig?: string;
+    /** Whole flags, such as `--v=2`, for what `extraConfig` has no field for. Default: none. */
+    extraFlags?: Input<Input<string>[]>;
+    /**
+     * Bash that prints the name with which a member of a pool joins, in place of its host name. Machines in `nodes` are
+     * named by their keys. Secret. Default: none.
+     */
+    nodeNameCommand?: Input<string>;
+    /** Bash that prints the provider ID with which a machine's Node registers. Secret. Default: none. */
+    providerIdCommand?: Input<string>;
 }
 
 /** Every node's operating system. */

@@ -3,13 +3,15 @@ import type { Settings } from "../settings/types";
 import { controllersOf } from "../topology";
 import { shortDigest } from "../digest";
 import { type Machine, machinesOf, taintText } from "../settings/machine";
+import { handlerLabeller } from "./runtime-classes";
 
 export const reconcilerNamespace = "cluster-bootstrap";
 
 /** Labels and taints, as one line that many machines can share. */
-function profile(machine: Machine): string {
+function profile(machine: Machine, handlerLabels: Record<string, string>): string {
     const labels = {
         ...machine.labels,
+        ...handlerLabels,
         ...Object.fromEntries(machine.roles.map((role) => [`node-role.kubernetes.io/${role}`, ""])),
         ...(machine.kind === "pool" && { "node-restriction.kubernetes.io/pool": machine.name }),
     };
@@ -23,8 +25,9 @@ function profile(machine: Machine): string {
  */
 export function inventory(settings: Settings): KubernetesObject {
     const profiles = new Map<string, string>();
+    const handlerLabels = handlerLabeller(settings);
     const machines = machinesOf(settings).map((machine) => {
-        const text = profile(machine);
+        const text = profile(machine, handlerLabels(machine));
         if (!profiles.has(text)) profiles.set(text, shortDigest(text));
         return [machine.kind, machine.name, profiles.get(text), ...machine.addresses].join(" ");
     });

@@ -5,6 +5,7 @@ import { inventory, reconcilerNamespace } from "./inventory";
 import { hasReconciler } from "../settings/machine";
 import { selfHostedKubelet } from "../kubelet/self-hosted";
 import { tokenGroups } from "./tokens";
+import { runtimeClasses } from "./runtime-classes";
 
 /** Stock approval of the shared tokens, for assets that are delivered without boot files and so without a reconciler. */
 export const autoApprovalPath = "manifests/joining/auto-approve.yaml";
@@ -97,16 +98,10 @@ export function nodeManifests(settings: Settings): Manifest[] {
     const manifests = joining(settings);
     if (hasReconciler(settings)) {
         const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: reconcilerNamespace } };
-        const classes = settings.runtime.enabled.map((name) => ({
-            apiVersion: "node.k8s.io/v1",
-            kind: "RuntimeClass",
-            metadata: { name },
-            handler: name,
-        }));
         manifests.push(
             { path: "manifests/reconciler/access.yaml", objects: [namespace, ...reconcilerAccess(settings)] },
             { path: "manifests/reconciler/inventory.yaml", objects: [inventory(settings)] },
-            { path: "manifests/runtime/classes.yaml", objects: classes },
+            { path: "manifests/runtime/classes.yaml", objects: runtimeClasses(settings) },
         );
     }
     if (!settings.disableSelfHostedKubelet) {

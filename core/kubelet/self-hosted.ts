@@ -40,6 +40,8 @@ export function selfHostedKubelet(settings: Settings): KubernetesObject {
             ...kubeletFlags(settings, settings.enableTlsBootstrap),
             "--hostname-override=$(NODE_NAME)",
             "--node-ip=$(NODE_IPS)",
+            // A pod's command would expand `$(NAME)`, and read `$$` as one.
+            ...settings.kubelet.extraFlags.map((flag) => flag.replaceAll("$", "$$$$")),
         ],
         env: [fromPod("NODE_NAME", "spec.nodeName"), fromPod("NODE_IPS", "status.hostIPs")],
         securityContext: { privileged: true },

@@ -12,6 +12,7 @@ import { hostPort, splitFamilies } from "../topology";
 import { balancerConfig, balancerConfigPath, balancerPod } from "./balancer";
 import { type NodeFile, optional, perFile, privateFile, publicFile, unitFolder } from "./files";
 import { hostPart } from "./host";
+import { identityOf } from "./identity";
 import { installPart } from "./install";
 import { addressToResolve, nodeIpFile, nodeServerUrl, ownKubeletFiles, sharedKubeletFiles } from "./kubelet";
 import { kubeletConfiguration } from "../kubelet/configuration";
@@ -131,7 +132,7 @@ export function kubeletIdentity(settings: Settings, pki: Record<string, string>,
         certificate,
         files: [...certificate, ...ownKubeletFiles(settings, machine, token)].map((file) => ({ ...file, own })),
         variables,
-        modules: when<Module>(address, "address.sh"),
+        modules: [...when<Module>(address, "address.sh"), ...identityOf(settings, machine).modules],
         restartFor: [`${unitFolder}/kubelet.service`, nodePaths.kubeletConfig, nodeIpFile, bundle, ...credentials],
     };
 }

@@ -1,4 +1,5 @@
 import type { NodeRole } from "../arguments";
+import { when } from "../data";
 import { renderKubeconfig } from "../kubeconfig";
 import { kubeletConfiguration, kubeletFlags } from "../kubelet/configuration";
 import { nodePaths, pkiPath } from "../layout";
@@ -10,6 +11,7 @@ import { httpsUrl, nodeApiEndpoint } from "../topology";
 import { type NodeFile, optional, privateFile, publicFile, unitFolder } from "./files";
 import { joinsByToken, type Machine, taintText } from "../settings/machine";
 import { daemonUnit, unitCommand } from "./systemd";
+import { identityOf } from "./identity";
 
 /** Holds the address that the node script resolves for a node that is known by name. */
 export const nodeIpFile = `${nodePaths.config}/node-ip.env`;
@@ -53,10 +55,12 @@ function kubeletUnit(settings: Settings, machine: Machine): NodeFile {
         ...kubeletFlags(settings, joinsByToken(settings, machine.role)),
         ...(settings.disableSelfHostedKubelet ? [] : ["--exit-on-lock-contention"]),
         ...Object.entries(lists).flatMap(([flag, items]) => (items.length > 0 ? [`--${flag}=${items.join(",")}`] : [])),
+        ...settings.kubelet.extraFlags,
     );
+    const identity = identityOf(settings, machine);
     const unit = daemonUnit(settings, "kubelet", `${settings.runtime.cri}.service`, {
-        EnvironmentFile: byName ? nodeIpFile : undefined,
-        ExecStart: byName ? `${command} --node-ip=\${NODE_IP}` : command,
+        EnvironmentFile: [...when(byName, nodeIpFile), ...identity.environmentFiles],
+        ExecStart: [command, ...when(byName, "--node-ip=${NODE_IP}"), ...identity.flags].join(" "),
     });
     // CIS check 4.1.1.
     return privateFile(unit.path, unit.content);
@@ -79,5 +83,5 @@ export function ownKubeletFiles(settings: Settings, machine: Machine, token: str
                   nodeKubeconfig(settings, server, { leaf: leafNames.node(machine.name) }),
               )
             : privateFile(nodePaths.bootstrapKubeconfig, nodeKubeconfig(settings, server, { token }));
-    return [kubeconfig, kubeletUnit(settings, machine)];
+    return [kubeconfig, kubeletUnit(settings, machine), ...identityOf(settings, machine).files];
 }

@@ -29,7 +29,10 @@ export function containerdConfiguration({ runtime, containerImages }: Settings):
                 sandbox_image: containerImages.pause,
                 containerd: {
                     default_runtime_name: runtime.default,
-                    runtimes: Object.fromEntries(runtime.enabled.map((name) => [name, handler(name)])),
+                    runtimes: Object.fromEntries([
+                        ...runtime.enabled.map((name) => [name, handler(name)]),
+                        ...Object.entries(runtime.handlers).map(([name, { binary }]) => [name, handler(binary)]),
+                    ]),
                 },
                 registry: { config_path: mirrorFolder, ...containerdPasswords(runtime) },
             },
@@ -45,13 +48,18 @@ function containerdFiles(settings: Settings): NodeFile[] {
 function crioFiles({ runtime, containerImages, install }: Settings): NodeFile[] {
     // Without paths, CRI-O looks for each runtime and for conmon on its unit's PATH.
     const handler = (name: string) => ({
+        ...(Object.hasOwn(runtime.handlers, name) && { runtime_path: runtime.handlers[name]?.binary }),
         runtime_root: `/run/${name}`,
         monitor_cgroup: runtime.cgroupDriver === "systemd" ? "system.slice" : "pod",
     });
     // CRI-O's packages bring a signature policy and a default registry. Of its archive only the programs are taken.
     const fromArchive = install.runtime === "binaries";
     // 1.32 checks its built-in crun handler even when that is unused, and that one does not fit cgroupfs.
-    const handlers = new Set([...runtime.enabled, ...when(runtime.cgroupDriver !== "systemd", "crun")]);
+    const handlers = new Set([
+        ...runtime.enabled,
+        ...Object.keys(runtime.handlers),
+        ...when(runtime.cgroupDriver !== "systemd", "crun"),
+    ]);
     const config = {
         crio: {
             image: {

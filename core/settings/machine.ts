@@ -40,6 +40,9 @@ export function machinesOf(settings: Settings): Machine[] {
     ];
 }
 
+/** Where the description has it. */
+export const pathOf = ({ kind, name }: Pick<Machine, "kind" | "name">) => `${kind}s.${name}`;
+
 const mergedByCluster = new WeakMap<Settings, Map<string, Settings>>();
 const clusterByMerged = new WeakMap<Settings, Settings>();
 

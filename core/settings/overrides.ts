@@ -55,6 +55,10 @@ export function overridesOf(entry: Overrides | undefined): Overrides | undefined
     return names.length > 0 ? Object.fromEntries(names.map((name) => [name, entry?.[name]])) : undefined;
 }
 
+export function withoutOverrides(entry: object): object {
+    return Object.fromEntries(Object.entries(entry).filter(([key]) => !overridable.some((name) => name === key)));
+}
+
 /** Adds no default, so the result still tells what the user set. */
 export function mergeGiven<Cluster extends Overrides>(cluster: Cluster, own: Overrides): Cluster {
     const sections = overridable.flatMap((name) => {

@@ -41,6 +41,7 @@ export type IdleReason =
     | "noWorkers"
     | "noControllers"
     | "noNodes"
+    | "noPools"
     | "noMachines"
     | "noKubeletConfig"
     | "noKubelet"
@@ -98,6 +99,8 @@ export interface FieldTraits<Value> {
 
 export interface Traits extends FieldTraits<unknown> {
     secrecy?: Secrecy;
+    /** It is one of the cluster's sections over again, on a pool or a node. Its keys are listed only at the cluster's. */
+    repeats?: true;
     /**
      * Makes what takes the place of a value that is wrong or not yet known, so that everything else can still be
      * checked. Different numbers give different values wherever duplicates are refused.
@@ -143,6 +146,7 @@ export function traitsByPattern(root: Schema): Map<string, Traits> {
     const found = new Map<string, Traits>();
     function visit(schema: Schema, pattern: string): void {
         if (pattern !== "") found.set(pattern, traitsOf(schema));
+        if (traitsOf(schema).repeats) return;
         const def = definitionOf(schema);
         if (def.type === "array") visit(def.element, `${pattern}.*`);
         if (def.type === "record") visit(def.valueType, `${pattern}.*`);

@@ -1,6 +1,7 @@
 import { checkAddons } from "./addons";
 import { checkControlPlane } from "./control-plane";
 import { checkNodes } from "./nodes";
+import { checkOverrides } from "./overrides";
 import { checkPassThrough } from "./pass-through";
 import { InvalidInputError, type Findings } from "../problems";
 import { completeSettings } from "../releases/defaults";
@@ -11,6 +12,7 @@ import { addressRules } from "./rules/addresses";
 import { backupRules } from "./rules/backup";
 import { controlPlaneRules } from "./rules/control-plane";
 import { discoveryRules } from "./rules/discovery";
+import { checkIdentities } from "./rules/identity";
 import { imageRules } from "./rules/images";
 import { kmsRules } from "./rules/kms";
 import { machineRules } from "./rules/machines";
@@ -20,7 +22,7 @@ import { rangeRules } from "./rules/ranges";
 import { registryRules } from "./rules/registries";
 import { withSupportedReleases } from "./rules/releases";
 import { unusedArguments } from "./rules/unused";
-import type { Settings } from "../settings/types";
+import type { ClusterDescription, Settings } from "../settings/types";
 
 export { unknownValue } from "../settings/read";
 
@@ -39,6 +41,25 @@ const rules = [
 ];
 const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough];
 
+/** Those that a machine's own settings can bear on. The others are slow, and say the same of every machine. */
+const partsFor = {
+    controller: parts.filter((part) => part !== checkAddons),
+    worker: parts.filter((part) => part !== checkAddons && part !== checkControlPlane),
+};
+
+function judge(settings: Settings, review: Review, given: ClusterDescription, chosen: typeof parts): void {
+    for (const rule of rules) rule(settings, review, given);
+    for (const checkPart of chosen) {
+        try {
+            review.add(checkPart(settings, (...paths) => review.knows(...paths)));
+        } catch (error) {
+            // These render the cluster, which settings that are already refused need not allow.
+            if (review.errors.length === 0) throw error;
+        }
+    }
+    unusedArguments(settings, review, given);
+}
+
 function check(input: unknown, allowUnknown: boolean): Findings & { settings?: Settings } {
     const { description, errors, warnings, doubtful } = readArguments(input, { allowUnknown });
     const review = new Review();
@@ -48,16 +69,9 @@ function check(input: unknown, allowUnknown: boolean): Findings & { settings?: S
 
     const given = withSupportedReleases(description, review);
     const settings = completeSettings(given);
-    for (const rule of rules) rule(settings, review, given);
-    for (const checkPart of parts) {
-        try {
-            review.add(checkPart(settings, (...paths) => review.knows(...paths)));
-        } catch (error) {
-            // These render the cluster, which settings that are already refused need not allow.
-            if (review.errors.length === 0) throw error;
-        }
-    }
-    unusedArguments(settings, review, given);
+    judge(settings, review, given, parts);
+    checkIdentities(settings, review);
+    checkOverrides(settings, review, given, (own, part, ownGiven, role) => judge(own, part, ownGiven, partsFor[role]));
 
     const scrub = problemScrubber(description);
     const findings = { errors: review.errors.map(scrub), warnings: review.warnings.map(scrub) };

@@ -1,4 +1,5 @@
 import type { Findings, Problem } from "../problems";
+import { ownerOf } from "../settings/schema/overrides";
 
 /** `a.b[0]`, `a.b`, `a` and the root. */
 function lineage(path: string): string[] {
@@ -19,11 +20,26 @@ export class Review implements Findings {
     knowsNodeRoles = true;
 
     doubt(path: string): void {
-        if (/^$|^(nodes|pools)($|\.)/.test(path) && !/\.(address|labels|roles|taints|tokenGeneration)\b/.test(path)) {
+        if (
+            /^$|^(nodes|pools)($|\.)/.test(path) &&
+            !/\.(address|labels|roles|taints|tokenGeneration)\b/.test(path) &&
+            !ownerOf(path)
+        ) {
             this.knowsNodeRoles = false;
         }
         this.doubtful.add(path);
         for (const ancestor of lineage(path)) this.aboveDoubtful.add(ancestor);
+    }
+
+    doubts(): string[] {
+        return [...this.doubtful];
+    }
+
+    /** An empty review for one machine's settings. It has the cluster's doubts, and these. */
+    within(doubts: string[]): Review {
+        const part = new Review();
+        for (const path of [...this.doubtful].filter((it) => !ownerOf(it)).concat(doubts)) part.doubt(path);
+        return part;
     }
 
     /** Whether these values are the user's own, with everything inside them. */

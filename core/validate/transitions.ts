@@ -1,5 +1,6 @@
 import { beginAgain, checkFacts } from "./changes/facts";
 import { checkKms } from "./changes/kms";
+import { checkMachineFacts } from "./changes/machines";
 import type { ClusterRecord } from "./changes/record";
 import { checkSteps } from "./changes/steps";
 import type { Findings } from "../problems";
@@ -73,6 +74,7 @@ export function checkTransition(before: ClusterRecord, after: ClusterRecord): Fi
         review.error("", "This cluster was last updated by a newer release of cluster-bootstrap: upgrade the package.");
     } else {
         review.add(checkLasting(before, after));
+        review.add({ errors: [], warnings: checkMachineFacts(before, after) });
         if (before.etcd.mode === after.etcd.mode) checkFounders(review, before.etcd.founders, after.etcd.founders);
         checkIssuer(review, before.pki, after.pki);
         review.add(checkSteps(before, after));

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import ts from "typescript";
 import { argumentSchema } from "../../core/settings/schema";
 import { traitsByPattern } from "../../core/settings/traits";
+import { ownerOf } from "../../core/settings/schema/overrides";
 
 /** A property of an interface, or the items of a list or map, as the source declares it. */
 export interface Declared {
@@ -98,9 +99,18 @@ function declarationsOf(name: string, files: string[]): Declared[] {
     return properties(name);
 }
 
+/** For a pattern within a machine's own section, that of the cluster's key. */
+export function clusterPattern(pattern: string): string | undefined {
+    const owner = ownerOf(pattern);
+    return owner && pattern.slice(owner.length + 1);
+}
+
 export function declaredArguments(): Declared[] {
     const files = readdirSync(join(root, "core/arguments")).map((file) => `core/arguments/${file}`);
-    return declarationsOf("ClusterBootstrapArgs", files);
+    // A machine's own sections have the keys of the cluster's, which are listed once.
+    return declarationsOf("ClusterBootstrapArgs", files).filter(
+        ({ pattern }) => !clusterPattern(pattern)?.includes("."),
+    );
 }
 
 /** The patterns of the arguments that the schema makes secret as a whole, or whose items it does. */

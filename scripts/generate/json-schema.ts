@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { argumentSchema } from "../../core/settings/schema";
-import { declaredArguments, literalDefault } from "./declarations";
+import { clusterPattern, declaredArguments, literalDefault } from "./declarations";
 
 type Node = z.core.JSONSchema.JSONSchema;
 
@@ -14,7 +14,7 @@ export function clusterSchema(): string {
             annotate(child as Node, pattern === "" ? key : `${pattern}.${key}`, unsettable);
         const { properties, items, additionalProperties, required = [] } = node;
         return {
-            description: entry?.doc,
+            description: (entry ?? declared.get(clusterPattern(pattern) ?? ""))?.doc,
             default: entry && literalDefault(entry),
             ...node,
             // null counts as unset.

@@ -46,6 +46,11 @@ function changesWith(own) {
         [`${owner}.taints.0.value`]: ["b", { [`${owner}.taints`]: [taint] }],
         [`${owner}.taints.0.effect`]: ["NoExecute", { [`${owner}.taints`]: [taint] }],
         [`${owner}.tokenGeneration`]: [2],
+        // tests/core/overrides.test.ts tries every key of these.
+        [`${owner}.kubelet`]: [{ extraConfig: "maxPods: 50" }],
+        [`${owner}.runtime`]: [{ cri: "crio" }],
+        [`${owner}.host`]: [{ kernelModules: ["ip_vs"] }],
+        [`${owner}.bootFiles`]: [{ maxBytes: 100 }],
     });
     return {
         ...commonExamples,
@@ -104,6 +109,7 @@ function changesWith(own) {
         "kubeProxy.enabled": [false],
         "runtime.default": ["crun", { "runtime.enabled": ["runc", "crun"], "install.runtime": "image" }],
         "runtime.enabled": [["runc", "crun"], { "install.runtime": "image" }],
+        "runtime.handlers": [{ nvidia: { binary: "/usr/bin/nvidia-container-runtime" } }],
         "runtime.extraConfig": ["oom_score = -1"],
         "kubelet.extraConfig": ["maxPods: 200"],
         "install.repository.signingKey": [pgp, apt],

@@ -6,6 +6,7 @@ import * as value from "../values";
 import { hostAdditions } from "./host";
 import { overrideOf } from "./overrides";
 import { registries } from "./registries";
+import { kubeletCommandLine } from "./kubelet";
 
 const cri = oneOf(args.Cri, { docker: 'Kubernetes cannot use Docker as its runtime: take "containerd"' });
 
@@ -24,6 +25,11 @@ export const runtime = section({
         default: ({ settings }) => [settings.runtime.default],
         idle: ["noMachines"],
         change: warning("If a runtime goes. Otherwise the daemon restarts."),
+    }),
+    handlers: field(map(value.dnsLabel, group({ binary: value.givenFile }, {})), {
+        default: {},
+        idle: ["noMachines"],
+        change: warning("If a handler goes. Otherwise the daemon restarts."),
     }),
     registryMirrors: field(map(net.registryHost, list(net.registryUrl)), {
         default: {},
@@ -57,6 +63,7 @@ export const kubelet = section({
             "Another `clusterDomain`. The CPU and memory managers, control groups, `clusterDNS`, `staticPodPath` and the runtime's socket warn; other fields restart the kubelet.",
         ),
     }),
+    ...kubeletCommandLine,
 });
 
 export const host = section({
@@ -181,6 +188,8 @@ const taint = group(
 );
 const kubeletMarks = restart("The kubelet. A `NoExecute` taint evicts pods.");
 
+const asForCluster = "As for the cluster's key of that name, on these machines alone.";
+
 /** What a node and a pool both take. */
 const machine = {
     roles: field(list(value.roleName), { default: [], change: harmless("The reconciler changes the labels.") }),
@@ -190,10 +199,10 @@ const machine = {
         default: 1,
         change: harmless("A higher number revokes the token, and a lower one makes it valid again."),
     }),
-    kubelet: overrideOf(kubelet),
-    runtime: overrideOf(runtime),
-    host: overrideOf(host),
-    bootFiles: overrideOf(bootFiles),
+    kubelet: overrideOf(kubelet, warning(asForCluster)),
+    runtime: overrideOf(runtime, warning(asForCluster)),
+    host: overrideOf(host, restart(asForCluster)),
+    bootFiles: overrideOf(bootFiles, harmless(asForCluster)),
 };
 
 const controllerTaint = { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" } as const;

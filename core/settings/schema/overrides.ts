@@ -1,6 +1,6 @@
 // A pool or a node takes the cluster's own sections. Their schema is derived, so a new key of a section needs nothing here.
 import * as z from "zod/mini";
-import { definitionOf, type Schema, traitsOf, withTraits } from "../traits";
+import { type Change, definitionOf, type Schema, traitsOf, withTraits } from "../traits";
 
 export const overridable = ["kubelet", "runtime", "host", "bootFiles"] as const;
 export type Overridable = (typeof overridable)[number];
@@ -23,9 +23,16 @@ function withoutDefaults(schema: Schema): z.ZodMiniType {
 }
 
 /** One of the cluster's sections, as a pool or a node takes it. */
-export function overrideOf<S extends z.ZodMiniType>(section: S): z.ZodMiniType<z.output<S>> {
-    return withoutDefaults(section) as z.ZodMiniType<z.output<S>>;
+export function overrideOf<S extends z.ZodMiniType>(section: S, change: Change): z.ZodMiniType<z.output<S>> {
+    return withTraits(withoutDefaults(section), { repeats: true, change }) as z.ZodMiniType<z.output<S>>;
 }
 
-/** Matches the start of a path or a pattern inside a machine's own section. A node's name may hold dots. */
-export const overridePrefix = new RegExp(`^(?:nodes|pools)\\..+?\\.(?=(?:${overridable.join("|")})(?:$|[.[]))`);
+const sections = `(?:${overridable.join("|")})(?:$|[.[])`;
+const inSection = new RegExp(`^${sections}`);
+const owner = new RegExp(`^(?:nodes|pools)\\..+?(?=\\.${sections})`);
+
+/** Whether a path, such as `host.sysctls`, is in one of the cluster's sections that a machine can set too. */
+export const isInSection = (path: string) => inSection.test(path);
+
+/** For a path or a pattern inside a machine's own section, the machine's. A node's name may hold dots. */
+export const ownerOf = (path: string) => owner.exec(path)?.[0];

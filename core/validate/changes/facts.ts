@@ -10,9 +10,15 @@ import type { ClusterRecord } from "./record";
 export const facts: Facts = { ...networkFacts, ...controlPlaneFacts, ...nodeFacts };
 
 /** A fact that follows an argument for which `isKnown` is false is left out, and so not compared. */
-export function readFacts(settings: Settings, isKnown: (argument: string) => boolean): Record<string, Observed> {
+export function readFacts(
+    settings: Settings,
+    isKnown: (argument: string) => boolean,
+    isWanted: (argument: string) => boolean = () => true,
+): Record<string, Observed> {
     const sources = sourcesOf(settings);
-    const known = Object.entries(facts).filter(([, fact]) => fact.arguments.every(isKnown));
+    const known = Object.entries(facts).filter(
+        ([, fact]) => fact.arguments.some(isWanted) && fact.arguments.every(isKnown),
+    );
     return Object.fromEntries(
         known.map(([key, fact]) => {
             const read = fact.read(sources);
@@ -40,7 +46,7 @@ export function changedFacts(before: ClusterRecord, after: ClusterRecord): Chang
 
 export const beginAgain = "If no machine has booted yet, destroy the stack and begin again";
 
-const shown = ({ value }: Observed) => (value === "" ? "unset" : `"${value}"`);
+export const shown = ({ value }: Observed) => (value === "" ? "unset" : `"${value}"`);
 
 export function checkFacts(before: ClusterRecord, after: ClusterRecord): Findings {
     // Several facts follow one argument. The gravest speaks for all of them.

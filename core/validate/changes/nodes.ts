@@ -99,6 +99,22 @@ const kubeletFacts: Facts = {
         (settings) => settings.cloudProvider,
         "A Node gets its provider ID and addresses when it registers: drain, delete and join every node again",
     ),
+    nodeNameCommand: {
+        arguments: ["kubelet.nodeNameCommand"],
+        read: ({ settings }) => (settings.kubelet.nodeNameCommand === undefined ? "" : "set"),
+        presumed: () => "",
+        warning: (before) =>
+            before === ""
+                ? "Members that have joined keep their names: replace those that need the new one"
+                : "A member that is not named as its host refuses the new files: replace it",
+    },
+    providerIdCommand: {
+        arguments: ["kubelet.providerIdCommand"],
+        read: ({ settings }) => (settings.kubelet.providerIdCommand === undefined ? "" : "set"),
+        presumed: () => "",
+        warning: () =>
+            "A Node gets its provider ID when it registers: drain, delete and join again each that needs another",
+    },
     tokenGeneration: {
         arguments: ["joining.tokenGeneration"],
         read: ({ settings }) => settings.joining.tokenGeneration,
@@ -124,6 +140,14 @@ const runtimeFacts: Facts = {
                 lost !== "" &&
                 `Pods that ${lost} started lose their runtime: keep it in runtime.enabled until they have restarted`
             );
+        },
+    },
+    ownHandlers: {
+        arguments: ["runtime.handlers"],
+        read: ({ settings }) => Object.keys(settings.runtime.handlers).sort().join(","),
+        warning(before, after) {
+            const lost = missingFrom(after, before).join(", ");
+            return lost !== "" && `Pods that ${lost} started lose their runtime: keep it until they have ended`;
         },
     },
     runtimeGroups: {

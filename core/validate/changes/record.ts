@@ -11,6 +11,7 @@ import type { Settings } from "../../settings/types";
 import { compareVersions } from "../../releases/versions";
 import type { Observed } from "./fact";
 import { changedFacts, readFacts } from "./facts";
+import { type MachineFacts, readMachineFacts } from "./machines";
 
 /** What was rendered before. Nodes may run any of it, or none. */
 export interface Past {
@@ -48,6 +49,7 @@ export interface ClusterRecord {
     /** By a plugin's name, its entry in `staticPods`. Unset without a plugin, and while a preview lacks a manifest. */
     kmsPods?: Record<string, string>;
     facts?: Record<string, Observed>;
+    machines?: MachineFacts;
     past?: Past;
 }
 
@@ -90,6 +92,7 @@ export function clusterRecord(settings: Settings, isKnown: (argument: string) =>
         ...(kms && { kms }),
         ...(kms && isKnown("staticPods") && { kmsPods: kmsPods(settings) }),
         facts: readFacts(settings, isKnown),
+        machines: readMachineFacts(settings, isKnown),
     };
 }
 

@@ -5,7 +5,7 @@ import { gateJudge } from "./feature-gates";
 import { flagTables, type ProgramName } from "./flag-tables";
 import { flagFits, isCipherSuite, kinds, parseDuration, parseSwitch, tlsVersions, unknownCipher } from "./go-values";
 import { admissionPlugins, controllerNames } from "./name-tables";
-import { absence, entriesOf, type Reader, type Verdict, wordsOf } from "./table";
+import { absence, entriesOf, type Reader, type Table, type Verdict, wordsOf } from "./table";
 
 type Check = (value: string, reader: Reader) => Verdict;
 
@@ -136,7 +136,16 @@ export interface GivenFlag {
 }
 
 export function flagJudge(program: ProgramName, version: string, gatesOf = version): (flag: GivenFlag) => Verdict {
-    const known = entriesOf(...flagTables[program]);
+    return tableJudge(program, flagTables[program], version, gatesOf);
+}
+
+export function tableJudge(
+    program: string,
+    tables: Table[],
+    version: string,
+    gatesOf = version,
+): (flag: GivenFlag) => Verdict {
+    const known = entriesOf(...tables);
     const checks = new Map(Object.entries(program === "etcd" ? etcdChecks : kubernetesChecks));
     const reader: Reader = { name: program, version, ifUnknown: "will not start" };
     return ({ name, value, bare }) => {

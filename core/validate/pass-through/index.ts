@@ -3,11 +3,13 @@ import type { Findings } from "../../problems";
 import type { Settings } from "../../settings/types";
 import { checkAuditPolicy } from "./audit-policy";
 import { checkKubeletConfig } from "./kubelet";
+import { checkKubeletFlags } from "./kubelet-flags";
 import { checkPem } from "./pem";
 import { checkRuntimeConfig } from "./runtime";
 
 export function checkPassThrough(settings: Settings): Findings {
     const findings: Findings = { errors: [], warnings: [] };
-    for (const check of [checkAuditPolicy, checkPem, checkRuntimeConfig, checkKubeletConfig]) check(settings, findings);
+    for (const check of [checkAuditPolicy, checkPem, checkRuntimeConfig, checkKubeletConfig, checkKubeletFlags])
+        check(settings, findings);
     return findings;
 }

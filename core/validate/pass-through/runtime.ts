@@ -17,7 +17,12 @@ function checkCrio({ runtime, cni }: Settings, fields: Fields, report: FieldRepo
     if (manager && manager !== runtime.cgroupDriver) {
         report.warn("crio.runtime.cgroup_manager", "disagrees with the kubelet. Set runtime.cgroupDriver instead.");
     }
-    const handlers: unknown[] = ["crun", "runc", ...runtime.enabled, ...Object.keys(mapOf(runtimes))];
+    const handlers: unknown[] = [
+        "crun",
+        "runc",
+        ...runtime.enabled,
+        ...Object.keys({ ...runtime.handlers, ...mapOf(runtimes) }),
+    ];
     if (chosen && !handlers.includes(chosen)) {
         report.warn("crio.runtime.default_runtime", "is none of the runtimes, so CRI-O may not start. Add its table.");
     }

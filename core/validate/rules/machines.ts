@@ -86,6 +86,9 @@ const runtime: Rule = ({ runtime }, review) => {
             `lacks the default runtime: add "${runtime.default}", or change runtime.default`,
         );
     }
+    for (const name of runtime.enabled.filter((it) => Object.hasOwn(runtime.handlers, it))) {
+        review.error(`runtime.handlers.${name}`, "is also in runtime.enabled: give the handler another name");
+    }
     for (const [registry, mirrors] of Object.entries(runtime.registryMirrors)) {
         if (mirrors.length === 0)
             review.warn(

@@ -95,6 +95,11 @@ function nodeConditions({ nodes, pools, enableTlsBootstrap, kubeadm, install, di
         },
         noNodes: { when: roles.size === 0, reads: ["roles"], because: "nodes has no machine to log in to" },
         noMachines,
+        noPools: {
+            when: Object.keys(pools).length === 0,
+            reads: ["roles"],
+            because: "there are no pools, and machines in nodes are named by their keys",
+        },
         noKubeletConfig,
         noKubelet: { ...noKubeletConfig, when: noKubeletConfig.when && disableSelfHostedKubelet },
         noPackageManager: {

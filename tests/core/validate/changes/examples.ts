@@ -32,6 +32,10 @@ const marks = (owner) => ({
     [`${owner}.labels`]: [{ a: "b" }],
     [`${owner}.taints`]: [[{ key: "a", effect: "NoSchedule" }]],
     [`${owner}.tokenGeneration`]: [2],
+    [`${owner}.kubelet`]: [{ extraConfig: "cpuManagerPolicy: static\nreservedSystemCPUs: '0'" }],
+    [`${owner}.runtime`]: [{ cri: "crio" }],
+    [`${owner}.host`]: [{ kernelModules: ["ip_vs"] }],
+    [`${owner}.bootFiles`]: [{ gzip: true }],
 });
 
 /** For each argument, a value with its gravest outcome, and what else the standard cluster needs for that. */
@@ -111,6 +115,7 @@ export const examples = {
     "kubeProxy.enabled": [false, { cni: "none" }],
     "runtime.default": ["crun", anyRuntime],
     "runtime.enabled": [["runc"], { ...anyRuntime, "runtime.enabled": ["runc", "crun"] }],
+    "runtime.handlers": [{}, { "runtime.handlers": { nvidia: { binary: "/usr/bin/nvidia-container-runtime" } } }],
     "runtime.extraConfig": ['root = "/srv/containerd"'],
     "kubelet.extraConfig": ["clusterDomain: other.internal"],
     ...each("paths", ["certificates", "work", "log", "binaries"], ["/srv/other"]),
