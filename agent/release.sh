@@ -31,7 +31,7 @@ paths_in() {
 
 # FILE FILE, in content and mode
 is_same() {
-    [[ -f $1 && $(<"$1") == "$(<"$2")" && $(stat -Lc %a "$1") == "$(stat -Lc %a "$2")" ]]
+    [[ -f $1 && $(<"$1") == "$(<"$2")" && $(stat -Lc %a-%s "$1") == "$(stat -Lc %a-%s "$2")" ]]
 }
 
 changed_files() {

@@ -55,6 +55,7 @@ list_cluster_preparation() {
     step "Rewriting the Secrets, unless another controller has" rewrite_secrets_once "is_dropping encryptionKey"
     step "Noting that Secrets will have to be rewritten" forget_rewrite "is_changing encryptionKey" "not is_dropping encryptionKey"
     step "Restarting the add-ons" restart_addons addons_hold_old_keys
+    at drain
     step "Draining this node" drain_node "is_changing kubernetes" "has server"
     step "Saving a snapshot as $WORK/before-upgrade.tar" save_snapshot moves_etcd_minor
 }

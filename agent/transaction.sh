@@ -126,7 +126,7 @@ put_files_back() {
 list_way_back() {
     step "Setting the hosts entries" set_hosts "has HOSTS"
     step "Setting the time servers" set_time_servers "has CHRONY"
-    ! grep -qx activated "$WORK/pending" || list_activation
+    if grep -qx activated "$WORK/pending"; then list_activation; else at back; fi
 }
 
 # Also after a failure: nothing would come of trying again. After a signal, the unit that watches does.

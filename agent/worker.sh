@@ -9,6 +9,7 @@ check_role() {
 
 list_steps() {
     list_preparation
+    at drain
     step "Draining this node" drain_node is_update "is_changing kubernetes"
     step "Installing the files" activate_release
     list_activation

@@ -12,6 +12,7 @@ mark_for_restart() {
         kubelet) rm -f "$WORK/stamps/kubelet" ;;
         "$CRI") rm -f "$WORK/stamps/runtime" ;;
         haproxy) ;;
+        *.*) rm -f "$WORK/stamps/reader-$name" ;;
         *) [ ! -e "$manifest" ] || echo "# It has to restart." >>"$manifest" ;;
         esac
     done

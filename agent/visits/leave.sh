@@ -56,6 +56,19 @@ check_nothing_is_left() {
     [ -z "$left" ] || die "These could not be removed, so remove them yourself: ${left//$'\n'/ }"
 }
 
+# What install.sh --reset does at this moment, with the node's own modules.
+undo_features() {
+    local module
+    [ -e "$RELEASE/agent/steps.sh" ] || return 0
+    # shellcheck disable=SC1090
+    for module in "$RELEASE"/agent/{steps,with-*}.sh; do [ ! -e "$module" ] || . "$module"; done
+    ! declare -F at >/dev/null || run_steps list_feature_resets
+}
+
+list_feature_resets() {
+    at reset
+}
+
 # It prints nothing on its way, so a lost connection does not stop it halfway.
 reset_machine() {
     set -e
@@ -67,6 +80,7 @@ reset_machine() {
     [ ! -e "$RELEASE/run" ] || . "$RELEASE/release.env"
     PATH=$BIN:$PATH
     stop_everything
+    undo_features >/dev/null
     remove_network
     remove_files >/dev/null
     check_nothing_is_left

@@ -16,10 +16,13 @@ is_busy() {
 }
 
 report_files() {
-    local paths
-    mapfile -t paths < <({ printf '%s\n' "${WANTED_PATHS[@]}" && cat "$WORK/optional-files"; } | sort -u | grep -v '^/etc/kubernetes/manifests/' | grep .)
+    local path paths=()
+    while read -r path; do
+        # Our own pods are reported as programs.
+        [[ $path == /etc/kubernetes/manifests/* && ! -e $RELEASE/files$path ]] || paths+=("$path")
+    done < <({ printf '%s\n' "${WANTED_PATHS[@]}" && cat "$WORK/optional-files"; } | sort -u | grep .)
     stat -Lc 'mode %a %n' "${paths[@]}"
-    sha256sum "${paths[@]}" | sed 's/^/file /'
+    sha256sum -z "${paths[@]}" | tr '\0' '\n' | sed 's/^/file /'
     ! has_release || changed_files | sed 's/^/drift /'
 }
 

@@ -46,7 +46,11 @@ export function directApi(settings: Settings) {
 
 export const nodeName = { fieldRef: { fieldPath: "spec.nodeName" } };
 
-export function hostPath(name: string, path: string, type?: "Directory" | "DirectoryOrCreate" | "FileOrCreate") {
+export function hostPath(
+    name: string,
+    path: string,
+    type?: "Directory" | "DirectoryOrCreate" | "File" | "FileOrCreate",
+) {
     return { name, hostPath: { path, ...(type && { type }) } };
 }
 

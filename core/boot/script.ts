@@ -12,9 +12,21 @@ function put(mode: number, name: string, content: string): string {
     return `put ${mode.toString(8)} ${shellQuote(name)} <<'${end}'\n${content}${end}\n`;
 }
 
-const isPem = ({ content }: NodeFile) => content.startsWith("-----BEGIN");
+/** Bash and user data's YAML each change some characters, and our commands look for the lines of three variables. */
+function putVerbatim(mode: number, name: string, content: string): string {
+    const through = (command: string, text: string) =>
+        put(mode, name, text).replace(/^(.*) (<<'\w+')\n/, `${command} $2 | $1\n`);
+    if (/[^\t\n -~]|^(DIGEST|RECORD|NOT_AFTER)=/m.test(content)) {
+        const encoded = Buffer.from(content).toString("base64");
+        return through("base64 -d", encoded.replace(/.{1,4000}/g, "$&\n"));
+    }
+    return /[^\n]$/.test(content) ? through("head -c-1", `${content}\n`) : put(mode, name, content);
+}
 
-const putIn = (tree: string) => perFile(({ mode, path, content }) => put(mode, tree + path, content));
+const isPem = ({ content, verbatim }: NodeFile) => !verbatim && content.startsWith("-----BEGIN");
+
+const putIn = (tree: string) =>
+    perFile(({ mode, path, content, verbatim }) => (verbatim ? putVerbatim : put)(mode, tree + path, content));
 const [putFile, putWatcher] = [putIn("files"), putIn("units")];
 /** Line ends inside a key cost a controller's user data 600 bytes, so `fold` puts them back. */
 const putUnfolded = perFile((file: NodeFile) => {

@@ -9,7 +9,10 @@ function changeOf(before: Marks | undefined, after: Marks | undefined): string |
     if (!before) return "new";
     if (!after) return "removed";
     if (before.files === after.files) return undefined;
-    const [old, now] = [Object.keys(before.restarts).sort(), Object.keys(after.restarts).sort()];
+    // A systemd unit is listed only while a host file names it, and restarts when that begins or ends.
+    const units = Object.keys({ ...before.restarts, ...after.restarts }).filter((name) => name.includes("."));
+    const programsOf = ({ restarts }: Marks) => [...new Set([...Object.keys(restarts), ...units])].sort();
+    const [old, now] = [programsOf(before), programsOf(after)];
     const programs = {
         restarts: now.filter((name) => old.includes(name) && before.restarts[name] !== after.restarts[name]),
         starts: now.filter((name) => !old.includes(name)),

@@ -5,18 +5,23 @@ import type { Controller } from "../topology";
 import { apiServer } from "./api-server";
 import { admissionConfig, auditPolicy, authenticationConfig, configPaths, localKubeconfig } from "./configuration";
 import { controllerManager, scheduler } from "./controllers";
-import { staticPod, type StaticPod } from "../static-pod/pod";
+import { withHostFiles } from "../static-pod/host-files";
+import { type Program, staticPod, type StaticPod } from "../static-pod/pod";
 
 export type { StaticPod } from "../static-pod/pod";
 
-/** A controller's static pods, in the order in which they should start. */
-export function staticPods(settings: Settings, controller: Controller): StaticPod[] {
+/** A controller's programs, in the order in which they should start. Only one of `nodes` has the user's files. */
+export function staticPrograms(settings: Settings, controller: Controller): Program[] {
     return [
         ...(settings.etcd.mode === "stacked" ? [etcdMember(settings, controller)] : []),
         apiServer(settings, controller),
         controllerManager(settings),
         scheduler(settings),
-    ].map((program) => staticPod(settings, program));
+    ].map((program) => (controller.declared ? withHostFiles(settings, program) : program));
+}
+
+export function staticPods(settings: Settings, controller: Controller): StaticPod[] {
+    return staticPrograms(settings, controller).map((program) => staticPod(settings, program));
 }
 
 /** The public files that those pods read, by their path on the node. */

@@ -9,6 +9,7 @@ import { leafNames, pkiFileNames } from "../pki/names";
 import type { Settings } from "../settings/types";
 import { flag, type Variables } from "../shell";
 import { hostPort, splitFamilies } from "../topology";
+import { withAdditions } from "./additions";
 import { balancerConfig, balancerConfigPath, balancerPod } from "./balancer";
 import { type NodeFile, optional, perFile, privateFile, publicFile, unitFolder } from "./files";
 import { hostPart } from "./host";
@@ -25,6 +26,10 @@ import { searchPath } from "./systemd";
 
 /** What all machines of a role share. It is made once, whatever their number. */
 export function roleBase(settings: Settings, role: NodeRole): NodeDescription {
+    return withAdditions(settings, role, ownBase(settings, role));
+}
+
+function ownBase(settings: Settings, role: NodeRole): NodeDescription {
     const runtime = runtimePart(settings);
     const parts = [hostPart(settings), installPart(settings, role), runtime];
     const config = balancerConfig(settings, role);

@@ -131,7 +131,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
         const stacked = controller.etcdHost !== undefined;
         const kubelet = kubeletIdentity(settings, pki, machine);
         const own = [...keyFiles(settings, pki, controller), ...kubelet.files, ...configFiles(settings, controller)];
-        const pods = deliveredPods(settings, controller, own);
+        const pods = deliveredPods(settings, controller, [...base.files, ...own]);
         const variables: Variables = {
             ...base.variables,
             ...kubelet.variables,
@@ -178,7 +178,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
                 ...when<Module>(kmsState(settings.apiServer), "with-kms.sh"),
             ],
             changeModules: [...base.changeModules, ...changeModules],
-            restarts: { ...base.restarts, kubelet: kubelet.restartFor },
+            restarts: { ...base.restarts, kubelet: [...kubelet.restartFor, ...(base.restarts.kubelet ?? [])] },
         };
     };
 }

@@ -1,4 +1,4 @@
-/** A file that a node is given. Its content ends in a newline. */
+/** A file that a node is given. Its content ends in a newline, unless it is `verbatim`. */
 export interface NodeFile {
     path: string;
     mode: number;
@@ -7,6 +7,8 @@ export interface NodeFile {
     optional?: boolean;
     /** It differs between the machines of a role. */
     own?: boolean;
+    /** It has the user's text, which may be anything and arrives byte for byte. */
+    verbatim?: boolean;
     /** User data leaves it out. */
     scriptOnly?: boolean;
 }

@@ -28,7 +28,7 @@ export function workerDescriber(settings: Settings, secrets: Secrets, pki: Recor
                 RECORD: recordText({ ...record, name: machine.name }),
             },
             modules: [...base.modules, ...kubelet.modules, "worker.sh"],
-            restarts: { ...base.restarts, kubelet: kubelet.restartFor },
+            restarts: { ...base.restarts, kubelet: [...kubelet.restartFor, ...(base.restarts.kubelet ?? [])] },
         };
     };
 }

@@ -39,6 +39,11 @@ export function maskedDiff(path: string, old: string, maskedNew: string): string
                 : (withMasks.find((it) => isSameButMasked(line, it)) ?? maskOld(line, shown, vocabulary)),
         )
         .join("\n");
+    return shownDiff(path, before, maskedNew);
+}
+
+/** As `maskedDiff`, where both texts are masked already. */
+export function shownDiff(path: string, before: string, maskedNew: string): string {
     if (before === maskedNew) return `${path}: only its mode, or what is masked, changes\n`;
     return createTwoFilesPatch(path, path, before, maskedNew, undefined, undefined, { context: 2 }).replace(
         /^(Index: .*\n)?=+\n/,

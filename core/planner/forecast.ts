@@ -1,5 +1,6 @@
 // What each machine will run after the actions that have been planned so far.
 import type { NodeRole } from "../arguments";
+import { readerListedAt } from "../node/additions";
 import { roots } from "../pki/types";
 import { minorDistance } from "../releases/versions";
 import type { Step } from "./steps";
@@ -45,7 +46,9 @@ const ofPoolMember = ({ name, pool, position, node }: PoolMember): Expected => (
 function differences(had: Inventory, release: Release, { drift, down }: Expected) {
     const written = Object.keys(release.files).filter((path) => had.files[path] !== release.files[path]);
     const changed = new Set([...written, ...drift]);
+    const removes = Object.keys(had.files).filter((path) => !(path in release.files));
     const restarts = [
+        ...removes.flatMap((path) => readerListedAt(path) ?? []),
         ...Object.entries(release.programs)
             .filter(([name, digest]) => ![digest, release.formerly[name] ?? digest].includes(had.programs[name] ?? ""))
             .map(([name]) => name),
@@ -55,7 +58,7 @@ function differences(had: Inventory, release: Release, { drift, down }: Expected
     ];
     return {
         writes: [...changed].sort(),
-        removes: Object.keys(had.files).filter((path) => !(path in release.files)),
+        removes,
         restarts: [...new Set(restarts)].sort(),
     };
 }

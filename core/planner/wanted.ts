@@ -12,7 +12,7 @@ import { certificateTable } from "../pki/table";
 import type { Root, RootGenerations, Secrets } from "../pki/types";
 import type { Problem } from "../problems";
 import { kubernetesImages } from "../releases/images";
-import { nodeMachine, poolMachine } from "../settings/machine";
+import { machineSettings, nodeMachine, poolMachine } from "../settings/machine";
 import type { ClusterDescription, Settings } from "../settings/types";
 import { compareNames, controllersOf } from "../topology";
 import { checkArguments } from "../validate";
@@ -55,11 +55,13 @@ function releaseOf(settings: Settings, name: string, { files, pods, restarts, va
     const lines = (variable: string) => `${variables[variable] ?? ""}`.split("\n").filter(Boolean);
     const controller = controllersOf(settings).find((it) => it.name === name && "HEALTH" in variables);
     const leaves = certificateTable(settings).flatMap((leaf) => [`/${leaf.name}.crt`, `/${leaf.name}.key`]);
-    const podReads = (controller ? staticPods(settings, controller) : []).map((pod) => [
-        pod.name,
-        // They read their leaves again by themselves.
-        pod.files.filter((path) => !leaves.some((leaf) => path.endsWith(leaf))),
-    ]);
+    const podReads = (controller ? staticPods(machineSettings(settings, { kind: "node", name }), controller) : []).map(
+        (pod) => [
+            pod.name,
+            // They read their leaves again by themselves.
+            pod.files.filter((path) => !leaves.some((leaf) => path.endsWith(leaf))),
+        ],
+    );
     const downloads = lines("DOWNLOADS").map((line) => [line.split(" ")[0] ?? "", sha256(`${line}\n`)]);
     return {
         digest: `${variables.DIGEST}`,

@@ -5,9 +5,11 @@ import { someNames } from "../pki/report";
 import { type StandIn, standIns, withStandIns } from "../pki/stand-ins";
 import { InvalidInputError } from "../problems";
 import { type ClusterDescription, maskSettings, type Settings } from "../settings";
-import { type Machine, nodeMachine, poolMachine } from "../settings/machine";
+import { type Machine, machineSettings, nodeMachine, poolMachine } from "../settings/machine";
 import { masked, printableKey } from "../settings/mask";
+import { shownFile } from "../settings/mask-config";
 import { nearest } from "../settings/suggest";
+import { hostFilesOf } from "../static-pod/host-files";
 import { resolveSettings } from "../validate";
 
 /** One of a description's `nodes` or `pools`, by its name. */
@@ -51,6 +53,13 @@ function maskDifferences(line: string, other = ""): string {
     return shown.replace(/(?<=: )\*\S*$/, '"$&"');
 }
 
+/** The settings mask a host file whole, since they cannot know who reads them. Here its text is what was asked for. */
+export function shownHostFiles(settings: Settings, which: MachineName): Record<string, string> {
+    const machine = findMachine(settings, which);
+    const files = hostFilesOf(machineSettings(settings, machine), machine.role);
+    return Object.fromEntries(files.map(({ path, content, mode }) => [path, shownFile(content, mode)]));
+}
+
 export function maskedFiles(settings: Settings, which: MachineName): Record<string, string> {
     const shown = maskSettings(settings);
     const machine = findMachine(shown, which);
@@ -60,7 +69,8 @@ export function maskedFiles(settings: Settings, which: MachineName): Record<stri
         const lines = content.split("\n").map((line, at) => maskDifferences(line, otherLines?.[at]));
         return [path, lines.join("\n")];
     });
-    return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
+    const all = { ...Object.fromEntries(entries), ...shownHostFiles(settings, which) };
+    return Object.fromEntries(Object.entries(all).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /**

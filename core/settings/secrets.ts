@@ -1,5 +1,6 @@
 import type { Problem } from "../problems";
 import { masked, maskFlag, maskText, maskToml } from "./mask";
+import { maskPod } from "./mask-config";
 import { argumentSchema } from "./schema";
 import { definitionOf, memberOf, type Schema, type Secrecy, traitsOf } from "./traits";
 import type { ClusterDescription, Settings } from "./types";
@@ -9,6 +10,7 @@ const masks: Record<Secrecy, (text: string) => string> = {
     credentials: maskText,
     flag: maskFlag,
     toml: maskToml,
+    pod: maskPod,
     command: () => masked,
     secret: () => masked,
 };

@@ -17,6 +17,8 @@ export type Secrecy =
     | "credentials"
     /** All but the value of a flag whose name speaks of a credential. */
     | "flag"
+    /** All of a Pod but what looks like a credential. Other languages' SDKs treat all of it as a secret. */
+    | "pod"
     /** All but the values of TOML keys whose names speak of a credential. */
     | "toml";
 

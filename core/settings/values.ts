@@ -29,7 +29,7 @@ const document = (secrecy: Secrecy, language: string, standIn?: string) =>
         code: true,
         standIn,
     });
-export const yamlText = (secrecy: Secrecy) => document(secrecy, "YAML");
+export const yamlText = (secrecy: Secrecy, standIn?: string) => document(secrecy, "YAML", standIn);
 export const tomlText = document("toml", "TOML");
 export const manifestText = document("public", "YAML", "");
 

@@ -8,7 +8,7 @@ export interface Mount {
     path: string;
     /** Its path in the container, where that differs. */
     at?: string;
-    type: "Directory" | "DirectoryOrCreate";
+    type: "Directory" | "DirectoryOrCreate" | "File";
     writable?: boolean;
 }
 

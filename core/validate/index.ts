@@ -1,5 +1,7 @@
 import { checkAddons } from "./addons";
 import { checkControlPlane } from "./control-plane";
+import { checkHostFiles } from "./host/files";
+import { staticPodRule } from "./host/pods";
 import { checkNodes } from "./nodes";
 import { checkOverrides } from "./overrides";
 import { checkPassThrough } from "./pass-through";
@@ -38,8 +40,9 @@ const rules = [
     ...pkiRules,
     ...imageRules,
     ...registryRules,
+    staticPodRule,
 ];
-const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough];
+const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough, checkHostFiles];
 
 /** Those that a machine's own settings can bear on. The others are slow, and say the same of every machine. */
 const partsFor = {

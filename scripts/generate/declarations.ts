@@ -116,7 +116,7 @@ export function declaredArguments(): Declared[] {
 /** The patterns of the arguments that the schema makes secret as a whole, or whose items it does. */
 export function secretArguments(): string[] {
     return [...traitsByPattern(argumentSchema)]
-        .filter(([, { secrecy }]) => secrecy === "secret" || secrecy === "command" || secrecy === "credentials")
+        .filter(([, { secrecy }]) => ["secret", "command", "credentials", "pod"].includes(`${secrecy}`))
         .map(([pattern]) => pattern.replace(/(\.\*)+$/, ""));
 }
 

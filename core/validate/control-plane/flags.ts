@@ -11,6 +11,7 @@ import { controllerManager, scheduler } from "../../control-plane/controllers";
 import { besideOthers } from "./flag-pairs";
 import { apiServerRule, clientRule, etcdRule, type Rule } from "./flag-rules";
 import { flagValue, parseFlag, parseFlags, takesSeveral } from "../../static-pod/flags";
+import { withHostFiles } from "../../static-pod/host-files";
 import { isWithin } from "../../static-pod/mounts";
 import type { Program } from "../../static-pod/pod";
 import { flagLifetimes } from "../../releases/removed-flags";
@@ -31,7 +32,9 @@ function visibility({ mounts }: Program, name: string, value: string): Verdict {
     if (!/(file|config|kubeconfig|certificate|authority|key)$/.test(name) || !value.startsWith("/")) return undefined;
     const folders = mounts.map(({ path, at = path }) => at);
     if (folders.some((folder) => isWithin(value, folder))) return undefined;
-    const shared = mounts.filter(({ at, writable }) => !at && !writable).map(({ path }) => path);
+    const shared = mounts
+        .filter(({ at, writable, type }) => !at && !writable && type !== "File")
+        .map(({ path }) => path);
     return {
         warning: `names a file that the pod sees only if its image has it. Put yours under ${shared.join(" or ")}.`,
     };
@@ -83,7 +86,7 @@ function checkList(settings: Settings, { path, program, texts, rule, build }: Su
 
     const [controller] = controllersOf(settings);
     if (!controller || findings.errors.length > errorsBefore) return;
-    const built = build(settings, controller);
+    const built = withHostFiles(settings, build(settings, controller));
     flags.forEach((flag, index) => flag && report(index, `--${flag.name}`, visibility(built, flag.name, flag.value)));
 }
 

@@ -27,12 +27,13 @@ export function usableCertificates(text: string): X509Certificate[] {
 }
 
 /** The arguments that hold certificates for the API server or the runtime, by path. */
-export function passedCertificates({ runtime, apiServer, etcd }: Settings): [path: string, text: string][] {
+export function passedCertificates({ runtime, apiServer, etcd, host }: Settings): [path: string, text: string][] {
     const { caCert, clientCert } = (etcd.mode === "external" && etcd.credentials) || {};
     const given = {
         "apiServer.oidc.caCert": apiServer.oidc?.caCert,
         "etcd.credentials.caCert": caCert,
         "etcd.credentials.clientCert": clientCert,
+        ...Object.fromEntries(Object.entries(host.trustedCas).map(([name, text]) => [`host.trustedCas.${name}`, text])),
         ...Object.fromEntries(
             Object.entries(runtime.registries).map(([host, { caCert }]) => [
                 `runtime.registries.${host}.caCert`,
