@@ -121,7 +121,11 @@ export function secretArguments(): string[] {
 }
 
 export function declaredOutputs(): Declared[] {
-    return declarationsOf("ClusterBootstrap", ["components/cluster-bootstrap.ts", "core/pki/report.ts"]);
+    return declarationsOf("ClusterBootstrap", [
+        "components/cluster-bootstrap.ts",
+        "core/pki/report.ts",
+        "core/artifacts/index.ts",
+    ]);
 }
 
 /** The parts of a doc comment: "Text. Default: `1`. Terraform: `name`." */
