@@ -24,11 +24,15 @@ retired() {
     [ ! -f "$WORK/applied" ] || grep -vxFf "$WORK/addons/list" "$WORK/applied" || true
 }
 
-# OBJECT [NAMESPACE]
+# OBJECT [NAMESPACE]. One that a Helm release has taken over stays.
 delete_object() {
-    local out
-    out=$(kube delete "$1" ${2:+-n "$2"} --ignore-not-found --wait=false 2>&1) || [[ $out == *"have a resource type"* ]] ||
-        { echo "$out" && return 1; }
+    local out release='jsonpath={.metadata.annotations.meta\.helm\.sh/release-name}'
+    if out=$(kube get "$1" ${2:+-n "$2"} --ignore-not-found -o "$release" 2>/dev/null); then
+        [ -n "$out" ] || kube delete "$1" ${2:+-n "$2"} --ignore-not-found --wait=false
+    else
+        out=$(kube get "$1" ${2:+-n "$2"} 2>&1)
+        [[ $out == *"have a resource type"* ]] || { echo "$out" && return 1; }
+    fi
 }
 
 # OBJECT [NAMESPACE]
@@ -53,7 +57,7 @@ remove_retired() {
             say "Removing ${object#*/} from etcd."
             await "${object#*/} to leave etcd" remove_member "${object#*/}"
         elif ! is_still_listed "$object" "$namespace"; then
-            say "Removing $object."
+            say "Removing $object, unless Helm has it."
             await "$object to be removed" delete_object "$object" "$namespace"
         fi
     done < <(retired)

@@ -27,6 +27,7 @@ list_change() {
     list_commit
     # These change the cluster and not this node, so a failure in them takes nothing back.
     ! has ROLLBACK || return 0
+    at addons
     step "Applying the add-ons" update_addons
     step "Removing what these files retire" remove_retired "not has ALLOW_OLDER"
     step "Waiting for the add-ons to roll out" await_addons

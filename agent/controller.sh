@@ -24,6 +24,7 @@ list_first_boot() {
     # Its restart ends the back-off of a kubelet that has waited for the API.
     step "Waiting for kubelet" update_kubelet
     step "Giving the administrators their rights" grant_admins
+    at addons
     step "Applying the add-ons, unless another controller has" apply_first_addons "has ADDONS"
     step "Waiting for the control plane" await_control_plane
     at end

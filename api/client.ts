@@ -46,7 +46,7 @@ export interface Reply {
     date?: string;
 }
 
-/** Unless told otherwise a GET, or with a body a POST. It never rejects. */
+/** Unless told otherwise a GET, or with a body a POST. A PATCH is a server-side apply. It never rejects. */
 export type Client = (target: Target, resource: string, body?: object, method?: string) => Promise<Reply>;
 
 export function tlsOptionsOf({ server, servername, ca, cert, key }: Target): tls.ConnectionOptions {
@@ -101,7 +101,11 @@ export function clientWithin(seconds: number): Client {
                     createConnection: () => connection,
                     method,
                     path: url.pathname + url.search,
-                    headers: { host: url.host, ...(target.token && { authorization: `Bearer ${target.token}` }) },
+                    headers: {
+                        host: url.host,
+                        ...(method === "PATCH" && { "content-type": "application/apply-patch+yaml" }),
+                        ...(target.token && { authorization: `Bearer ${target.token}` }),
+                    },
                 };
                 const request = http.request(options, (response) => {
                     const contact = { reached: true, served, status: response.statusCode };

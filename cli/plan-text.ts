@@ -1,5 +1,5 @@
 // A plan in words.
-import type { Action, Plan, ScriptAction, Wave } from "../core/planner/types";
+import type { Action, ChartAction, Plan, ScriptAction, Wave } from "../core/planner/types";
 
 const mostFiles = 6;
 
@@ -35,7 +35,21 @@ function scriptLines({
     return lines.filter((line) => typeof line === "string");
 }
 
+const chartReasons = {
+    chart: "the chart differs",
+    values: "the values differ",
+    status: "the last revision did not succeed",
+};
+
+function chartLine({ change, namespace, chart, version, from, differs }: ChartAction): string {
+    const wanted = [chart, version].filter(Boolean).join(" ");
+    if (change === "uninstall") return `uninstalls version ${from} from ${namespace}`;
+    if (change === "install") return `installs ${wanted} in ${namespace}`;
+    return `upgrades version ${from} in ${namespace} to ${wanted}: ${differs.map((it) => chartReasons[it]).join(", ")}`;
+}
+
 function linesOf(action: Action): string[] {
+    if (action.kind === "chart") return [chartLine(action)];
     if ("drift" in action) return scriptLines(action);
     if (action.kind !== "remove") return [];
     const steps = [
@@ -49,7 +63,8 @@ function linesOf(action: Action): string[] {
 
 function waveLines({ title, actions }: Wave, number: number): string[] {
     const details = actions.flatMap((action) => {
-        const name = actions.length > 1 && "machine" in action ? `${action.machine}: ` : "";
+        const subject = "machine" in action ? action.machine : action.kind === "chart" && action.name;
+        const name = actions.length > 1 && subject ? `${subject}: ` : "";
         const diff = "diff" in action && action.diff ? action.diff.trimEnd().split("\n") : [];
         return [...linesOf(action).map((line) => name + line), ...diff.map((line) => `  ${line}`)];
     });

@@ -5,7 +5,8 @@ import type { ApplyEvent } from "../operations/apply/types";
 type Screen = Pick<NodeJS.WriteStream, "isTTY" | "columns" | "write">;
 
 const endings = { done: "done", "rolled-back": "rolled back", refused: "refused", failed: "failed", gone: "has left" };
-const nameOf = (action: Action) => ("machine" in action ? action.machine : "cluster");
+const nameOf = (action: Action) =>
+    "machine" in action ? action.machine : action.kind === "chart" ? action.name : "cluster";
 
 export class RunPrinter {
     /** The wave's lines, which are the last ones on the screen. */

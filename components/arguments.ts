@@ -30,13 +30,15 @@ function replaceInputs(
     return Object.fromEntries(entries);
 }
 
-function read(input: unknown, unknown: string[]): CheckedArguments {
+function read(input: unknown, paths: string[]): CheckedArguments {
+    const unknownInCharts = paths.filter((path) => path.startsWith("charts."));
+    const unknown = paths.filter((path) => !unknownInCharts.includes(path));
     const { shape: settings, errors, warnings } = checkPartial(input);
     if (!settings) throw refusal(errors);
     const existing: Findings = checkExistingPki(withKnownRoots({ settings, unknown }), new Date());
     if (existing.errors.length > 0) throw refusal(existing.errors);
     const { containerImages: givenImages } = input as Pick<ClusterBootstrapArgs, "containerImages">;
-    return { settings, warnings: [...warnings, ...existing.warnings], unknown, givenImages };
+    return { settings, warnings: [...warnings, ...existing.warnings], unknown, unknownInCharts, givenImages };
 }
 
 export interface Arguments {

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { cniValuesText } from "../core/addons/cilium/values";
 import type { ClusterBootstrapArgs, NodeRole } from "../core/arguments";
 import type { Artifacts } from "../core/artifacts";
 import { adminKubeconfig, kubeletKubeconfig } from "../core/assets";
@@ -93,6 +94,8 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
     readonly images: pulumi.Output<Record<string, string>>;
     /** Every image and download that the machines fetch, with where it is published and where they look for it. */
     readonly artifacts: pulumi.Output<Artifacts>;
+    /** The values with which Cilium's own chart runs this cluster's network, as YAML. Empty for any other `cni`. */
+    readonly cniValues: pulumi.Output<string>;
     /** Every CA and leaf, with its names and expiry. */
     readonly certificates: pulumi.Output<CertificateInfo[]>;
     /** etcd's endpoints and client credentials. */
@@ -125,6 +128,7 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
         this.clusterDnsServiceIp = fromSettings((settings) => settings.dns.serviceIp, only());
         this.images = fromSettings((settings) => settings.containerImages, only());
         this.artifacts = deployment.artifacts();
+        this.cniValues = fromSettings((settings) => maskText(cniValuesText(settings)), only());
         this.caCert = pulumi.unsecret(fromSecrets((_, secrets) => trustChain(secrets.clusterCa), only()));
         this.certificates = pulumi.unsecret(fromSecrets(certificateInfos, { workers: [] }));
 

@@ -1,9 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
+import { addonManifests } from "../../core/addons";
+import { handoverIn } from "../../core/addons/cilium/handover";
 import { type ManagedObject, managedObjects } from "../../core/node/managed";
 import { unknownKeys, wholeNumber } from "../../core/validate/plain-options";
 import { type ClusterHandle, deploymentBehind } from "../cluster-handle";
 import { refusal } from "../../core/problems";
 import { types } from "../types";
+import { createReleases } from "./charts";
+import { handOver, keepPlaceholders } from "./handover";
 import { objectInputs } from "./inputs";
 import { objectNamer } from "./naming";
 import { kubernetesSdk, typedClassOf } from "./sdk";
@@ -52,11 +56,16 @@ async function createObjects(
 
     // The component's URN follows its `dependsOn`. As an Output it would make the provider wait for its own objects.
     const started = new Promise<string>((resolve) => parent.urn.apply(resolve));
+    const handover = handoverIn(args.settings, addonManifests(args.settings));
+    const ready = after([started], apiIsUp).apply(async (kubeconfig) => {
+        await handOver(kubeconfig, handover, parent);
+        return kubeconfig;
+    });
     const provider = new sdk.Provider(
         `${name}-kubernetes`,
         {
             // The provider decides only once whether the API is reachable.
-            kubeconfig: pulumi.secret(after([started], apiIsUp)),
+            kubeconfig: pulumi.secret(ready),
             // While this stays the same, no new certificate, CA or address replaces the provider and its objects.
             clusterIdentifier: "cluster-bootstrap",
             enableServerSideApply: true,
@@ -67,6 +76,9 @@ async function createObjects(
         },
         { parent },
     );
+
+    keepPlaceholders(name, handover, { parent, provider, deletedWith: provider });
+    createReleases(name, args, { parent, provider, deletedWith: provider });
 
     const all = managedObjects(args.settings);
     const namingOf = objectNamer(all);
@@ -109,7 +121,7 @@ async function createObjects(
 // Not a field, because Pulumi makes every field an output.
 const children = new WeakMap<ClusterAddons, Promise<void>>();
 
-/** Keeps a running cluster's add-ons and join tokens current, as one Kubernetes resource each. */
+/** Keeps a running cluster's add-ons, join tokens and charts current, as one Kubernetes resource each. */
 export class ClusterAddons extends pulumi.ComponentResource {
     constructor(name: string, args: ClusterAddonsArgs, opts?: pulumi.ComponentResourceOptions) {
         deploymentBehind(args.cluster);

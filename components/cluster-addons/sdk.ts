@@ -12,6 +12,7 @@ type ResourceClass<R = pulumi.CustomResource> = new (
 
 interface Sdk {
     Provider: ResourceClass<pulumi.ProviderResource>;
+    helm: { v3: { Release: ResourceClass } };
     apiextensions: { CustomResource: ResourceClass };
 }
 type Groups = Partial<Record<string, Partial<Record<string, Partial<Record<string, ResourceClass>>>>>>;

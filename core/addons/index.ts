@@ -3,6 +3,7 @@ import type { Settings } from "../settings/types";
 import { accessManifests } from "./access";
 import { calicoManifests } from "./calico";
 import { ciliumManifests } from "./cilium";
+import { forInstaller } from "./cilium/handover";
 import { corednsManifests } from "./coredns";
 import { etcdMetricsManifests } from "./etcd-metrics";
 import { extraManifests } from "./extra";
@@ -19,7 +20,11 @@ const addons: Addon[] = [
     { name: "rbac", used: () => true, render: accessManifests },
     { name: "kube-proxy", used: (settings) => settings.kubeProxy.enabled, render: kubeProxyManifests },
     { name: "calico", used: (settings) => settings.cni === "calico", render: calicoManifests },
-    { name: "cilium", used: (settings) => settings.cni === "cilium", render: ciliumManifests },
+    {
+        name: "cilium",
+        used: (settings) => settings.cni === "cilium",
+        render: (settings) => forInstaller(settings, ciliumManifests(settings)),
+    },
     { name: "coredns", used: () => true, render: corednsManifests },
     { name: "etcd-metrics", used: (settings) => settings.etcdEndpoints.length > 0, render: etcdMetricsManifests },
     { name: "extra", used: (settings) => Object.keys(settings.extraManifests).length > 0, render: extraManifests },

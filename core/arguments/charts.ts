@@ -6,13 +6,13 @@ export type CniInstall = (typeof CniInstall)[keyof typeof CniInstall];
 
 /** A Helm release. */
 export interface ChartArgs {
-    /** The chart's name in `repository`, an `oci://` reference, or a local path. */
+    /** The chart's name in `repository`, an `oci://` reference without a tag, or a path that starts with `./`, `../` or `/`. */
     chart: string;
-    /** The repository's URL. Default: none. */
+    /** The repository's URL. It may hold a user and a password. Default: none. */
     repository?: Input<string>;
-    /** The chart's version. Default: none, which only a local chart may have. */
+    /** The chart's exact version. Default: none, which only a local chart may have; for Cilium's handover, `cniVersion`. */
     version?: string;
-    /** The release's namespace. Default: `kube-system`. */
+    /** The release's namespace, which is made if it is missing. Default: `kube-system`. */
     namespace?: string;
     /** The values, as YAML text. Secret. Default: the chart's own. */
     values?: Input<string>;

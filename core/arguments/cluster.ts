@@ -146,7 +146,7 @@ export interface ClusterBootstrapArgs {
      * Default: `3.32.1` for Calico, `1.20.0` for Cilium.
      */
     cniVersion?: string;
-    /** With `helm`, a Helm release takes the network plugin over. Default: `embedded`. */
+    /** With `helm`, Cilium is applied once, and the Helm release `cilium` takes it over for good. Default: `embedded`. */
     cniInstall?: CniInstall;
     /** Calico's own settings. Default: see each key. */
     calico?: CalicoArgs;

@@ -1,4 +1,6 @@
 import { addonManifests } from "../addons";
+import { handsOver } from "../addons/cilium/handover";
+import { cniValuesText } from "../addons/cilium/values";
 import { controlPlaneFiles, staticPods } from "../control-plane";
 import { discoveryAssets } from "../control-plane/discovery";
 import { kubeadmAssets } from "../kubeadm";
@@ -91,6 +93,7 @@ export function renderAssets(
         ...(reusable ? rendered : manifestFiles(settings)),
         ...serialise(tokenManifests(settings, secrets.tokenSeed)),
         ...discoveryAssets(settings, [secrets.serviceAccountKey.active, ...secrets.serviceAccountKey.others]),
+        ...(handsOver(settings) && { "helm/cni-values.yaml": cniValuesText(settings) }),
         ...kubeadmAssets(settings, secrets),
     };
 }

@@ -9,6 +9,8 @@ export interface CheckedArguments {
     warnings: Problem[];
     /** The paths at which `settings` holds placeholders. */
     unknown: string[];
+    /** Those under `charts` are kept apart, since no file depends on them. */
+    unknownInCharts?: string[];
     /** The argument `containerImages`, which `settings` has only with `imageRegistry` applied. */
     givenImages?: Record<string, unknown>;
 }

@@ -3,6 +3,7 @@ import { clusterSettings } from "../settings/machine";
 import type { Settings } from "../settings/types";
 import { controllersOf } from "../topology";
 import { appliedManifests } from "./applied";
+import { chartFiles } from "./charts";
 import { type NodeFile, privateFile } from "./files";
 
 const adminsPath = "manifests/rbac/admins.yaml";
@@ -38,6 +39,7 @@ export function addonFiles(settings: Settings, seed: string): NodeFile[] {
         file("definitions.yaml", toYamlStream(all.filter(isDefinition))),
         file("objects.yaml", toYamlStream(objects)),
         file("list", list.join("\n")),
+        ...chartFiles(clusterSettings(settings)),
     ];
     return [
         file("admins.yaml", toYamlStream(manifests.find(({ path }) => path === adminsPath)?.objects ?? [])),

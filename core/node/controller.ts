@@ -10,6 +10,7 @@ import type { Settings } from "../settings/types";
 import type { Variables } from "../shell";
 import { adminServerUrl, type Controller, controllersOf, httpsUrl, serverUrl } from "../topology";
 import { addonFiles } from "./addon-files";
+import { chartModules } from "./charts";
 import { kubeletIdentity, leafFiles, pkiFile, roleBase, validity } from "./common";
 import { type NodeFile, optional, privateFile } from "./files";
 import { nodeKubeconfig, nodeServerUrl } from "./kubelet";
@@ -175,6 +176,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
                 ...base.modules,
                 ...kubelet.modules,
                 ...modules,
+                ...chartModules(settings),
                 ...when<Module>(kmsState(settings.apiServer), "with-kms.sh"),
             ],
             changeModules: [...base.changeModules, ...changeModules],

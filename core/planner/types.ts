@@ -156,7 +156,22 @@ export interface CheckAction {
     pools: string[];
 }
 
-export type Action = ScriptAction | RemoveAction | SnapshotAction | WorkloadsAction | CheckAction;
+/** Helm's work on one release. */
+export interface ChartAction {
+    kind: "chart";
+    change: "install" | "upgrade" | "uninstall";
+    name: string;
+    namespace: string;
+    /** As in `charts`. Unset for an uninstall. */
+    chart?: string;
+    version?: string;
+    /** The chart's version in the cluster. */
+    from?: string;
+    /** The reasons for an upgrade. `status` means that the last revision has failed, or was cut short. */
+    differs: ("chart" | "values" | "status")[];
+}
+
+export type Action = ScriptAction | ChartAction | RemoveAction | SnapshotAction | WorkloadsAction | CheckAction;
 
 /** Its actions run together, and the next wave waits for all of them. */
 export interface Wave {

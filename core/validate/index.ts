@@ -1,4 +1,5 @@
 import { checkAddons } from "./addons";
+import { chartRules } from "./addons/charts";
 import { checkControlPlane } from "./control-plane";
 import { checkHostFiles } from "./host/files";
 import { staticPodRule } from "./host/pods";
@@ -39,6 +40,7 @@ const rules = [
     ...backupRules,
     ...pkiRules,
     ...imageRules,
+    ...chartRules,
     ...registryRules,
     staticPodRule,
 ];

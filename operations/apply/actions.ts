@@ -7,6 +7,7 @@ import type { Action, CheckAction, Observed, RemoveAction, ScriptAction } from "
 import type { Variables } from "../../core/shell";
 import { httpsUrl } from "../../core/topology";
 import type { Assets } from "../assets";
+import type { Charts } from "../charts";
 import { takeOut } from "../reset/leave";
 import { lastWords } from "../reset/relay";
 import type { Cluster } from "./cluster";
@@ -17,6 +18,7 @@ import { settleWorkloads } from "./workloads";
 
 export interface ActionContext {
     cluster: Cluster;
+    charts: Charts;
     /** Of the stage. */
     assets: Assets;
     report(title: string): void;
@@ -170,6 +172,8 @@ export async function perform(context: ActionContext, action: Action): Promise<A
     switch (action.kind) {
         case "remove":
             return remove(context, action);
+        case "chart":
+            return context.charts.perform(action, context.assets.read("auth/kubeconfig"), report);
         case "health":
         case "access":
             return check(context, action);

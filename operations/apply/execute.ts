@@ -5,6 +5,7 @@ import type { Step } from "../../core/planner/steps";
 import type { Action, CheckAction, Plan, ScriptAction, Wave } from "../../core/planner/types";
 import { batchesOf } from "../../core/planner/waves";
 import { type Assets, openAssets } from "../assets";
+import type { Charts } from "../charts";
 import { messageOf } from "../words";
 import { type ActionResult, perform } from "./actions";
 import type { Cluster } from "./cluster";
@@ -17,6 +18,7 @@ import { ApplyError, type ApplyEvent } from "./types";
 export interface Run {
     cluster: Cluster;
     renderer: Renderer;
+    charts: Charts;
     lock: ClusterLock;
     assetDir: string;
     workersAtOnce: number;
@@ -24,12 +26,12 @@ export interface Run {
     signal?: AbortSignal;
 }
 
-async function runAction({ cluster, emit, signal }: Run, assets: Assets, action: Action) {
+async function runAction({ cluster, charts, emit, signal }: Run, assets: Assets, action: Action) {
     const [start, machine] = [Date.now(), "role" in action ? action.machine : ""];
     emit({ type: "started", action });
     cluster.occupied.add(machine);
     const report = (title: string) => emit({ type: "step", action, title });
-    const result = await perform({ cluster, assets, report, signal }, action).catch((error): ActionResult => ({
+    const result = await perform({ cluster, charts, assets, report, signal }, action).catch((error): ActionResult => ({
         outcome: "failed",
         reason: messageOf(error),
     }));
@@ -48,7 +50,7 @@ async function runWave(run: Run, assets: Assets, wave: Wave): Promise<void> {
     const failures = results.flatMap(({ reason, ...rest }) => (reason === undefined ? [] : [{ ...rest, reason }]));
     if (failures.length === 0) return;
     // Only a wait can be ended by the signal, and that is no failure.
-    if (failures.every(({ action }) => !("drift" in action))) run.signal?.throwIfAborted();
+    if (failures.every(({ action }) => !("drift" in action) && action.kind !== "chart")) run.signal?.throwIfAborted();
     throw new ApplyError(failures);
 }
 

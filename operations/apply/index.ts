@@ -46,7 +46,7 @@ export function applyCluster(options: ApplyOptions): Promise<ApplyResult> {
     const emit = (event: ApplyEvent) => options.onEvent?.(event);
     const note = (text: string) => emit({ type: "note", text });
     return withSession(options, async (session) => {
-        const { cluster, renderer, assetDir } = session;
+        const { cluster, renderer, charts, assetDir } = session;
         const lock = new ClusterLock(cluster, note);
         let plan: Plan = { stages: [], isPartial: true, isProvisional: false, problems: [], warnings: [] };
         const result = (outcome: ApplyResult["outcome"]) => ({ outcome, plan, assetDir });
@@ -59,7 +59,7 @@ export function applyCluster(options: ApplyOptions): Promise<ApplyResult> {
                 if (plan.stages.length === 0)
                     return result(plan.isPartial ? "partial" : round === 1 ? "unchanged" : "applied");
                 if (!(await confirm(plan))) return result("declined");
-                await execute({ cluster, renderer, lock, assetDir, workersAtOnce, emit, signal }, plan);
+                await execute({ cluster, renderer, charts, lock, assetDir, workersAtOnce, emit, signal }, plan);
                 for (const warning of session.warnings.splice(0)) note(`warning: ${formatProblem(warning)}`);
                 if (!plan.isProvisional || round > 1 || options.step)
                     return result(plan.isPartial ? "partial" : "applied");

@@ -5,6 +5,7 @@ import { accessOf } from "../../core/access";
 import { folderOf } from "../../core/changes/marks";
 import { noRoots } from "../../core/pki/plan";
 import { actionsOf, planWaves } from "../../core/planner";
+import { withCharts } from "../../core/planner/charts";
 import { checkOptions } from "../../core/planner/options";
 import { phasesByState, withPositions } from "../../core/planner/positions";
 import { stepKey, stepOf } from "../../core/planner/steps";
@@ -16,6 +17,7 @@ import type { Settings } from "../../core/settings/types";
 import { checkArguments } from "../../core/validate";
 import type { FolderRecord } from "../../storage/asset-copy";
 import { readAssetRecord } from "../../storage/asset-folder";
+import { Charts } from "../charts";
 import { defaultAssetDir, defaultStateDir } from "../defaults";
 import { preflight } from "../preflight";
 import type { PreflightMachine } from "../preflight/request";
@@ -33,6 +35,7 @@ export interface Session {
     assetDir: string;
     cluster: Cluster;
     renderer: Renderer;
+    charts: Charts;
     /** Those of the description and the state, until a plan takes them. */
     warnings: Problem[];
 }
@@ -61,7 +64,15 @@ export async function withSession<T>(options: PlanOptions, work: (session: Sessi
         )) {
             if (!Object.hasOwn(settings.nodes, name)) cluster.formerLogins.set(name, login);
         }
-        return work({ options, settings, assetDir, cluster, renderer, warnings });
+        return work({
+            options,
+            settings,
+            assetDir,
+            cluster,
+            renderer,
+            charts: new Charts(settings, cluster),
+            warnings,
+        });
     });
 }
 
@@ -143,7 +154,10 @@ export async function makePlan(session: Session): Promise<Plan> {
         ...plan,
         ...(plan.problems.length > 0 && fallbackPlan(wanted, observed)),
     });
-    const problems = [...plan.problems, ...found.errors];
+    const charts = await session.charts.plan(observed.nodes !== undefined);
+    plan = withCharts(plan, charts.waves, wanted.goal, options.only !== undefined);
+    // Nothing stands in the way of bringing the API back, and without it the releases are not known.
+    const problems = [...plan.problems, ...found.errors, ...(plan.isProvisional ? [] : charts.problems)];
     const warnings = [...session.warnings.splice(0), ...plan.warnings, ...found.warnings];
     if (problems.length > 0) return { ...plan, stages: [], problems, warnings };
     if (options.diff) await addDiffs(cluster, wanted, plan);

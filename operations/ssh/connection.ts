@@ -2,6 +2,7 @@
 import { type ChildProcessWithoutNullStreams as Ssh, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import type { Duplex } from "node:stream";
 import type { Login } from "../../core/access";
 import { shellWord } from "../words";
 
@@ -101,7 +102,7 @@ export class Connection {
     }
 
     /** Unless it may ask, ssh gets no terminal: a jump host's ssh knows nothing of BatchMode, and would prompt there. */
-    private start(isMaster: boolean, mayAsk: boolean, command: string): Ssh {
+    private start(isMaster: boolean, mayAsk: boolean, command: string, more: string[] = []): Ssh {
         const { host, user, port, bastion } = this.login;
         const given = Object.entries({ "-l": user, "-p": port, "-J": bastion }).flatMap(([flag, value]) =>
             value === undefined ? [] : [flag, `${value}`],
@@ -116,6 +117,7 @@ export class Connection {
             ...keepAlive,
             ...(mayAsk ? [] : connectTimeout),
             ...given,
+            ...more,
         ];
         const ssh = spawn("sh", ["-c", tethered(sshCommand, !mayAsk), "ssh", ...words, host, command], {
             detached: !mayAsk,
@@ -183,6 +185,18 @@ export class Connection {
     /** Runs the text of a bash script as root. */
     script(text: string, options: Omit<RunOptions, "input"> & { args?: string[] } = {}): Promise<Outcome> {
         return this.run(["bash", "-s", "--", ...(options.args ?? [])], { ...options, input: text });
+    }
+
+    /** Joins a stream to a port on the machine's loopback, until either side ends. */
+    forward(stream: Duplex, port: number): void {
+        // With -W, ssh runs no command.
+        const session = this.start(false, false, "true", ["-W", `127.0.0.1:${port}`]);
+        this.sessions.add(session);
+        session.stderr.resume();
+        stream.on("error", () => undefined).once("close", () => end(session));
+        stream.pipe(session.stdin);
+        session.stdout.pipe(stream);
+        session.on("error", () => stream.destroy()).once("close", () => this.sessions.delete(session));
     }
 
     close(): void {

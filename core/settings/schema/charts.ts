@@ -1,18 +1,25 @@
 import * as args from "../../arguments";
 import { field, group, map, oneOf } from "../fields";
 import * as net from "../network-values";
-import { restart, warning } from "../traits";
+import { harmless, restart, warning, withTraits } from "../traits";
 import * as value from "../values";
 
-const change = restart("What the chart changes.");
+const change = restart("What the chart changes, through Helm.");
+const source = harmless("The next install or upgrade fetches from there.");
+
+// Empty values also stand in for an Output.
+const values = withTraits(value.yamlText("command"), { standIn: () => "" });
 
 const chart = group(
     { chart: field(value.line("public"), { change }) },
     {
-        repository: field(net.downloadUrl, { output: true, change }),
+        repository: field(net.downloadUrl, { output: true, change: source }),
         version: field(value.line("public"), { change }),
-        namespace: field(value.dnsLabel, { default: "kube-system", change }),
-        values: field(value.yamlText("command"), { output: true, change }),
+        namespace: field(value.dnsLabel, {
+            default: "kube-system",
+            change: restart("The release, which is installed anew."),
+        }),
+        values: field(values, { output: true, change }),
     },
 );
 

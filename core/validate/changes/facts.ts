@@ -1,13 +1,14 @@
 import type { Findings, Problem } from "../../problems";
 import { maskText } from "../../settings/mask";
 import type { Settings } from "../../settings/types";
+import { chartFacts } from "./charts";
 import { controlPlaneFacts } from "./control-plane";
 import { type Fact, type Facts, type Observed, sourcesOf } from "./fact";
 import { networkFacts } from "./network";
 import { nodeFacts } from "./nodes";
 import type { ClusterRecord } from "./record";
 
-export const facts: Facts = { ...networkFacts, ...controlPlaneFacts, ...nodeFacts };
+export const facts: Facts = { ...networkFacts, ...chartFacts, ...controlPlaneFacts, ...nodeFacts };
 
 /** A fact that follows an argument for which `isKnown` is false is left out, and so not compared. */
 export function readFacts(
