@@ -159,6 +159,13 @@ export const bundles: Bundle[] = [
         fits: /^v4\./,
         sources: [conda("kubernetes-helm=4.2.0")],
     },
+    {
+        id: "helm-3.19.0",
+        version: "3.19.0",
+        programs: { helm: ["version", "--short"] },
+        fits: /^v3\.(19|[2-9]\d)\./,
+        sources: [conda("kubernetes-helm=3.19.0")],
+    },
     terraformProvider("tls", "4.3.0"),
     terraformProvider("random", "3.9.0"),
     {

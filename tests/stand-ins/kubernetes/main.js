@@ -5,12 +5,14 @@ const { isDeepStrictEqual } = require("node:util");
 const { version } = require("@pulumi/kubernetes/package.json");
 const { parse } = require("yaml");
 const { serveProvider, unknown } = require("../provider");
+const { isRelease, releases } = require("./releases");
 
 let config;
 let agent;
 let server = "";
 let unreachable = "";
 
+const helm = releases(() => config.kubeconfig);
 const isOn = (option) => String(config[option]) === "true";
 
 function request(method, path, body, type = "application/json") {
@@ -80,7 +82,7 @@ serveProvider({
     diff(olds, news) {
         const changed = changedKeys(olds, news);
         const fixed = [
-            "roleRef",
+            ...(isRelease(news) ? ["name", "namespace"] : ["roleRef"]),
             ...(news.kind === "ConfigMap" && !isOn("enableConfigMapMutable") ? ["data"] : []),
             ...(news.kind === "Secret" && !isOn("enableSecretMutable") ? ["data", "stringData"] : []),
             ...(news.kind === "Service" && olds.spec.clusterIP !== news.spec.clusterIP ? ["spec"] : []),
@@ -88,13 +90,15 @@ serveProvider({
                 ? ["spec"]
                 : []),
         ];
-        return { changed, replaces: changed.filter((key) => fixed.includes(key)), deleteFirst: true };
+        return { changed, replaces: changed.filter((key) => fixed.includes(key)), deleteFirst: !isRelease(news) };
     },
     async create(object) {
+        if (isRelease(object)) return helm.create(object);
         return isOn("upsertExistingObjects") ? apply(object) : request("POST", await collectionOf(object), object);
     },
     // An update never makes an object that has gone, and replaces a CRD whole.
     async update(object) {
+        if (isRelease(object)) return helm.update(object);
         const path = await pathOf(object);
         const { resourceVersion } = (await request("GET", path)).metadata;
         if (object.kind !== "CustomResourceDefinition") return apply(object);
@@ -103,6 +107,7 @@ serveProvider({
     },
     // It deletes by the stored version and name, whichever resource applied the object last.
     async delete(object) {
+        if (isRelease(object)) return helm.delete(object);
         try {
             await request("DELETE", await pathOf(object));
         } catch (error) {
