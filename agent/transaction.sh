@@ -191,4 +191,5 @@ take_previous_release() {
     cat "$WORK/previous/release.env" - <<<"DOWNLOADS='' PACKAGE_MANAGER=''" >>"$RELEASE/release.env"
     # shellcheck disable=SC1091
     . "$RELEASE/release.env"
+    read_node
 }

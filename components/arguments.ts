@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterBootstrapArgs } from "../core/arguments";
 import { checkExistingPki } from "../core/validate/existing-keys";
-import { type CheckedArguments, isWorkerAddress, withKnownRoots } from "../core/deployment/arguments";
+import { type CheckedArguments, isWorkerAddress, withKnownRoots, workerOwning } from "../core/deployment/arguments";
 import type { Findings, Problem } from "../core/problems";
 import { argumentSchema } from "../core/settings/schema";
 import { memberOf, type Schema, traitsOf } from "../core/settings/traits";
@@ -69,7 +69,7 @@ export function readArguments(args: ClusterBootstrapArgs): Arguments {
         for (const [path, { output, schema }] of inputs) {
             if (await isKnown(output)) values.set(path, await valueOf(output));
             // Otherwise each worker's file would depend on every machine, and state would grow with their square.
-            if (!isWorkerAddress(first.settings, path)) {
+            if (!isWorkerAddress(first.settings, path) && !workerOwning(first.settings, path)?.startsWith("nodes.")) {
                 for (const resource of await resourcesOf(output)) dependencies.add(resource);
             }
             const message = traitsOf(schema).refusesSecret;

@@ -147,12 +147,13 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
         };
 
         const nodes = Object.entries(shape.nodes).map(([node, { role }]) => {
-            const needs = role === "controller" ? {} : { leaves: [leafNames.node(node)], workers: [node] };
+            const needs: Needs =
+                role === "controller" ? { inventory: true } : { leaves: [leafNames.node(node)], workers: [node] };
             return [node, bootFiles(deployment, "node", node, role, needs)];
         });
         const pools = Object.keys(shape.pools).map((pool) => [
             pool,
-            bootFiles(deployment, "pool", pool, "worker", only(leafNames.sharedKubelet)),
+            bootFiles(deployment, "pool", pool, "worker", { ...only(leafNames.sharedKubelet), pools: [pool] }),
         ]);
         this.nodes = Object.fromEntries(nodes);
         this.pools = Object.fromEntries(pools);

@@ -2,6 +2,7 @@ import { existingPath } from "../pki/existing";
 import { roots } from "../pki/types";
 import type { Problem } from "../problems";
 import type { Settings } from "../settings";
+import { isInSection } from "../settings/schema/overrides";
 
 /** The arguments at one moment: checked, with placeholders for all that is not known. */
 export interface CheckedArguments {
@@ -32,7 +33,18 @@ export function isWorkerAddress({ nodes }: Settings, path: string): boolean {
     return nodes[/^nodes\.(.+)\.address$/.exec(path)?.[1] ?? ""]?.role === "worker";
 }
 
+/** The worker or the pool in whose own settings a value is. No other machine's files depend on it. */
+export function workerOwning({ nodes, pools }: Settings, path: string): string | undefined {
+    for (const { index } of path.matchAll(/\./g)) {
+        if (!isInSection(path.slice(index + 1))) continue;
+        const [, kind, name = ""] = /^(nodes|pools)\.(.+)$/.exec(path.slice(0, index)) ?? [];
+        if (kind === "pools" ? Object.hasOwn(pools, name) : kind && nodes[name]?.role === "worker")
+            return `${kind}.${name}`;
+    }
+    return undefined;
+}
+
 /** The unknown arguments that any file may depend on. */
 export function unknownToAll({ settings, unknown }: PartialSettings): string[] {
-    return unknown.filter((path) => !isWorkerAddress(settings, path));
+    return unknown.filter((path) => !isWorkerAddress(settings, path) && !workerOwning(settings, path));
 }

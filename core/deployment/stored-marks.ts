@@ -28,7 +28,7 @@ const hasWorkers = (settings: Settings) =>
 /** A controller's inventory has every worker's address. */
 function controllerMarks(available: Available, name: string): MachineMarks<Mark> | undefined {
     const marks = available.marker?.(nodeMachine(available.settings, name));
-    return marks && { ...marks, files: available.hasSettings({}) ? marks.files : undefined };
+    return marks && { ...marks, files: available.hasSettings({ inventory: true }) ? marks.files : undefined };
 }
 
 /** Each changes with any controller's files, or with what all workers share. A role's revision rises when it does. */
@@ -36,10 +36,14 @@ export function roleMarks(available: Available): ByRole<string> {
     const { settings, marker, keys } = available;
     if (!marker || keys.tokenSeed === undefined) return {};
     const controllers = nodesOf(settings, "controller").map((name) => controllerMarks(available, name)?.files);
+    const ownForms = nodesOf(settings, "controller").flatMap((name) => {
+        const { bootFiles } = settings.nodes[name] ?? {};
+        return bootFiles ? JSON.stringify([name, bootFiles], inOrder) : [];
+    });
     const workers = hasWorkers(settings) ? [marker(anyWorker).files] : [];
     const { gzip, addons } = settings.bootFiles;
     return {
-        controller: keyed(available, "controller", gzip, addons, ...controllers),
+        controller: keyed(available, "controller", gzip, addons, ...controllers, ...ownForms),
         worker: keyed(available, "worker", gzip, ...workers),
     };
 }

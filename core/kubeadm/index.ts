@@ -6,7 +6,7 @@ import { nodePaths } from "../layout";
 import { toYamlStream } from "../manifest";
 import { isIP } from "../network/addresses";
 import { runtimeSocket } from "../kubelet/configuration";
-import { machinesOf, type Machine } from "../settings/machine";
+import { clusterSettings, type Machine, machineSettings, machinesOf } from "../settings/machine";
 import { nodeToken, poolToken, sharedToken } from "../joining/tokens";
 import { leafOf, pkiFiles, trustBundle } from "../pki/files";
 import { leafNames } from "../pki/names";
@@ -17,6 +17,8 @@ import { apiVersion, clusterDocuments } from "./cluster";
 import { clusterInfoPath, discovery, joiningObjects, type Way } from "./joining";
 import { boundToAddress, pkiLayout } from "./layout";
 import { skippedPhases } from "./phases";
+import { parseFlag } from "../static-pod/flags";
+import { ownKubelet } from "./own-kubelet";
 
 type Files = Record<string, string>;
 
@@ -36,8 +38,12 @@ function nodeDocument(settings: Settings, command: "init" | "join", name: string
             criSocket: runtimeSocket(settings),
             imagePullPolicy: settings.runtime.pullPolicy,
             taints: machine?.taints,
-            kubeletExtraArgs: Object.entries(flags).flatMap(([name, value]) => (value ? [{ name, value }] : [])),
+            kubeletExtraArgs: [
+                ...Object.entries(flags).flatMap(([name, value]) => (value ? [{ name, value }] : [])),
+                ...settings.kubelet.extraFlags.flatMap((flag) => parseFlag(flag) ?? []),
+            ],
         },
+        ...ownKubelet(settings).fields,
         timeouts: { controlPlaneComponentHealthCheck: `${settings.host.startupTimeoutSeconds}s` },
         ...skippedPhases(settings, command),
     };
@@ -68,7 +74,7 @@ function controllerFiles(settings: Settings, secrets: Secrets, controller: Contr
         ? { token: sharedToken(settings, secrets.tokenSeed) }
         : { file: "admin.conf" };
     const documents = founds
-        ? [{ ...node, localAPIEndpoint }, ...clusterDocuments(settings, controller)]
+        ? [{ ...node, localAPIEndpoint }, ...clusterDocuments(clusterSettings(settings), controller)]
         : [{ ...node, controlPlane: { localAPIEndpoint }, ...discovery(settings, secrets, way) }];
 
     const ours = pkiFiles(settings, secrets);
@@ -86,6 +92,7 @@ function controllerFiles(settings: Settings, secrets: Secrets, controller: Contr
     const access = (leaf: string, server?: string) => kubeconfig(settings, secrets, holderOf(secrets, leaf), server);
     return {
         "kubeadm.yaml": toYamlStream(documents),
+        ...ownKubelet(settings).files,
         ...Object.fromEntries([...pki, ...config]),
         "admin.conf": access(leafNames.kubeadmAdmin),
         // kubeadm renews only certificates that a kubeconfig embeds.
@@ -102,6 +109,7 @@ function workerFiles(settings: Settings, secrets: Secrets, machine: Machine): Fi
     const node = nodeDocument(settings, "join", kind === "node" ? name : undefined, machine);
     const config = (way: Way) => ({
         "kubeadm.yaml": toYamlStream([{ ...node, ...discovery(settings, secrets, way) }]),
+        ...ownKubelet(settings).files,
     });
     if (settings.enableTlsBootstrap) {
         return config({ token: (kind === "node" ? nodeToken : poolToken)(settings, secrets.tokenSeed, name) });
@@ -120,10 +128,16 @@ export function kubeadmAssets(settings: Settings, secrets: Secrets): Files {
     const machines = machinesOf(settings);
     for (const controller of controllersOf(settings)) {
         const machine = machines.find(({ role, name }) => role === "controller" && name === controller.name);
-        add(controller.name, controllerFiles(settings, secrets, controller, machine));
+        add(
+            controller.name,
+            controllerFiles(machine ? machineSettings(settings, machine) : settings, secrets, controller, machine),
+        );
     }
     for (const machine of machines.filter(({ role }) => role === "worker")) {
-        add(machine.kind === "pool" ? `pools/${machine.name}` : machine.name, workerFiles(settings, secrets, machine));
+        add(
+            machine.kind === "pool" ? `pools/${machine.name}` : machine.name,
+            workerFiles(machineSettings(settings, machine), secrets, machine),
+        );
     }
     return assets;
 }

@@ -4,6 +4,7 @@ import { familiesOf } from "../network/cidr";
 import { downloads } from "../node/downloads";
 import type { Settings } from "../settings/types";
 import { controllersOf } from "../topology";
+import { distinctSettings } from "../settings/machine";
 
 /** Traffic that a firewall has to let through. */
 export interface Opening {
@@ -126,7 +127,7 @@ export function firewallOpenings(settings: Settings): Opening[] {
         ...podOpenings(settings),
         { ...open("clients", allNodes, `TCP and UDP ${nodePorts}`, "NodePort Services"), optional: true },
         { ...open("administrators", allNodes, "TCP 22", "SSH, to run the nodes' scripts"), optional: true },
-        ...outboundOpenings(settings),
+        ...distinctSettings(settings).flatMap(outboundOpenings),
     ];
     return [...new Map(all.map((opening) => [JSON.stringify(opening), opening])).values()];
 }

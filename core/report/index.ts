@@ -8,6 +8,7 @@ import { nodeSection } from "./nodes";
 import { rangeSection } from "./ranges";
 import { style } from "./style";
 import { timelineSection } from "./timeline";
+import { handlersOf } from "../joining/runtime-classes";
 
 export interface ReportOptions {
     now: Date;
@@ -27,7 +28,7 @@ function facts(settings: Settings): Record<string, string> {
                 : `${cni} ${cniVersion}, ${tunnel}${settings.encryptPodTraffic ? ", WireGuard" : ""}`,
         Services: kubeProxy.enabled ? `kube-proxy, ${kubeProxy.mode}` : "by the network plugin",
         etcd: etcd.mode === "stacked" ? `${etcd.version}, stacked` : "external",
-        Runtime: `${runtime.cri}, ${runtime.enabled.join(", ")}`,
+        Runtime: [runtime.cri, ...handlersOf(settings)].join(", "),
     };
 }
 

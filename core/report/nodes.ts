@@ -3,6 +3,7 @@ import { taintText } from "../settings/machine";
 import type { PoolSettings, Settings } from "../settings/types";
 import { adminServerUrl, compareNames, controllersOf, serverUrl, splitFamilies } from "../topology";
 import { chips, code, count, folded, html, table, type Content, type Html } from "./html";
+import { overridesOf } from "../settings/overrides";
 
 /** More workers than this are a table and not cards. */
 const mostCards = 12;
@@ -35,11 +36,23 @@ function listeners(settings: Settings, controller: boolean): Html {
     </ul>`;
 }
 
-function marks({ roles, labels, taints }: PoolSettings): string[] {
+/** The keys that a machine sets for itself. Of their values only the runtimes' names are shown, which hold no secret. */
+function ownKeys(machine: PoolSettings): string[] {
+    const { cri, enabled = [], handlers = {} } = machine.runtime ?? {};
+    const runtimes = [...(cri ? [cri] : []), ...enabled, ...Object.keys(handlers)].map((name) => `runtime ${name}`);
+    const keys = Object.entries(overridesOf(machine) ?? {}).flatMap(([section, own]) =>
+        Object.keys(own).map((key) => `own ${section}.${key}`),
+    );
+    return [...runtimes, ...keys.filter((key) => !/runtime\.(cri|enabled|handlers)$/.test(key))];
+}
+
+function marks(machine: PoolSettings): string[] {
+    const { roles, labels, taints } = machine;
     return [
         ...roles.filter((role) => role !== "control-plane"),
         ...Object.entries(labels).map(([key, value]) => `${key}=${value}`),
         ...taints.map((taint) => taintText(taint).replace("node-role.kubernetes.io/", "")),
+        ...ownKeys(machine),
     ];
 }
 

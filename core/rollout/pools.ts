@@ -2,6 +2,7 @@
 import { visitScript } from "../boot/visit";
 import type { Settings } from "../settings/types";
 import { jobLabel, jobPrefix, updateVariables } from "./pool-job";
+import { machineSettings } from "../settings/machine";
 
 /** For `bash -s`. It holds `script`, the pool's `install.sh`, and so is secret. */
 export function poolRolloutScript(settings: Settings, pool: string, script: string, atOnce: number): string {
@@ -13,7 +14,7 @@ export function poolRolloutScript(settings: Settings, pool: string, script: stri
         image: settings.containerImages.pause ?? "",
         script,
         flags: [],
-        timeoutSeconds: settings.host.startupTimeoutSeconds,
+        timeoutSeconds: machineSettings(settings, { kind: "pool", name: pool }).host.startupTimeoutSeconds,
     };
     const variables = {
         ...updateVariables(pool, job),

@@ -2,13 +2,15 @@ import type { Findings } from "../problems";
 import type { Settings } from "../settings/types";
 import { hasKubeletImage } from "../releases/versions";
 import { architectures, downloads, pinnedSums } from "../node/downloads";
-import { hasReconciler } from "../settings/machine";
+import { distinctSettings, hasReconciler } from "../settings/machine";
 import { tokenHolders, tokenId } from "../joining/tokens";
 
 function checkDownloads(settings: Settings, { errors, warnings }: Findings): void {
     const { versions, checksums } = settings.install;
     const wanted = downloads(settings, "controller");
-    const keys = wanted.map(({ key }) => key);
+    const keys = [
+        ...new Set(distinctSettings(settings).flatMap((own) => downloads(own, "controller").map(({ key }) => key))),
+    ];
     const downloaded = keys.length > 0 ? `Nodes download ${keys.join(", ")}` : "Nodes download nothing";
     for (const download of wanted.filter((it) => !it.sums && pinnedSums(settings, it).length === 0)) {
         errors.push({

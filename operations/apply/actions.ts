@@ -1,6 +1,6 @@
 // Carries out one action of a plan.
 import { setTimeout as sleep } from "node:timers/promises";
-import { namesWithRole } from "../../core/access";
+import { accessTo, namesWithRole } from "../../core/access";
 import { type VisitModule, visitScript } from "../../core/boot/visit";
 import { downOn } from "../../core/planner/survey";
 import type { Action, CheckAction, Observed, RemoveAction, ScriptAction } from "../../core/planner/types";
@@ -42,7 +42,7 @@ async function visit(
     more: Variables,
     ...command: string[]
 ) {
-    const { paths, cri } = cluster.access;
+    const { paths, cri } = accessTo(cluster.access, { node: name });
     const script = visitScript(
         ["common.sh", ...modules, "apply.sh"],
         { WORK: paths.work, BIN: paths.binaries, CRI: cri, ...more },

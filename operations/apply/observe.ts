@@ -6,6 +6,7 @@ import type { EtcdMember, MachineState, NodeState, Observed } from "../../core/p
 import { lastWords } from "../reset/relay";
 import { LoginError } from "../ssh/connection";
 import type { Cluster } from "./cluster";
+import { accessTo } from "../../core/access";
 
 const modules: VisitModule[] = [
     "common.sh",
@@ -60,7 +61,7 @@ export function readReport(text: string): Report | undefined {
 
 /** A text says why there is no report. `paths` are the files to take digests of. */
 async function visit(cluster: Cluster, name: string, paths: string[]): Promise<Report | string> {
-    const { paths: places, cri, etcd } = cluster.access;
+    const { paths: places, cri, etcd } = accessTo(cluster.access, { node: name });
     const variables = {
         ...{ WORK: places.work, PKI: places.certificates, CRI: cri, WANTED_PATHS: paths },
         ...{ ETCD_FOLDER: nodePaths.etcdData, ETCD_PORT: etcd?.clientPort ?? "" },

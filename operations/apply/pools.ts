@@ -1,6 +1,6 @@
 // Members of a pool have no SSH. A controller updates each in place, through a Job: see agent/visits/pool-update.sh.
 import { randomBytes } from "node:crypto";
-import type { Access } from "../../core/access";
+import { type Access, accessTo } from "../../core/access";
 import { visitScript } from "../../core/boot/visit";
 import { InvalidInputError, type Problem } from "../../core/problems";
 import { jobLabel, jobPrefix, updateVariables } from "../../core/rollout/pool-job";
@@ -85,7 +85,7 @@ export async function updatePoolMember(options: PoolMemberOptions): Promise<Pool
     const problems = checkUpdate(options);
     if (problems.length > 0) throw new InvalidInputError(problems);
     const { via, access, pool, node, script, args: flags = [], onLine } = options;
-    const { timeoutSeconds, pauseImage: image } = access;
+    const { timeoutSeconds, pauseImage: image } = accessTo(access, { pool });
     const job = { name: jobPrefix + randomBytes(6).toString("hex"), node, image, script, flags, timeoutSeconds };
     const variables = updateVariables(pool, job);
     let output = "";

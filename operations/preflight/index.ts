@@ -12,12 +12,15 @@ import { probesOf, tryPorts } from "./ports";
 import type { PreflightMachine, PreflightRequest } from "./request";
 import { trySources } from "./sources";
 import { type Subject, type Verdict, verdict } from "./subject";
+import { accessTo } from "../../core/access";
+import { machineSettings } from "../../core/settings/machine";
 
 export type { PreflightMachine, PreflightRequest };
 
 function questionsFor(subject: Omit<Subject, "facts">, { access }: PreflightRequest): Questions {
     const { role, steps } = subject;
-    const images = access.cri === "crio" ? "/var/lib/containers" : "/var/lib/containerd";
+    const images =
+        accessTo(access, { node: subject.name }).cri === "crio" ? "/var/lib/containers" : "/var/lib/containerd";
     return {
         binaries: access.paths.binaries,
         folders: [images, nodePaths.kubeletState, access.paths.work],
@@ -56,7 +59,9 @@ export async function preflight(request: PreflightRequest): Promise<Findings> {
     const silent: Verdict[] = [];
     const looked = await Promise.all(
         machines.map(async ({ connection, ...machine }) => {
-            const steps = request.steps.filter(({ nodes }) => Object.hasOwn(nodes, machine.name));
+            const steps = request.steps
+                .filter(({ nodes }) => Object.hasOwn(nodes, machine.name))
+                .map((step) => machineSettings(step, { kind: "node", name: machine.name }));
             const { role = "worker", address } = steps.at(-1)?.nodes[machine.name] ?? access.nodes[machine.name] ?? {};
             const known = { ...machine, role, steps, addresses: splitFamilies(address) };
             const facts = await gatherFacts(connection, questionsFor(known, request));

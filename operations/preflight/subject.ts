@@ -8,7 +8,7 @@ export interface Subject extends Pick<PreflightMachine, "name" | "state" | "chan
     role: NodeRole;
     /** As the description has them: names or addresses. */
     addresses: string[];
-    /** The settings of the steps that have this machine. */
+    /** Its own settings in each step that has it. */
     steps: Settings[];
     facts: Facts;
 }

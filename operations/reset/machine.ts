@@ -1,5 +1,5 @@
 // What happens on the machine that leaves. See agent/visits/leave.sh.
-import type { Access } from "../../core/access";
+import { type Access, accessTo } from "../../core/access";
 import type { NodeRole } from "../../core/arguments";
 import { type VisitModule, visitScript } from "../../core/boot/visit";
 import { when } from "../../core/data";
@@ -43,7 +43,8 @@ function keyFiles({ access, name, role }: Leaver): string[] {
 }
 
 export function leaveScript(leaver: Leaver, entry: "print_record" | "stop_control_plane" | "reset_machine"): string {
-    const { access, name, role } = leaver;
+    const { name, role } = leaver;
+    const access = accessTo(leaver.access, { node: name });
     const isController = role === "controller";
     const variables = {
         NAME: name,
@@ -62,7 +63,7 @@ export function leaveScript(leaver: Leaver, entry: "print_record" | "stop_contro
 
 /** `what` completes "Cannot …". */
 async function visit(machine: Machine, leaver: Leaver, entry: Parameters<typeof leaveScript>[1], what: string) {
-    const timeoutSeconds = leaver.access.timeoutSeconds + 300;
+    const timeoutSeconds = accessTo(leaver.access, { node: leaver.name }).timeoutSeconds + 300;
     const outcome = await machine.script(leaveScript(leaver, entry), { timeoutSeconds });
     if (outcome.status !== 0) throw new Error(`Cannot ${what} ${leaver.name}: ${lastWords(outcome)}`);
     return outcome.stdout;

@@ -15,18 +15,22 @@ export interface MachineFacts {
     each: Record<string, Observations>;
     /** For each value that any worker has, the first that has it. So this grows with the values, and not the workers. */
     workers: Record<string, Observations>;
+    /** Only in a preview: the machines of which it does not know every fact. */
+    pending?: string[];
 }
 
 export function readMachineFacts(cluster: Settings, isKnown: (argument: string) => boolean): MachineFacts {
     const usual = readFacts(cluster, isKnown, isInSection);
+    const followed = Object.values(facts).flatMap((fact) => fact.arguments.filter(isInSection));
     const read: MachineFacts = { each: {}, workers: {} };
     const [seenSettings, seenValues] = [new Set<Settings>([cluster]), new Set<string>()];
     for (const machine of machinesOf(cluster)) {
         const [path, own] = [pathOf(machine), machineSettings(cluster, machine)];
         const isWorker = machine.kind === "node" && machine.role === "worker";
         if (isWorker && seenSettings.has(own)) continue;
-        const knows = (argument: string) => isKnown(argument) && isKnown(`${path}.${argument}`);
-        const differing = Object.entries(own === cluster ? {} : readFacts(own, knows, isInSection)).filter(
+        const lacks = (argument: string) => !isKnown(`${path}.${argument}`);
+        if (own !== cluster && followed.some(lacks)) (read.pending ??= []).push(path);
+        const differing = Object.entries(own === cluster ? {} : readFacts(own, isKnown, isInSection)).filter(
             ([key, { value }]) => value !== usual[key]?.value,
         );
         if (!isWorker) {
@@ -54,7 +58,7 @@ export function checkMachineFacts(before: ClusterRecord, after: ClusterRecord): 
     function compare(machine: string, was: Observations | undefined, is: Observations | undefined, key: string): void {
         const [fact, old, next] = [facts[key], was?.[key] ?? before.facts?.[key], is?.[key] ?? after.facts?.[key]];
         const warning = old && next && old.value !== next.value && fact?.warning?.(old.value, next.value);
-        if (!fact || !warning) return;
+        if (!fact || !warning || now.pending?.includes(machine)) return;
         const [argument, name] = next.from ?? old.from ?? [fact.arguments[0]];
         const doubt = was && is ? "" : was ? " (Unless it has left.)" : " (Unless it has not booted yet.)";
         const message = `${name ? `${name} ` : ""}was ${shown(old)}, and is ${shown(next)}. ${warning}${doubt}`;

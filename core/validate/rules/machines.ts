@@ -109,4 +109,15 @@ const host: Rule = ({ host }, review) => {
     }
 };
 
-export const machineRules = [nodes, joining, runtime, host];
+const commands: Rule = ({ kubeadm, kubelet }, review) => {
+    const instead = {
+        nodeNameCommand: "pass --node-name to kubeadm",
+        providerIdCommand: "set the ID in a patch of your own",
+    };
+    for (const key of kubeadm.enabled ? (["nodeNameCommand", "providerIdCommand"] as const) : []) {
+        if (kubelet[key] !== undefined)
+            review.warn(`kubelet.${key}`, `The files under kubeadm/ cannot carry this: ${instead[key]}.`);
+    }
+};
+
+export const machineRules = [commands, nodes, joining, runtime, host];

@@ -25,7 +25,7 @@ const withoutExample = /^pki\.existing\.|(Cert|Key|\.crds|^apiServer\.serviceIp)
 test("every argument has a row, and every row an argument", () => {
     // A list's items, and the parts of one root or step, change as a whole.
     const documented = declaredArguments()
-        .filter(({ doc, path }) => doc !== undefined && !/\[\]|^pki\.\w+\.\w+\./.test(path))
+        .filter(({ doc, path }) => doc !== undefined && !/\[\]|^runtime\.handlers\.|^pki\.\w+\.\w+\./.test(path))
         .map(({ path }) => path);
     const leaves = documented.filter((path) => !documented.some((other) => other.startsWith(`${path}.`)));
     assert.deepEqual(Object.keys(changeTable).sort(), leaves.sort());
