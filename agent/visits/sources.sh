@@ -1,12 +1,27 @@
 # shellcheck shell=bash
 # Whether a machine can get the downloads and images that it lacks. It fetches none. It needs common.sh and downloads.sh.
 
-# URL [OPTION...]: prints the response's headers, and then a line of the HTTP status and curl's own. The URL and $token
-# go in by a pipe, because they can be secret.
-ask() {
-    curl -gsL --connect-timeout 5 -m10 -o /dev/null -D- -w '\n%{http_code}' "${@:2}" -K- \
-        <<<"url=$1${token:+$'\n'header=\"Authorization: Bearer $token\"}"
+# [CA]: the CAs that the machine will trust once it has run its script, and a registry's own if it is given. curl takes one
+# file in place of the machine's, and reads it again after a redirect, so that cannot be a pipe.
+trust() {
+    local file
+    [ -n "$TRUSTED_CAS${1:-}" ] || return 0
+    file=$(mktemp "$scratch/XXX")
+    cat /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/ca-bundle.pem 2>/dev/null >"$file"
+    printf '\n%s\n' "$TRUSTED_CAS" "${1:-}" >>"$file"
+    options=(--cacert "$file")
+}
+
+# URL [OPTION...]: curl, with $options. The URL and $authorization go in by a pipe, because they can be secret.
+request() {
+    curl -gsL --connect-timeout 5 -m10 -w '\n%{http_code}' "${options[@]}" "${@:2}" -K- \
+        <<<"url=$1${authorization:+$'\n'header=\"Authorization: $authorization\"}"
     echo " $?"
+}
+
+# URL [OPTION...]: prints the response's headers, and then a line of the HTTP status and curl's own.
+ask() {
+    request "$1" -o /dev/null -D- "${@:2}"
 }
 
 # URL. Not every server answers HEAD as it does GET.
@@ -30,31 +45,73 @@ try_downloads() {
     done < <(missing_downloads)
 }
 
-# HEADERS: prints the token that a registry's challenge gives to anybody.
-anonymous_token() {
-    local challenge realm name query=()
-    challenge=$(grep -i '^www-authenticate: *bearer' <<<"$1") || return
-    [[ $challenge =~ realm=\"(https?://[^\"]*)\" ]] || return
+# CHALLENGE: prints the answer of the token server that it names, as `request` does.
+ask_for_token() {
+    local realm name query=()
+    [[ $1 =~ realm=\"(https?://[^\"[:space:]]*)\" ]] || { echo "401 0" && return; }
     realm=${BASH_REMATCH[1]}
     for name in service scope; do
-        [[ ! $challenge =~ $name=\"([^\"]*)\" ]] || query+=(--data-urlencode "$name=${BASH_REMATCH[1]}")
+        [[ ! $1 =~ $name=\"([^\"]*)\" ]] || query+=(--data-urlencode "$name=${BASH_REMATCH[1]}")
     done
-    [[ $(curl -gsfLG -m10 "${query[@]}" "$realm") =~ \"(access_)?token\":\ *\"([[:alnum:]._~+/=-]+)\" ]] &&
-        echo "${BASH_REMATCH[2]}"
+    request "$realm" -G "${query[@]}"
+}
+
+# URL: sets $options and $credential for its server. Each of REGISTRIES is a URL's start, its credential, the address
+# of its hosts entry, and the URL of one manifest there. "-" stands for none.
+take_registry() {
+    local index start secret address
+    for index in "${!REGISTRIES[@]}"; do
+        read -r start secret address _ <<<"${REGISTRIES[index]}"
+        [[ $1 == "$start"* ]] || continue
+        credential=${secret#-}
+        trust "${REGISTRY_CAS[index]}"
+        [[ $address == - || -n $PROXY ]] || options+=(--connect-to "$address")
+        return
+    done
+}
+
+# URL: prints the HTTP status, curl's own, and "password" if the answer is one to ours.
+ask_registry() {
+    local answer challenge credential='' authorization='' options=("${options[@]}")
+    take_registry "$1"
+    answer=$(ask "$1" -I -H "Accept: $MANIFEST_TYPES")
+    [[ ${answer##*$'\n'} == 401* ]] || { echo "${answer##*$'\n'}" && return; }
+    challenge=$(grep -i '^www-authenticate: *bearer' <<<"$answer")
+    # A password that is meant for TLS goes to no token server without it.
+    [[ $1 == http:* || $challenge != *'realm="http:'* ]] || credential=
+    authorization=${credential:+Basic $credential}
+    if [ -n "$challenge" ]; then
+        answer=$(ask_for_token "$challenge")
+        authorization=
+        if [[ ${answer##*$'\n'} == 2* ]]; then
+            [[ ! $answer =~ \"(access_)?token\":\ *\"([[:alnum:]._~+/=-]+)\" ]] || authorization="Bearer ${BASH_REMATCH[2]}"
+            answer="401 0"
+        elif [[ ${answer##*$'\n'} == 404* ]]; then
+            # That says nothing of the image.
+            answer="401 0" credential=
+        fi
+    fi
+    [ -z "$authorization" ] || answer=$(ask "$1" -I -H "Accept: $MANIFEST_TYPES")
+    echo "${answer##*$'\n'}${credential:+ password}"
 }
 
 # IMAGE URL...: asks for its manifest at each place in turn, until one has it.
 try_image() {
-    local url answer token
+    local url answer
     for url in "${@:2}"; do
-        token=
-        answer=$(ask "$url" -I -H "Accept: $MANIFEST_TYPES")
-        if [[ ${answer##*$'\n'} == 401* ]] && token=$(anonymous_token "$answer"); then
-            answer=$(ask "$url" -I -H "Accept: $MANIFEST_TYPES")
-        fi
-        answer=${answer##*$'\n'}
+        answer=$(ask_registry "$url")
         echo "image $1 $answer"
         [[ $answer != 2* ]] || return 0
+    done
+}
+
+# A machine that has every image would not notice a wrong password until it needs the next one.
+try_passwords() {
+    local line start secret url
+    for line in "${REGISTRIES[@]}"; do
+        read -r start secret _ url <<<"$line"
+        [ "$secret" != - ] || continue
+        echo "login $start $(ask_registry "$url")" &
     done
 }
 
@@ -80,9 +137,14 @@ try_images() {
 }
 
 try_sources() {
+    local options=()
+    scratch=$(mktemp -d) || exit
+    trap 'rm -rf "$scratch"' EXIT
+    trust
     PATH=$BIN:$PATH
     [ -z "$PROXY" ] || export http_proxy=$PROXY https_proxy=$PROXY no_proxy=$DIRECT
     try_downloads
     try_images
+    try_passwords
     wait
 }

@@ -1,9 +1,13 @@
 // Whether a machine can get the downloads and images of the plan.
+import type { NodeRole } from "../../core/arguments";
+import { type ClusterImages, clusterImages } from "../../core/artifacts/images";
 import { visitScript } from "../../core/boot/visit";
 import { when } from "../../core/data";
+import { formatImage, manifestTypes, parseImage, placesOf } from "../../core/node/image-places";
 import { installPart } from "../../core/node/install";
+import { basicCredential, registryAt } from "../../core/node/registries";
 import { noProxy } from "../../core/proxy";
-import { namesRegistry } from "../../core/settings/network-values";
+import { clusterSettings, machineSettings } from "../../core/settings/machine";
 import type { Settings } from "../../core/settings/types";
 import type { Variables } from "../../core/shell";
 import type { Connection } from "../ssh/connection";
@@ -11,47 +15,63 @@ import { linesOf, reasonOf, wordsOf } from "./facts";
 import { grouped, some, type Subject, type Verdict, verdict } from "./subject";
 
 const controllersOnly = ["kube_apiserver", "kube_controller_manager", "kube_scheduler", "etcd"];
-const manifestTypes = [
-    ...["index", "manifest"].map((kind) => `application/vnd.oci.image.${kind}.v1+json`),
-    ...["manifest.list", "manifest"].map((kind) => `application/vnd.docker.distribution.${kind}.v2+json`),
-];
 const imageRecords = {
     containerd: "/var/lib/containerd/io.containerd.metadata.v1.bolt/meta.db",
     crio: "/var/lib/containers/storage/overlay-images/images.json",
 };
 
 /** Where the runtime asks for an image's manifest, in order, and the text by which its records show the image. */
-export function imagePlaces(image: string, { runtime }: Settings): { stored: string; urls: string[] } {
-    const [, name = "", tag = "latest", digest] = /^(.*?)(?::([^:/@]+))?(?:@(.*))?$/.exec(image) ?? [];
-    const [first = "", ...rest] = name.split("/");
-    const [registry, given] = rest.length > 0 && namesRegistry(first) ? [first, rest.join("/")] : ["docker.io", name];
-    const repository = registry === "docker.io" && !given.includes("/") ? `library/${given}` : given;
-    const manifest = `${repository}/manifests/${digest ?? tag}`;
-    const mirrors = (runtime.registryMirrors[registry] ?? []).map((text) => {
-        const url = new URL(text);
-        const path = url.pathname.replace(/\/$/, "");
-        if (runtime.cri === "crio") url.pathname = `/v2${path.replace(/^\/v2\b/, "")}/${manifest}`;
-        else {
-            url.pathname = `${/\/v2(\/.|$)/.test(path) ? path : `${path}/v2`}/${manifest}`;
-            url.searchParams.set("ns", registry);
-        }
-        return url.href;
-    });
-    const upstream = `https://${registry === "docker.io" ? "registry-1.docker.io" : registry}/v2/${manifest}`;
+export function imagePlaces(image: string, settings: Settings): { stored: string; urls: string[] } {
+    const name = parseImage(image);
     return {
-        stored: digest ?? `${registry}/${repository}:${tag}`,
-        urls: runtime.pullPolicy === "Never" ? [] : [...mirrors, upstream],
+        stored: name.digest ?? formatImage(name),
+        urls: settings.runtime.pullPolicy === "Never" ? [] : placesOf(image, settings).map(({ url }) => url),
     };
 }
 
-/** For agent/visits/sources.sh. The last step says where things come from. */
-export function sourceVariables({ role, steps }: Subject, wanted: Settings): Variables {
-    const lines = steps.flatMap((step) => `${installPart(step, role).variables.DOWNLOADS}`.split("\n"));
-    const images = steps.flatMap(({ containerImages }) =>
-        Object.entries(containerImages).flatMap(([key, image]) =>
-            when(role === "controller" || !controllersOnly.includes(key), image),
-        ),
+const imagesByCluster = new WeakMap<Settings, ClusterImages>();
+
+/** Ours, as patches leave them, and those of the machine's static pods. */
+function imagesOf(settings: Settings, role: NodeRole): string[] {
+    const ours = Object.entries(settings.containerImages).flatMap(([key, image]) =>
+        when(role === "controller" || !controllersOnly.includes(key), image),
     );
+    if (settings.patches.length + Object.keys(settings.staticPods).length === 0) return ours;
+    const cluster = clusterSettings(settings);
+    const all = imagesByCluster.get(cluster) ?? clusterImages(cluster);
+    imagesByCluster.set(cluster, all);
+    const own = all.machines.find((kind) => kind.settings === settings && kind.role === role)?.own ?? [];
+    return [...ours.filter((image) => !all.replaced.includes(image)), ...own];
+}
+
+/** The servers of these images that `runtime.registries` has. */
+function registryVariables(images: string[], settings: Settings): Variables {
+    const { runtime, host } = settings;
+    const places = runtime.pullPolicy === "Never" ? [] : images.flatMap((image) => placesOf(image, settings));
+    const known = places.filter((place) => Object.hasOwn(runtime.registries, place.host));
+    const servers = grouped(known, ({ url }) => url.split("/", 3).join("/")).map(([origin, [place]]) => {
+        const registry = registryAt(runtime, place!.host);
+        const { hostname } = new URL(origin);
+        const ip = host.hostsEntries.find(({ names }) => names.some((name) => name.toLowerCase() === hostname))?.ip;
+        const address = ip && `${hostname}::${ip.includes(":") ? `[${ip}]` : ip}:`;
+        const line = [`${origin}/`, basicCredential(registry) ?? "-", address ?? "-", place!.url].join(" ");
+        return { line, ca: registry.caCert ?? "" };
+    });
+    return {
+        TRUSTED_CAS: Object.values(host.trustedCas).join("\n"),
+        REGISTRIES: servers.map(({ line }) => line),
+        REGISTRY_CAS: servers.map(({ ca }) => ca),
+    };
+}
+
+const ownSettings = ({ name }: Subject, settings: Settings) => machineSettings(settings, { kind: "node", name });
+
+/** For agent/visits/sources.sh. The last step says where things come from. */
+export function sourceVariables(subject: Subject, last: Settings): Variables {
+    const { role } = subject;
+    const [wanted, steps] = [ownSettings(subject, last), subject.steps.map((step) => ownSettings(subject, step))];
+    const lines = steps.flatMap((step) => `${installPart(step, role).variables.DOWNLOADS}`.split("\n"));
+    const images = [...new Set(steps.flatMap((step) => imagesOf(step, role)))];
     return {
         WORK: wanted.paths.work,
         BIN: wanted.paths.binaries,
@@ -63,7 +83,8 @@ export function sourceVariables({ role, steps }: Subject, wanted: Settings): Var
         CONTAINERD_SOCKET: "/run/containerd/containerd.sock",
         IMAGE_RECORDS: imageRecords[wanted.runtime.cri],
         MANIFEST_TYPES: manifestTypes.join(","),
-        IMAGES: [...new Set(images)].map((image) => {
+        ...registryVariables(images, wanted),
+        IMAGES: images.map((image) => {
             const { stored, urls } = imagePlaces(image, wanted);
             return [image, stored, ...urls].join(" ");
         }),
@@ -83,12 +104,17 @@ const curlFaults: Record<string, string> = {
 const lastingFaults = [5, 6, 7, 60].map((status) => curlFaults[status]);
 
 const isFine = ([, http = ""]: string[]) => http.startsWith("2");
-const faultOf = ([, http, curl = ""]: string[]) =>
-    /^[45]/.test(http ?? "") ? `HTTP ${http}` : (curlFaults[curl] ?? `curl's exit status ${curl}`);
+const wrongPassword = "HTTP 401 to the password";
+const faultOf = ([, http, curl = "", sent]: string[]) =>
+    http === "401" && sent
+        ? wrongPassword
+        : /^[45]/.test(http ?? "")
+          ? `HTTP ${http}`
+          : (curlFaults[curl] ?? `curl's exit status ${curl}`);
 
 /** It quotes no mirror and no proxy, since their URLs can hold a password. */
 export function judgeSources(subject: Subject, wanted: Settings, output: string): Verdict[] {
-    const { install, host, proxy, runtime } = wanted;
+    const { install, host, proxy, runtime } = ownSettings(subject, wanted);
     const orProxy = proxy.url ? "proxy.url" : "the machine's way out";
     const downloads = wordsOf(output, "download").filter((words) => !isFine(words));
     const found = grouped(downloads, faultOf).map(([fault, group]) => {
@@ -117,13 +143,24 @@ export function judgeSources(subject: Subject, wanted: Settings, output: string)
                 ? [false, `does not seem to have ${names}, and runtime.pullPolicy is Never: import what it lacks`]
                 : faults === "HTTP 404"
                   ? [true, `finds no image ${names} (HTTP 404): check the versions, containerImages and imageRegistry`]
-                  : [
-                        false,
-                        `may not be able to pull ${names} (${faults}): check ${orProxy}, imageRegistry and runtime.registryMirrors`,
-                    ];
+                  : faults === wrongPassword
+                    ? [
+                          true,
+                          `cannot pull ${names} (${faults}): check runtime.registries, and that its account may read them`,
+                      ]
+                    : [
+                          false,
+                          `may not be able to pull ${names} (${faults}): check ${orProxy}, imageRegistry, runtime.registries and runtime.registryMirrors`,
+                      ];
         found.push(verdict(subject, fatal, message));
     }
-    return found;
+    if (images.some(({ faults }) => faults.includes(wrongPassword))) return found;
+    const refusing = wordsOf(output, "login").filter((words) => faultOf(words) === wrongPassword);
+    const advice = "check runtime.registries, or the next pull from there will fail";
+    return [
+        ...found,
+        ...refusing.map(([server]) => verdict(subject, false, `is refused by ${server} (${wrongPassword}): ${advice}`)),
+    ];
 }
 
 export async function trySources(subject: Subject, connection: Pick<Connection, "script">): Promise<Verdict[]> {
