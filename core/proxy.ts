@@ -1,6 +1,6 @@
 import { urlHost } from "./network/addresses";
 import type { Settings } from "./settings/types";
-import { controllersOf, etcdClientUrls, splitFamilies } from "./topology";
+import { apiNames, controllersOf, etcdClientUrls, splitFamilies } from "./topology";
 
 /** What bypasses the proxy on every node. It names no worker, so a new worker changes no other's files. */
 export function noProxy(settings: Settings): string[] {
@@ -13,9 +13,7 @@ export function noProxy(settings: Settings): string[] {
         ...settings.nodeCidrs,
         ...controllersOf(settings).flatMap((controller) => controller.addresses),
         ...etcdClientUrls(settings).map(urlHost),
-        ...settings.apiServers,
-        ...settings.apiServersExternal,
-        ...settings.apiServersIps,
+        ...apiNames(settings),
         ".svc",
         `.${settings.clusterDomainSuffix}`,
         ...settings.proxy.noProxy,

@@ -71,6 +71,12 @@ export function controllersOf(settings: TopologySettings): Controller[] {
     }));
 }
 
+/** Every name and address under which the API is reached from outside the pods' network. */
+export function apiNames({ apiServers, apiServersExternal, apiServersIps, apiServer }: Settings): string[] {
+    const { virtualIp } = apiServer;
+    return [...apiServers, ...apiServersExternal, ...apiServersIps, ...(virtualIp === undefined ? [] : [virtualIp])];
+}
+
 /** The `server` output: the API's URL inside the cluster's network. */
 export function serverUrl(settings: Settings): string {
     return httpsUrl(settings.apiServers[0] ?? "", settings.externalApiserverPort);

@@ -68,7 +68,7 @@ export interface ApiServerArgs {
     virtualIp?: Input<string>;
     /** The interface that holds `virtualIp`. Default: the one with the controller's address. */
     virtualIpInterface?: string;
-    /** VRRP's router ID, from 1 to 255. Default: one that follows from `virtualIp`. */
+    /** VRRP's router ID, from 1 to 255. Default: the last byte of `virtualIp`, or 255 if that is 0. */
     virtualIpRouterId?: number;
     /** The address of the `kubernetes` Service. Default: the first host of `serviceCidr`, which it must be. */
     serviceIp?: string;

@@ -15,7 +15,15 @@ export interface IssuerInput {
     record?: ClusterRecord;
 }
 
-const hostArguments = ["apiServers", "apiServersExternal", "apiServersIps", "etcdServers", "serviceCidr", "nodes"];
+const hostArguments = [
+    "apiServers",
+    "apiServersExternal",
+    "apiServersIps",
+    "apiServer.virtualIp",
+    "etcdServers",
+    "serviceCidr",
+    "nodes",
+];
 
 /** A node's own settings are in no certificate. Its name may look like one of them. */
 const namesHost = (path: string) =>

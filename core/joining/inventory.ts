@@ -1,6 +1,6 @@
 import type { KubernetesObject } from "../manifest";
 import type { Settings } from "../settings/types";
-import { controllersOf } from "../topology";
+import { apiNames, controllersOf } from "../topology";
 import { shortDigest } from "../digest";
 import { type Machine, machinesOf, taintText } from "../settings/machine";
 import { handlerLabeller } from "./runtime-classes";
@@ -33,9 +33,7 @@ export function inventory(settings: Settings): KubernetesObject {
     });
     // A kubelet's serving certificate comes from the cluster's CA, so one for these would pose as the API.
     const reserved = new Set([
-        ...settings.apiServers,
-        ...settings.apiServersExternal,
-        ...settings.apiServersIps,
+        ...apiNames(settings),
         ...controllersOf(settings).flatMap((controller) => controller.etcdHost ?? []),
         settings.apiServer.serviceIp,
         ...["kubernetes", "kubernetes.default", "localhost", "127.0.0.1", "::1"],

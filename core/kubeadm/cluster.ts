@@ -7,7 +7,7 @@ import { etcdMember } from "../etcd/member";
 import { nodePaths, pkiPath, ports } from "../layout";
 import { kubeletConfiguration } from "../kubelet/configuration";
 import type { Settings } from "../settings/types";
-import { hostPort, type Controller } from "../topology";
+import { apiNames, hostPort, type Controller } from "../topology";
 import { pkiLayout } from "./layout";
 
 export const apiVersion = "kubeadm.k8s.io/v1beta4";
@@ -76,11 +76,10 @@ function components(settings: Settings, controller: Controller) {
     const manager = controllerManager(settings);
     // kubeadm would add the token cleaner.
     if (!manager.flags.has("controllers")) manager.flags.set("controllers", ["*,bootstrapsigner"]);
-    const certSANs = [...settings.apiServers, ...settings.apiServersExternal, ...settings.apiServersIps];
     return {
         etcd: etcd(),
         apiServer: {
-            certSANs: [...new Set([...certSANs, "localhost", "127.0.0.1"])],
+            certSANs: [...new Set([...apiNames(settings), "localhost", "127.0.0.1"])],
             ...component(apiServer(settings, controller), settings.kubeApiserverExtraFlags, ["certificates"]),
         },
         controllerManager: component(manager, settings.controllerManager.extraFlags, ["certificates"]),

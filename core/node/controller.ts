@@ -8,7 +8,7 @@ import { leafNames, pkiFileNames } from "../pki/names";
 import type { Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
 import type { Variables } from "../shell";
-import { adminServerUrl, type Controller, controllersOf, httpsUrl, serverUrl } from "../topology";
+import { adminServerUrl, apiNames, type Controller, controllersOf, httpsUrl, serverUrl } from "../topology";
 import { addonFiles } from "./addon-files";
 import { chartModules } from "./charts";
 import { kubeletIdentity, leafFiles, pkiFile, roleBase, validity } from "./common";
@@ -20,6 +20,7 @@ import { controllerRecord, recordText } from "./record";
 import { restorePod } from "./restore-pod";
 import { backupFiles, backupVariables, reconcilerFiles, serviceUnits } from "./services";
 import { deliveredPods, podFile } from "./static-pods";
+import { virtualIpPart } from "./virtual-ip";
 
 /** Of the CAs' keys only the cluster's is among them, since the controller manager signs kubelets' certificates. */
 function keyFiles(settings: Settings, pki: Record<string, string>, controller: Controller): NodeFile[] {
@@ -68,11 +69,11 @@ function etcdVariables(settings: Settings, controller: Controller): Variables {
 
 /** The API servers that a controller asks when its own does not answer. */
 function otherApis(settings: Settings, own: Controller): string {
-    const { apiServers, apiServersExternal, apiServersIps, apiServer } = settings;
+    const { apiServer } = settings;
     const others = controllersOf(settings).flatMap(({ name, addresses }) =>
         name === own.name ? [] : addresses.slice(0, 1),
     );
-    const names = [...apiServers, ...apiServersExternal, ...apiServersIps].filter((name) => !name.includes("*"));
+    const names = apiNames(settings).filter((name) => !name.includes("*"));
     const urls = [...others, ...names]
         .filter((host) => !own.addresses.includes(host))
         .map((host) => httpsUrl(host, apiServer.bindPort));
@@ -133,11 +134,12 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
         const kubelet = kubeletIdentity(settings, pki, machine);
         const own = [...keyFiles(settings, pki, controller), ...kubelet.files, ...configFiles(settings, controller)];
         const pods = deliveredPods(settings, controller, [...base.files, ...own]);
+        const virtualIp = virtualIpPart(settings, controller);
         const variables: Variables = {
             ...base.variables,
             ...kubelet.variables,
             ...(stacked && etcdVariables(settings, controller)),
-            UNITS: serviceUnits(settings),
+            UNITS: [...serviceUnits(settings), ...virtualIp.units],
             OWN_API: ownApi(settings),
             PATIENCE: controllersOf(settings)[0]?.name === machine.name ? 0 : 20,
             HEALTH: pods.map(({ health }) => health).join("\n"),
@@ -168,19 +170,31 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
               ]
             : [];
         return {
-            files: [...base.files, ...own, ...addons, ...etcdFiles, ...reconcilerFiles(settings, variables)],
+            files: [
+                ...base.files,
+                ...own,
+                ...addons,
+                ...etcdFiles,
+                ...virtualIp.files,
+                ...reconcilerFiles(settings, variables),
+            ],
             pods: [...base.pods, ...pods.map(({ name, text }) => podFile(name, text))],
             watchers: base.watchers,
             variables,
             modules: [
                 ...base.modules,
                 ...kubelet.modules,
+                ...virtualIp.modules,
                 ...modules,
                 ...chartModules(settings),
                 ...when<Module>(kmsState(settings.apiServer), "with-kms.sh"),
             ],
             changeModules: [...base.changeModules, ...changeModules],
-            restarts: { ...base.restarts, kubelet: [...kubelet.restartFor, ...(base.restarts.kubelet ?? [])] },
+            restarts: {
+                ...base.restarts,
+                ...virtualIp.restarts,
+                kubelet: [...kubelet.restartFor, ...(base.restarts.kubelet ?? [])],
+            },
         };
     };
 }

@@ -1,6 +1,6 @@
 import { canonicalHost, isIP } from "../network/addresses";
 import type { Settings } from "../settings/types";
-import { type Controller, controllersOf } from "../topology";
+import { apiNames, type Controller, controllersOf } from "../topology";
 import { identities, leafNames } from "./names";
 import type { AuthorityRoot } from "./types";
 
@@ -65,9 +65,7 @@ function apiServerRow(settings: Settings, { name, addresses }: Controller): Cert
         commonName: `kube-apiserver:${name}`,
         usages: ["server"],
         ...alternativeNames([
-            ...settings.apiServers,
-            ...settings.apiServersExternal,
-            ...settings.apiServersIps,
+            ...apiNames(settings),
             settings.apiServer.serviceIp,
             "kubernetes",
             "kubernetes.default",

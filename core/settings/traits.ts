@@ -38,6 +38,7 @@ export type IdleReason =
     | "noEtcdCa"
     | "noFrontProxyCa"
     | "noGroupsClaim"
+    | "noVirtualIp"
     | "noTlsBootstrap"
     | "workerWithoutToken"
     | "noWorkers"

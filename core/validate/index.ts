@@ -25,6 +25,7 @@ import { rangeRules } from "./rules/ranges";
 import { registryRules } from "./rules/registries";
 import { withSupportedReleases } from "./rules/releases";
 import { unusedArguments } from "./rules/unused";
+import { virtualIpRules } from "./rules/virtual-ip";
 import type { ClusterDescription, Settings } from "../settings/types";
 
 export { unknownValue } from "../settings/read";
@@ -36,6 +37,7 @@ const rules = [
     ...rangeRules,
     ...machineRules,
     ...addressRules,
+    ...virtualIpRules,
     ...pathRules,
     ...backupRules,
     ...pkiRules,

@@ -12,6 +12,7 @@ import { probesOf, tryPorts } from "./ports";
 import type { PreflightMachine, PreflightRequest } from "./request";
 import { trySources } from "./sources";
 import { type Subject, type Verdict, verdict } from "./subject";
+import { tryVirtualIp } from "./virtual-ip";
 import { accessTo } from "../../core/access";
 import { machineSettings } from "../../core/settings/machine";
 
@@ -76,6 +77,7 @@ export async function preflight(request: PreflightRequest): Promise<Findings> {
     const subjects = [...connections.keys()];
     const tried = await Promise.all([
         tryPorts(probesOf(subjects), (subject) => connections.get(subject)!),
+        tryVirtualIp(subjects, (subject) => connections.get(subject)!),
         ...[...connections].map(([subject, connection]) => trySources(subject, connection)),
     ]);
     return findingsOf([...silent, ...judgeFacts(subjects), ...tried.flat()], machines);

@@ -102,16 +102,23 @@ const oidc = group(
 
 const authorizer = oneOf<string>(["Node", "RBAC", "Webhook", "ABAC", "AlwaysAllow", "AlwaysDeny"]);
 
+const interfaceName = text("public", {
+    expected: 'the name of one network interface, such as "eth1" or "bond0.100"',
+    pattern: /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,14}$/,
+});
+
 export const apiServer = section({
     bindPort: field(value.port, { default: 6443, change: warning("Load balancers and nodes dial the earlier port.") }),
     localProxyPort: field(value.port, { change: warning("The add-ons move before the workers do.") }),
-    virtualIp: field(net.address, {
-        output: true,
-        idle: ["noControllers"],
-        change: warning("Whoever dials the earlier address is cut off."),
+    virtualIp: field(net.address, { output: true, change: warning("Whoever dials the earlier address is cut off.") }),
+    virtualIpInterface: field(interfaceName, {
+        idle: ["noVirtualIp", "noControllers"],
+        change: restart("keepalived."),
     }),
-    virtualIpInterface: field(value.line("public"), { change: restart("keepalived.") }),
-    virtualIpRouterId: field(whole(1, 255), { change: restart("keepalived.") }),
+    virtualIpRouterId: field(whole(1, 255), {
+        idle: ["noVirtualIp", "noControllers"],
+        change: restart("keepalived. Two controllers hold the address until all have run their script."),
+    }),
     serviceIp: field(net.serviceAddress, {
         default: ({ settings }) => serviceHost(settings.serviceCidr, 1),
         change: refused("It must be the first host of `serviceCidr`."),

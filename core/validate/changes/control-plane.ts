@@ -206,6 +206,14 @@ const endpointFacts: Facts = {
             );
         },
     },
+    virtualIp: {
+        arguments: ["apiServer.virtualIp"],
+        read: ({ settings }) => settings.apiServer.virtualIp ?? "",
+        warning: (before) =>
+            before !== "" &&
+            `Nodes and kubeconfigs that dial ${before} are cut off once the controllers have given it up: ` +
+                "move them first, with another first entry of apiServers",
+    },
     apiBindPort: {
         arguments: ["apiServer.bindPort"],
         read: ({ settings }) => settings.apiServer.bindPort,

@@ -64,6 +64,11 @@ function controlPlaneConditions(settings: Settings) {
             reads: ["enableAggregation", "kubeadm"],
             because: "enableAggregation is false",
         },
+        noVirtualIp: {
+            when: apiServer.virtualIp === undefined,
+            reads: ["apiServer.virtualIp"],
+            because: "apiServer.virtualIp is not set",
+        },
         noGroupsClaim: {
             when: apiServer.oidc?.groupsClaim === undefined,
             because: "apiServer.oidc.groupsClaim is not set",
