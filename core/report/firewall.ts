@@ -44,6 +44,9 @@ function controlPlaneOpenings(settings: Settings): Opening[] {
     if (apiServer.localProxyPort === undefined) front(allNodes, apiServers[0]);
     front("administrators", apiServersExternal[0] ?? apiServers[0]);
 
+    if (apiServer.virtualIp !== undefined && members.length > 1) {
+        found.push(open(controllers, controllers, "IP protocol 112", "VRRP, for the virtual IP"));
+    }
     if (etcd.mode === "external") {
         found.push(...etcd.endpoints.map((url) => toUrl(controllers, url, "External etcd")));
     } else if (members.length > 1) {
@@ -89,6 +92,7 @@ function toUrl(from: string, url: string, purpose: string): Opening {
 
 function outboundOpenings(settings: Settings): Opening[] {
     const { proxy, install, runtime, apiServer, dns, host } = settings;
+    const { payloadUrl } = settings.bootFiles;
     const registryOf = (image: string) =>
         /^(?!docker\.io\/)([^/]*[.:][^/]*)\//.exec(image)?.[1] ?? "registry-1.docker.io";
     const hasMachines = Object.keys(settings.nodes).length + Object.keys(settings.pools).length > 0;
@@ -99,6 +103,7 @@ function outboundOpenings(settings: Settings): Opening[] {
         ),
         ...Object.values(runtime.registryMirrors).flatMap((urls) => urls.map((url) => toUrl(allNodes, url, "Images"))),
         ...programs.map((url) => toUrl(allNodes, install.mirror ?? url, "Programs")),
+        ...(payloadUrl ? [toUrl(allNodes, payloadUrl, "The first boot's payload")] : []),
         ...(apiServer.oidc ? [toUrl(controllers, apiServer.oidc.issuerUrl, "OpenID Connect")] : []),
     ];
     if (install.runtime === "apt" || install.runtime === "dnf") {

@@ -8,7 +8,15 @@ import { defaultKubernetesVersion, kubeletRefusesCgroupV1 } from "../../core/rel
 import type { ClusterDescription } from "../../core/settings/types";
 import { splitFamilies } from "../../core/topology";
 import type { OwnAddress } from "../preflight/facts";
-import { chooseAddresses, freeRange, isWithin, rangesIn, rangesInUse, type SeenMachine } from "./network";
+import {
+    chooseAddresses,
+    freeRange,
+    isWithin,
+    rangesIn,
+    rangesInUse,
+    type SeenMachine,
+    withoutFloating,
+} from "./network";
 
 type Given = Partial<ClusterDescription>;
 
@@ -69,6 +77,7 @@ function chooseRanges(machines: SeenMachine[], families: Family[], given: Given,
         given.serviceCidr,
         given.nodeCidrs,
         given.apiServers,
+        given.apiServer?.virtualIp,
         given.dns?.upstreamServers,
         others,
     ];
@@ -112,7 +121,9 @@ function pruned(value: Record<string, unknown>): Record<string, unknown> {
 }
 
 /** The given arguments win, and the other choices follow them. Throws an `InvalidInputError` if no network fits. */
-export function chooseDescription(machines: SeenMachine[], given: Given = {}): Choice {
+export function chooseDescription(seen: SeenMachine[], given: Given = {}): Choice {
+    const virtualIp = given.apiServer?.virtualIp;
+    const machines = seen.map((machine) => withoutFloating(machine, virtualIp));
     const problems: Problem[] = [];
     const names = chooseNames(machines, given);
     const roles = chooseRoles(names, given);
@@ -158,7 +169,7 @@ export function chooseDescription(machines: SeenMachine[], given: Given = {}): C
 
     const ours: Given = {
         clusterName: "kubernetes",
-        apiServers: controllers.flatMap(({ address }) => splitFamilies(address).slice(0, 1)),
+        apiServers: virtualIp ? [virtualIp] : controllers.flatMap(({ address }) => splitFamilies(address).slice(0, 1)),
         apiServersExternal: outside.length > 0 && !given.apiServers && !given.ssh?.bastion ? outside : undefined,
         apiServer: { localProxyPort },
         kubernetesVersion,
@@ -183,7 +194,7 @@ export function chooseDescription(machines: SeenMachine[], given: Given = {}): C
                     address,
                     taints: hasWorkers ? undefined : [],
                     ssh: {
-                        host: login.host === splitFamilies(address)[0] ? undefined : login.host,
+                        host: [splitFamilies(address)[0], virtualIp].includes(login.host) ? undefined : login.host,
                         user: login.user === ssh.user ? undefined : login.user,
                         port: login.port === ssh.port ? undefined : login.port,
                     },

@@ -27,6 +27,20 @@ const isPrivate = ({ address }: OwnAddress) => isWithin(address, privateRanges);
 const innerDevice =
     /^(lo$|docker|br-[0-9a-f]{12}$|virbr|cni|podman|lx[cd]br|flannel|cali|tunl|vxlan.*calico|cilium|kube-)/;
 
+/** An address alone, inside the network of another on its interface, is how keepalived and kube-vip add theirs. */
+function isFloating(own: OwnAddress, { addresses }: Facts): boolean {
+    const isAlone = ({ address, network }: OwnAddress) => network === `${address}/${isIP(address) === 4 ? 32 : 128}`;
+    const beside = addresses.filter((other) => other.device === own.device && !isAlone(other));
+    return isAlone(own) && isWithin(own.address, rangesIn(beside.map(({ network }) => network)));
+}
+
+/** The machine as it is without addresses that may move to another: the given virtual IP, and any that look like one. */
+export function withoutFloating({ login, facts }: SeenMachine, virtualIp: unknown): SeenMachine {
+    const given = typeof virtualIp === "string" ? canonicalHost(virtualIp) : undefined;
+    const addresses = facts.addresses.filter((own) => own.address !== given && !isFloating(own, facts));
+    return { login, facts: { ...facts, addresses } };
+}
+
 /** Each machine's address in a family, if it has one. `wanted` are the ranges that the person named. */
 export function chooseAddresses(machines: SeenMachine[], family: Family, wanted: Cidr[]): (OwnAddress | undefined)[] {
     const all = machines.flatMap(({ facts }) => [...new Set(facts.addresses.map(({ address }) => address))]);

@@ -1,13 +1,16 @@
 // A description as a cluster.yaml with comments.
 import { isMap, isScalar, isSeq, parseDocument, type YAMLMap } from "yaml";
+import { when } from "../../core/data";
 import { toYaml } from "../../core/manifest";
 import type { ClusterDescription } from "../../core/settings/types";
+import { splitFamilies } from "../../core/topology";
 
 /** By path. Each says what the argument is for, so it is true of a given value too. */
 const comments: Record<string, string> = {
     apiServers:
         "Where the API is reached. Kubeconfigs name the first: put a DNS name or a load balancer there if you have one.",
     apiServersExternal: "Where people reach it from outside the machines' network.",
+    "apiServer.virtualIp": "keepalived keeps this address on a controller whose API server is ready.",
     "apiServer.localProxyPort":
         "A load balancer on each node, in front of all controllers, so the cluster needs no other.",
     kubernetesVersion: "Versions move only when you change them here. etcd's and CoreDNS's follow this one.",
@@ -33,6 +36,17 @@ const backupAdvice = [
     "etcd.backup.recipient. etcd.backup.hook can copy each backup off the machine.",
 ];
 
+const virtualIpAdvice = [
+    "Kubeconfigs name one controller, and fail with it. If the controllers share a network on which an address can move, as",
+    "in a rack, set apiServer.virtualIp to a free one there and put that first in apiServers: see docs/virtual-ip.md.",
+];
+
+function namesOneOfSeveral({ nodes = {}, apiServers, apiServer }: ClusterDescription): boolean {
+    const controllers = Object.values(nodes).filter(({ role }) => role === "controller");
+    const isNamed = controllers.some(({ address }) => splitFamilies(address).includes(apiServers[0] ?? ""));
+    return controllers.length > 1 && isNamed && apiServer?.virtualIp === undefined;
+}
+
 /** A machine's own words must not end the comment, or move a terminal's cursor. */
 const asComment = (...lines: string[]) => lines.map((line) => ` ${line.replace(/[^ -~]/g, "?")}`).join("\n");
 
@@ -53,6 +67,10 @@ export function descriptionText(description: ClusterDescription, notes: Record<s
     };
     if (isMap(document.contents)) annotate(document.contents, "");
     document.commentBefore = asComment(...heading);
-    if (!description.etcd?.backup && !description.etcd?.endpoints) document.comment = asComment(...backupAdvice);
+    const advice = [
+        ...when(namesOneOfSeveral(description), ...virtualIpAdvice),
+        ...when(!description.etcd?.backup && !description.etcd?.endpoints, ...backupAdvice),
+    ];
+    if (advice.length > 0) document.comment = asComment(...advice);
     return document.toString({ lineWidth: 0, flowCollectionPadding: false });
 }

@@ -4,6 +4,7 @@ const backup = { "etcd.backup.recipient": everything.etcd.backup.recipient };
 const plugin = { name: "vault", endpoint: "unix:///run/kms/socket" };
 const kms = { "apiServer.kms": plugin };
 const leavingKms = { "apiServer.kmsMigration": { phase: "read", from: plugin } };
+const virtualIp = { "apiServer.virtualIp": "10.0.1.200" };
 export const apt = {
     "install.runtime": "apt",
     "install.repository": { url: "https://a.example.com", suite: "stable" },
@@ -35,6 +36,9 @@ export const commonExamples = {
     "etcd.backup.hook": [["ship"], backup],
     "apiServer.bindPort": [8443],
     "apiServer.localProxyPort": [7443],
+    "apiServer.virtualIp": ["10.0.1.201", virtualIp],
+    "apiServer.virtualIpInterface": ["eth1", virtualIp],
+    "apiServer.virtualIpRouterId": [7, virtualIp],
     "apiServer.serviceAccountIssuers": [["https://a.example.com"]],
     "apiServer.kms.name": ["other", kms],
     "apiServer.kms.endpoint": ["unix:///run/other/socket", kms],
@@ -76,6 +80,7 @@ export const commonExamples = {
     "joining.tokenLifetimeHours": [24],
     "bootFiles.gzip": [true],
     "bootFiles.addons": [false],
+    "bootFiles.payloadUrl": ["https://a.example.com/payloads"],
     "kubeadm.enabled": [true],
     "kubeadm.skipPhases": [["preflight"], { "kubeadm.enabled": true }],
 };
