@@ -1,7 +1,7 @@
 import { checkAddons } from "./addons";
 import { chartRules } from "./addons/charts";
 import { checkControlPlane } from "./control-plane";
-import { checkHostFiles } from "./host/files";
+import { checkHostFiles, checkWorkerHostFiles } from "./host/files";
 import { staticPodRule } from "./host/pods";
 import { checkNodes } from "./nodes";
 import { checkOverrides } from "./overrides";
@@ -51,7 +51,9 @@ const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough, che
 /** Those that a machine's own settings can bear on. The others are slow, and say the same of every machine. */
 const partsFor = {
     controller: parts.filter((part) => part !== checkAddons),
-    worker: parts.filter((part) => part !== checkAddons && part !== checkControlPlane),
+    worker: parts
+        .filter((part) => part !== checkAddons && part !== checkControlPlane)
+        .map((part) => (part === checkHostFiles ? checkWorkerHostFiles : part)),
 };
 
 function judge(settings: Settings, review: Review, given: ClusterDescription, chosen: typeof parts): void {

@@ -8,7 +8,7 @@ import { bootFileAssets, checkBootFileSizes } from "../../core/boot";
 import { issueSecrets } from "../../core/pki/issue";
 import { checkArguments, resolveSettings } from "../../core/validate";
 import { declaredArguments, splitDoc } from "../../scripts/generate/declarations";
-import { apt, commonExamples, loginExamples } from "../support/argument-examples";
+import { apt, commonExamples, loginExamples, podText } from "../support/argument-examples";
 import { dualStack, everything, externalEtcd, minimal } from "../support/clusters";
 import { changed } from "../support/descriptions";
 
@@ -112,6 +112,9 @@ function changesWith(own) {
         "runtime.handlers": [{ nvidia: { binary: "/usr/bin/nvidia-container-runtime" } }],
         "runtime.extraConfig": ["oom_score = -1"],
         "kubelet.extraConfig": ["maxPods: 200"],
+        // tests/core/host-additions.test.ts tries every key of these two.
+        "host.files": [{ "/etc/a": { content: "a" } }],
+        staticPods: [{ a: { manifest: podText } }],
         "install.repository.signingKey": [pgp, apt],
         ...Object.fromEntries(
             ["certificates", "work", "log", "binaries"].map((key) => [`paths.${key}`, ["/srv/other"]]),

@@ -46,16 +46,44 @@ const podOf = (node, name) => parse(node.pods.find(({ path }) => path.endsWith(`
 
 describe("a host file", () => {
     it("arrives byte for byte, in every form of boot file", async () => {
-        const pieces = fc.constantFrom(..."\n \r \t EOF EOF_ \\ $( ` ' # é \u0001 \u007f \u0085 \u2028 \ufeff 😀".split(" "), " ");
+        const pieces = fc.constantFrom(
+            ..."\n \r \t EOF EOF_ \\ $( ` ' # é \u0001 \u007f \u0085 \u2028 \ufeff 😀".split(" "),
+            " ",
+        );
         const texts = [
-            ...["", "\n", "a", "a\n\n\n", "a\r\nb\r\n", "EOF\nEOF_\n", "EOF", "  # a\n\n  b \n", "a\\", "DIGEST=mine\n"],
+            ...[
+                "",
+                "\n",
+                "a",
+                "a\n\n\n",
+                "a\r\nb\r\n",
+                "EOF\nEOF_\n",
+                "EOF",
+                "  # a\n\n  b \n",
+                "a\\",
+                "DIGEST=mine\n",
+            ],
             ...[`-----BEGIN A-----\n${"a".repeat(64)}\n${"b".repeat(64)}`, `-----BEGIN\n${"a".repeat(64)}\nb\n`],
             ...fc.sample(fc.string({ unit: pieces }), { seed: 13, numRuns: 40 }),
         ];
-        const paths = ["/srv/a b/it's", '/srv/$HOME/`a`"', "/srv/a\\x2db.mount", "/srv/é/*", "/srv/-a", "/a", "/srv/ <<'EOF' $& $1"];
-        const files = Object.fromEntries(texts.map((content, at) => [paths[at] ?? `/srv/${at}`, { content, mode: "640" }]));
+        const paths = [
+            "/srv/a b/it's",
+            '/srv/$HOME/`a`"',
+            "/srv/a\\x2db.mount",
+            "/srv/é/*",
+            "/srv/-a",
+            "/a",
+            "/srv/ <<'EOF' $& $1",
+        ];
+        const files = Object.fromEntries(
+            texts.map((content, at) => [paths[at] ?? `/srv/${at}`, { content, mode: "640" }]),
+        );
         const { node } = await cluster({ host: { files } }, base);
-        for (const bootFile of [node("cp-1"), node("worker-1")].flatMap((it) => [it.installScript, it.cloudInit, it.ignition])) {
+        for (const bootFile of [node("cp-1"), node("worker-1")].flatMap((it) => [
+            it.installScript,
+            it.cloudInit,
+            it.ignition,
+        ])) {
             const release = releaseAt(unpackRelease(bootFile));
             for (const [path, { content }] of Object.entries(files)) {
                 assert.deepEqual(release[`files${path}`], { mode: 0o640, content }, path);
@@ -66,7 +94,10 @@ describe("a host file", () => {
 
     it("is mounted into the pod whose flag names it, and into no other", () => {
         const changes = withFile("/etc/hook.yaml", {}, webhook("/etc/hook.yaml"));
-        const [node, mount] = [described(changes), { name: "host-file-1", hostPath: { path: "/etc/hook.yaml", type: "File" } }];
+        const [node, mount] = [
+            described(changes),
+            { name: "host-file-1", hostPath: { path: "/etc/hook.yaml", type: "File" } },
+        ];
         assert.deepEqual(podOf(node, "kube-apiserver").spec.volumes.at(-1), mount);
         assert.doesNotMatch(JSON.stringify(podOf(node, "kube-scheduler")), /hook\.yaml/);
         assert.deepEqual(checkArguments({ ...base, ...changes }).warnings, checkArguments(base).warnings);
@@ -78,7 +109,10 @@ describe("a host file", () => {
     it("may take the place of a configuration of ours that a flag replaces", () => {
         const path = "/etc/kubernetes/audit-policy.yaml";
         const { files } = described(withFile(path, {}, { kubeApiserverExtraFlags: [`--audit-policy-file=${path}`] }));
-        assert.deepEqual(files.filter((file) => file.path === path).map(({ content }) => content), ["a"]);
+        assert.deepEqual(
+            files.filter((file) => file.path === path).map(({ content }) => content),
+            ["a"],
+        );
     });
 
     it("restarts what it names when it comes, changes and goes", () => {
@@ -86,7 +120,11 @@ describe("a host file", () => {
         const [none, a, b] = [{}, withFile("/etc/a", { restart }), withFile("/etc/a", { restart, content: "a\n" })].map(
             (changes) => ({ ...changes, ...withPod(pod()) }),
         );
-        for (const [before, after] of [[none, a], [a, b], [b, none]]) {
+        for (const [before, after] of [
+            [none, a],
+            [a, b],
+            [b, none],
+        ]) {
             assert.equal(summary(before, after), "restarts chronyd.service, containerd, etcd, kubelet, own");
         }
     });
@@ -105,7 +143,8 @@ describe("trusted CAs", () => {
         const node = described(changes);
         const files = node.files.filter(({ path }) => path.startsWith("/etc/kubernetes/trusted-cas/corp-"));
         assert.equal(files.length, 2);
-        for (const { content } of files) assert.match(content, /^-----BEGIN CERTIFICATE-----\n[^-\r]+-----END CERTIFICATE-----\n$/);
+        for (const { content } of files)
+            assert.match(content, /^-----BEGIN CERTIFICATE-----\n[^-\r]+-----END CERTIFICATE-----\n$/);
         assert.equal(summary({}, changes), "restarts containerd, kube-apiserver, kube-controller-manager");
     });
 });
@@ -143,7 +182,10 @@ describe("the checks", () => {
         [withFile(`/etc/${"é".repeat(126)}`), /250 bytes/],
         [withFile("etc/a"), /absolute path/],
         [{ host: { files: { "/etc/a": { content: "" }, "/etc/a/b": { content: "" } } } }, /also the folder of/],
-        [{ host: { files: { "/etc/hosts": { content: "" } }, hostsEntries: [{ ip: "192.0.2.1", names: ["a"] }] } }, /clashes/],
+        [
+            { host: { files: { "/etc/hosts": { content: "" } }, hostsEntries: [{ ip: "192.0.2.1", names: ["a"] }] } },
+            /clashes/,
+        ],
         [withFile("/etc/a", { content: "a\0" }), /NUL/],
         [withFile("/etc/a", { content: "\ud800" }), /surrogate/],
         [withFile("/etc/a", { mode: 420 }), /put it in quotes/],
@@ -156,7 +198,10 @@ describe("the checks", () => {
         [onPool(withFile("/etc/containerd/config.toml")), /pools.general.*clashes/],
         [withFile("/etc/a", { roles: ["worker"] }, webhook("/etc/a")), /lacks "controller"/],
         [{ host: { packages: ["sudo-"] } }, /name of a package/],
-        [{ host: { trustedCas: { a: "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----" } } }, /no certificate/],
+        [
+            { host: { trustedCas: { a: "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----" } } },
+            /no certificate/,
+        ],
         [withPod(pod(), "etcd"), /one of our programs/],
         [withPod(pod({}, { name: "kube-apiserver" })), /our pod kube-apiserver/],
         [{ staticPods: { a: { manifest: pod() }, b: { manifest: pod({}, { name: "a" }) } } }, /repeats staticPods.a/],
@@ -166,7 +211,10 @@ describe("the checks", () => {
         [withPod(pod({ containers: [] })), /needs a container/],
         [withPod(pod({ containers: [container, container] })), /name of its own/],
         [withPod(pod({ containers: [{ name: "a", image: "a b" }] })), /needs an image/],
-        [withPod(pod({ containers: [{ ...container, volumeMounts: [{ name: "a", mountPath: "/a" }] }] })), /spec.volumes/],
+        [
+            withPod(pod({ containers: [{ ...container, volumeMounts: [{ name: "a", mountPath: "/a" }] }] })),
+            /spec.volumes/,
+        ],
         [withPod(pod({ hostNetwork: "true" })), /true or false/],
         [withPod(pod(env({ secretKeyRef: { name: "a", key: "a" } }))), /secretKeyRef needs the API/],
         [withPod(pod({ serviceAccountName: "a" })), /needs the API/],
@@ -176,7 +224,10 @@ describe("the checks", () => {
         [withFile("/etc/a", { roles: [] }), /no machine gets/],
         [withPod(pod({ hostnetwork: true })), /did you mean hostNetwork/],
         [
-            { host: { files: { "/etc/a": { content: "ca: /etc/b.crt" }, "/etc/b.crt": { content: "" } } }, ...webhook("/etc/a") },
+            {
+                host: { files: { "/etc/a": { content: "ca: /etc/b.crt" }, "/etc/b.crt": { content: "" } } },
+                ...webhook("/etc/a"),
+            },
             /b.crt: is named in \/etc\/a, but kube-apiserver does not see it/,
         ],
     ];
@@ -217,31 +268,61 @@ describe("masking", () => {
         const texts = [
             ...["password: hunter2", "  token: 'a hunter2'\r\n", "DB_PASSWORD=hunter2", 'export API_KEY="hunter2"'],
             ...['{"user": "a", "auth": "hunter2"}', "machine a login b password hunter2", "client-key-data: hunter2"],
-            ...["secret: |\n  a\n\n  hunter2\nb: c", "token:\n  hunter2", 'password = """\nhunter2\n"""', "# password: hunter2"],
-            ...["node.session.auth.password = hunter2", "url: https://a:hunter2@example.com", "<password>hunter2</password>"],
-            ...["- name: A_TOKEN\n  value: hunter2", "run --token hunter2", "H: Bearer hunter2hunter", "x9Fk2hunter2Lq8Zp3Wm7Tv1,a"],
+            ...[
+                "secret: |\n  a\n\n  hunter2\nb: c",
+                "token:\n  hunter2",
+                'password = """\nhunter2\n"""',
+                "# password: hunter2",
+            ],
+            ...[
+                "node.session.auth.password = hunter2",
+                "url: https://a:hunter2@example.com",
+                "<password>hunter2</password>",
+            ],
+            ...[
+                "- name: A_TOKEN\n  value: hunter2",
+                "run --token hunter2",
+                "H: Bearer hunter2hunter",
+                "x9Fk2hunter2Lq8Zp3Wm7Tv1,a",
+            ],
             "-----BEGIN EC PRIVATE KEY-----\nhunter2\n-----END EC PRIVATE KEY-----",
         ];
-        assert.deepEqual(texts.map(maskConfig).filter((text) => text.includes("hunter2")), []);
+        assert.deepEqual(
+            texts.map(maskConfig).filter((text) => text.includes("hunter2")),
+            [],
+        );
     });
 
     it("leaves the rest as it is", () => {
         const texts = [
-            ...["tokenFile: /etc/a\r\n", "useToken: true", "# The token is read from a file.\n", "secrets:\n  name: a\n"],
+            ...[
+                "tokenFile: /etc/a\r\n",
+                "useToken: true",
+                "# The token is read from a file.\n",
+                "secrets:\n  name: a\n",
+            ],
             ...["net.ipv4.conf.all.rp_filter = 2", `image: a@sha256:${"1a".repeat(32)}`, opensslCa("a").cert],
         ];
         assert.deepEqual(texts.map(maskConfig), texts);
     });
 
-    const env = [{ name: "VAULT_TOKEN", value: "hunter2" }, { name: "VAULT_ADDR", value: "https://example.com" }];
+    const env = [
+        { name: "VAULT_TOKEN", value: "hunter2" },
+        { name: "VAULT_ADDR", value: "https://example.com" },
+    ];
     const secretive = {
         ...base,
         host: {
-            files: { "/etc/open": { content: "plain: words\ntoken: hunter2" }, "/etc/closed": { content: "hunter2", mode: "0640" } },
+            files: {
+                "/etc/open": { content: "plain: words\ntoken: hunter2" },
+                "/etc/closed": { content: "hunter2", mode: "0640" },
+            },
             hooks: { beforeInstall: "login hunter2" },
         },
         pools: { general: withFile("/etc/closed", { content: "hunter2 of the pool" }) },
-        ...withPod(`# token: hunter2\n${pod({ containers: [{ ...container, env, args: ["--token=hunter2", "--password", "hunter2"] }] })}`),
+        ...withPod(
+            `# token: hunter2\n${pod({ containers: [{ ...container, env, args: ["--token=hunter2", "--password", "hunter2"] }] })}`,
+        ),
     };
 
     it("shows in files only what others may read, also where a pool replaces the text alone", () => {
@@ -249,7 +330,10 @@ describe("masking", () => {
             const files = machineFiles(secretive, which);
             assert.doesNotMatch(JSON.stringify(files), /hunter2/);
             assert.equal(files["/etc/open"], "plain: words\ntoken: ***");
-            assert.equal(parse(files["/etc/kubernetes/manifests/own.yaml"]).spec.containers[0].env[1].value, "https://example.com");
+            assert.equal(
+                parse(files["/etc/kubernetes/manifests/own.yaml"]).spec.containers[0].env[1].value,
+                "https://example.com",
+            );
         }
     });
 

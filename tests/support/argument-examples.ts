@@ -1,3 +1,4 @@
+import { opensslCa } from "./certificates";
 import { everything } from "./clusters";
 
 const backup = { "etcd.backup.recipient": everything.etcd.backup.recipient };
@@ -9,6 +10,8 @@ export const apt = {
     "install.runtime": "apt",
     "install.repository": { url: "https://a.example.com", suite: "stable" },
 };
+
+export const podText = "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: example.com/a}]}}";
 
 /** The keys of the cluster's `ssh`, or of a node's. */
 export const loginExamples = (ssh) => ({
@@ -69,6 +72,11 @@ export const commonExamples = {
     "host.resolvConf": ["/etc/own.conf"],
     "host.adminUser": ["ubuntu"],
     "host.startupTimeoutSeconds": [60],
+    "host.trustedCas": [{ a: opensslCa("a").cert }],
+    "host.packages": [["open-iscsi"]],
+    "host.hooks.beforeInstall": ["true"],
+    "host.hooks.afterInstall": ["true"],
+    "host.hooks.beforeDrain": ["true"],
     "install.kubernetes": ["image"],
     "install.runtime": ["apt"],
     "install.mirror": ["https://a.example.com"],

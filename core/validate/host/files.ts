@@ -1,4 +1,5 @@
 // host.files: against our own files, each other, and the programs that read them.
+import type { NodeRole } from "../../arguments";
 import { staticPrograms } from "../../control-plane";
 import { when } from "../../data";
 import { resolverLink } from "../../kubelet/configuration";
@@ -124,21 +125,30 @@ function checkReaders(settings: Settings, machines: Machine[], { errors, warning
     }
 }
 
-function checkRestarts(settings: Settings, { errors }: Findings): void {
+function checkRestarts(settings: Settings, judged: NodeRole[], { errors }: Findings): void {
     for (const [file, { restart, roles }] of Object.entries(settings.host.files)) {
         for (const [index, name] of restart.entries()) {
-            const message = restartFault(settings, name, roles);
+            const message = restartFault(
+                settings,
+                name,
+                roles.filter((role) => judged.includes(role)),
+            );
             if (message) errors.push({ path: `${pathOf(file)}.restart[${index}]`, message });
         }
     }
 }
 
-export function checkHostFiles(settings: Settings): Findings {
+function checkFor(settings: Settings, roles: NodeRole[]): Findings {
     const findings: Findings = { errors: [], warnings: [] };
     if (Object.keys(settings.host.files).length === 0) return findings;
-    const machines = samples(settings);
-    checkRestarts(settings, findings);
+    const machines = samples(settings).filter(({ role }) => roles.includes(role));
+    checkRestarts(settings, roles, findings);
     checkPlaces(settings, machines, findings);
     checkReaders(settings, machines, findings);
     return findings;
 }
+
+export const checkHostFiles = (settings: Settings) => checkFor(settings, ["controller", "worker"]);
+
+/** For a worker's own settings, which reach no controller. */
+export const checkWorkerHostFiles = (settings: Settings) => checkFor(settings, ["worker"]);

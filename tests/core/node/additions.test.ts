@@ -40,8 +40,14 @@ describe("the steps of the user's own things", async () => {
         it(`are in order, in user data too: ${name}`, () => {
             const steps = stepsOf(node(name).cloudInit);
             assert.equal(steps, stepsOf(node(name).installScript));
-            assert.match(steps, /keep_originals add_trusted_cas run_before_install .*install_host_packages download_programs /);
-            assert.match(steps, /activate_release .*restart_readers start_runtime .*await_user_pods .*run_after_install .*commit_release/);
+            assert.match(
+                steps,
+                /keep_originals add_trusted_cas run_before_install .*install_host_packages download_programs /,
+            );
+            assert.match(
+                steps,
+                /activate_release .*restart_readers start_runtime .*await_user_pods .*run_after_install .*commit_release/,
+            );
         });
 
         it(`have beforeDrain only before a drain, and no hook in a repair: ${name}`, () => {
@@ -67,7 +73,9 @@ describe("a hook", () => {
     };
 
     it("runs as it was saved on Windows, and ends at its first failure", async () => {
-        const { status, output } = await run('\ufeffecho "$NODE_NAME $NODE_ROLE $FIRST_BOOT"\r\nfalse | cat\r\necho more');
+        const { status, output } = await run(
+            '\ufeffecho "$NODE_NAME $NODE_ROLE $FIRST_BOOT"\r\nfalse | cat\r\necho more',
+        );
         assert.deepEqual([status, output], [1, "worker-1 worker yes\nThe hook afterInstall failed with status 1.\n"]);
     });
 
@@ -79,8 +87,18 @@ describe("a hook", () => {
 describe("the trust store", { skip: skipWithout("unshare", "ip") }, () => {
     // The two programs are stand-ins here. Debian's runs in the lab.
     const systems = [
-        ["RHEL", "mkdir -p /etc/pki/ca-trust/source/anchors", "update-ca-trust", "/etc/pki/ca-trust/source/anchors/cluster-bootstrap-a-1.crt"],
-        ["Flatcar", "echo ID=flatcar >/etc/os-release", "update-ca-certificates", "/etc/ssl/certs/cluster-bootstrap-a-1.pem"],
+        [
+            "RHEL",
+            "mkdir -p /etc/pki/ca-trust/source/anchors",
+            "update-ca-trust",
+            "/etc/pki/ca-trust/source/anchors/cluster-bootstrap-a-1.crt",
+        ],
+        [
+            "Flatcar",
+            "echo ID=flatcar >/etc/os-release",
+            "update-ca-certificates",
+            "/etc/ssl/certs/cluster-bootstrap-a-1.pem",
+        ],
     ];
     for (const [name, setUp, program, file] of systems) {
         it(`gains and loses a CA on ${name}`, () => {

@@ -63,7 +63,9 @@ async function serveCompany(lab: Lab) {
     await run(["chmod", "-R", "u=rwX,go=rX", `${folder}/deb`]);
     await run(["dpkg-deb", "-Zgzip", "--build", `${folder}/deb`, `${folder}/site/agent.deb`]);
     const deb = readFileSync(`${folder}/site/agent.deb`);
-    writeFiles(folder, { "site/Packages": `${control}Filename: ./agent.deb\nSize: ${deb.length}\nSHA256: ${sha256(deb)}\n` });
+    writeFiles(folder, {
+        "site/Packages": `${control}Filename: ./agent.deb\nSize: ${deb.length}\nSHA256: ${sha256(deb)}\n`,
+    });
     const serve = async (name: string, place: string) => {
         const signer = opensslCa(name);
         const { cert, key } = opensslCa("server", { signer, extensions: [`subjectAltName=IP:${hubAddress}`] });
@@ -87,7 +89,9 @@ describe("a machine with the user's own things", { skip: skipWithoutOperator() }
     const pidOf = (name: string) => node.run(`pgrep -ox ${name}`);
     const allowed = async () => {
         const ask = (user) => lab.attemptKubectl(["auth", "can-i", "get", "pods", `--as=${user}`]);
-        const answers = await Promise.all(["alice", "bob"].map(async (user) => [user, (await ask(user)).stdout.trim()]));
+        const answers = await Promise.all(
+            ["alice", "bob"].map(async (user) => [user, (await ask(user)).stdout.trim()]),
+        );
         return answers.join(" ");
     };
     async function install(changes: object) {
@@ -146,7 +150,10 @@ describe("a machine with the user's own things", { skip: skipWithoutOperator() }
         assert.equal(await allowed(), "alice,yes bob,no");
         assert.equal(await greeting(), "hello");
         assert.deepEqual(await hookLog(), ["before yes pong", "after c1 controller"]);
-        assert.equal(await node.run("cat /usr/share/company-agent /etc/company-agent.conf /etc/issue /run/echoed"), "program\nours\nhello");
+        assert.equal(
+            await node.run("cat /usr/share/company-agent /etc/company-agent.conf /etc/issue /run/echoed"),
+            "program\nours\nhello",
+        );
         assert.deepEqual(await node.read(odd.path), Buffer.from(odd.content));
         await until("the mirror pod", () => lab.kubectl(["-n", "kube-system", "get", "pod", "greeter-c1"]));
     });
@@ -176,7 +183,10 @@ describe("a machine with the user's own things", { skip: skipWithoutOperator() }
         assert.equal(status, 4, said);
         assert.match(said, /machine\nhello\nhello\nThe hook afterInstall failed with status 1/);
         assert.equal(await allowed(), "alice,yes bob,no");
-        assert.equal(await node.run("cat /etc/issue /run/echoed | wc -c; curl -sf http://127.0.0.1:8099 | wc -c"), "5\n5");
+        assert.equal(
+            await node.run("cat /etc/issue /run/echoed | wc -c; curl -sf http://127.0.0.1:8099 | wc -c"),
+            "5\n5",
+        );
         assert.deepEqual(await node.read(odd.path), Buffer.from(odd.content));
     });
 
@@ -191,13 +201,18 @@ describe("a machine with the user's own things", { skip: skipWithoutOperator() }
         assert.doesNotMatch(JSON.stringify(plan), /for-(alice|bob)/);
         await operator.run("apply", "cluster.yaml", "--yes");
         assert.equal(await allowed(), "alice,no bob,yes");
-        assert.equal(await node.run("wc -c </run/echoed; curl -sf http://127.0.0.1:8099 | wc -c; readlink /etc/issue"), "6\n6\nissue.own");
+        assert.equal(
+            await node.run("wc -c </run/echoed; curl -sf http://127.0.0.1:8099 | wc -c; readlink /etc/issue"),
+            "6\n6\nissue.own",
+        );
         assert.notEqual(await pidOf("kubelet"), kubelet);
         assert.deepEqual(await Promise.all(["kube-scheduler", "containerd"].map(pidOf)), [scheduler, runtime]);
     });
 
     step("goes back from a static pod that does not stay up", async () => {
-        const { status, said } = await install(merge(second, { staticPods: { greeter: greeter({ command: ["false"] }) } }));
+        const { status, said } = await install(
+            merge(second, { staticPods: { greeter: greeter({ command: ["false"] }) } }),
+        );
         assert.equal(status, 4, said);
         assert.match(said, /container web of staticPods.greeter does not stay up/);
         assert.equal(await greeting(), "hello");

@@ -1,5 +1,5 @@
 import { checkTransition, clusterRecord, nextRecord } from "../../../../core/validate/transitions";
-import { commonExamples, loginExamples } from "../../../support/argument-examples";
+import { commonExamples, loginExamples, podText } from "../../../support/argument-examples";
 import { dualStack, everything, externalEtcd, settingsOf } from "../../../support/clusters";
 
 /** The findings of the last of several updates. Each record goes through JSON, as it does in Pulumi's state. */
@@ -22,6 +22,7 @@ const onDisk = {
     ...external,
     "etcd.credentials": { caFile: "/etc/etcd/ca.crt", certFile: "/etc/etcd/a.crt", keyFile: "/etc/etcd/a.key" },
 };
+const hostFile = { "host.files./etc/a.content": "a" };
 const proxy = { "proxy.url": "http://proxy.example.com:3128" };
 const dual = { podCidr: dualStack.podCidr, serviceCidr: dualStack.serviceCidr, nodes: dualStack.nodes };
 const anyRuntime = { "install.runtime": "image" };
@@ -119,6 +120,12 @@ export const examples = {
     "runtime.extraConfig": ['root = "/srv/containerd"'],
     "kubelet.extraConfig": ["clusterDomain: other.internal"],
     ...each("paths", ["certificates", "work", "log", "binaries"], ["/srv/other"]),
+    "host.files./etc/a.content": ["b", hostFile],
+    "host.files./etc/a.mode": ["0600", hostFile],
+    "host.files./etc/a.roles": [["worker"], hostFile],
+    "host.files./etc/a.restart": [["kubelet"], hostFile],
+    "staticPods.a.manifest": [podText],
+    "staticPods.a.roles": [["worker"], { "staticPods.a.manifest": podText }],
     "joining.tokenGeneration": [1, { "joining.tokenGeneration": 2 }],
     "bootFiles.maxBytes": [100000],
 };
