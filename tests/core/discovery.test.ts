@@ -33,13 +33,19 @@ describe("apiServer.publicDiscovery", () => {
     });
 
     it("follows the flags that replace the issuer and the keys' place", () => {
-        const flags = ["--service-account-issuer=https://b.example.com", "--service-account-jwks-uri=https://c.example.com/k"];
+        const flags = [
+            "--service-account-issuer=https://b.example.com",
+            "--service-account-jwks-uri=https://c.example.com/k",
+        ];
         const { issuer: named, jwks_uri } = JSON.parse(documentsOf(described(issuer, ...flags)).configuration);
         assert.deepEqual([named, jwks_uri], ["https://b.example.com", "https://c.example.com/k"]);
     });
 
     it("gives no document that would be false", () => {
-        assert.equal(documentsOf({ ...minimal, apiServer: { serviceAccountIssuers: ["kubernetes"] } }).configuration, "");
+        assert.equal(
+            documentsOf({ ...minimal, apiServer: { serviceAccountIssuers: ["kubernetes"] } }).configuration,
+            "",
+        );
         const foreign = described(issuer, "--service-account-signing-key-file=/etc/kubernetes/own.key");
         assert.deepEqual(documentsOf(foreign), { configuration: "", keys: "" });
     });

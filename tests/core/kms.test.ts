@@ -87,7 +87,8 @@ describe("a migration", () => {
                 const isRefused = update([before], [after]).errors.length > 0;
                 const { status, output } = guard(await recordAt(before), await recordAt(after));
                 assert.equal(status !== 0, isRefused, `${from} to ${to}: ${output}`);
-                const isReadable = providers[from].includes(providers[to][0]) && providers[to].includes(providers[from][0]);
+                const isReadable =
+                    providers[from].includes(providers[to][0]) && providers[to].includes(providers[from][0]);
                 assert.ok(isReadable || isRefused, `${from} to ${to}`);
                 if ([0, 1, ring.length - 1].includes(Math.abs(from - to))) assert.ok(!isRefused, `${from} to ${to}`);
             }
@@ -104,7 +105,11 @@ describe("a migration", () => {
                     assert.deepEqual(stepOf(settingsAt(next)), step);
                     assert.deepEqual(update([here], [next]).errors, []);
                     const [refusal] = update([here], [goal]).errors;
-                    if (refusal) assert.deepEqual(stepOf(resolveSettings({ ...base, ...parse(refusal.message.split("\n")[1]) })), step);
+                    if (refusal)
+                        assert.deepEqual(
+                            stepOf(resolveSettings({ ...base, ...parse(refusal.message.split("\n")[1]) })),
+                            step,
+                        );
                     here = next;
                 }
                 assert.deepEqual(stepOf(settingsAt(here)), to);
@@ -142,7 +147,10 @@ describe("a migration", () => {
     it("gives controllers another release at each step, which their records tell, and workers none", () => {
         const goal = settingsAt({ kms: vault });
         const start = stepOf(settingsAt({}));
-        const wanted = destinationOf(described({ kms: vault }), goal, { keys: { roots: noRoots(), leaves: {} }, step: start });
+        const wanted = destinationOf(described({ kms: vault }), goal, {
+            keys: { roots: noRoots(), leaves: {} },
+            step: start,
+        });
         const steps = [start, ...stepsBetween(start, wanted.goal)];
         const digests = (name) => new Set(steps.map((step) => wanted.releaseAt(step, { kind: "node", name }).digest));
         assert.deepEqual([digests("c1").size, digests("w1").size], [4, 1]);
@@ -175,9 +183,15 @@ describe("a restore", () => {
     it("needs the backup's plugins, and nothing of the plugin that the node ran on", async () => {
         const check = async (backup, files) =>
             runShell('check_backup_plugins "$SAVED"', { SAVED: await recordAt(backup), RECORD: await recordAt(files) });
-        assert.match((await check({ kms: vault }, {})).output, /need the KMS plugin vault at unix:\/\/\/run\/vault\/socket/);
+        assert.match(
+            (await check({ kms: vault }, {})).output,
+            /need the KMS plugin vault at unix:\/\/\/run\/vault\/socket/,
+        );
         assert.match((await check({ kms: vault }, { kms: cloud })).output, /^Refused/);
-        assert.equal((await check({ kms: vault }, { kms: cloud, kmsMigration: { phase: "write", from: vault } })).status, 0);
+        assert.equal(
+            (await check({ kms: vault }, { kms: cloud, kmsMigration: { phase: "write", from: vault } })).status,
+            0,
+        );
         assert.equal((await check({}, { kms: vault })).status, 0);
         assert.equal(guard(await recordAt({ kms: vault }), await recordAt({}), { RESTORE: "backup.tar" }).status, 0);
     });

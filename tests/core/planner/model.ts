@@ -6,6 +6,8 @@ import { roots } from "../../../core/pki/types";
 export const minor = (version) => Number(version.split(".")[1]);
 const patch = (version) => Number(version.split(".")[2]);
 const spread = (numbers) => Math.max(...numbers) - Math.min(...numbers);
+/** Those that a controller reads Secrets with, the one that writes first. */
+const providersAt = ({ kms = "own" }) => kms.split(",");
 const floors = { 6: 32, 7: 11 };
 
 export const phases = (position = 0, changes = {}) => ({
@@ -37,6 +39,8 @@ export class Model {
     dead = new Set();
     drained: string[] = [];
     snapshots: string[] = [];
+    /** The providers under which etcd has Secrets. */
+    encrypters = new Set<string>();
 
     private get running() {
         return Object.entries<object>(this.machines)
@@ -124,7 +128,9 @@ export class Model {
         const lists = Object.keys(wanted.nodes).filter((it) => wanted.nodes[it].role === "controller");
         this.machines[name] = { role, step, digest, pool, drift: [], down: [], hasData: true, lists, retiring: false };
         this.nodes[name] = { position: this.positionOf(name), digest, pool };
-        if (role === "controller") this.members.add(name);
+        if (role !== "controller") return;
+        this.members.add(name);
+        this.encrypters.add(providersAt(step)[0]);
     }
 
     private checkMove({ step: from, role }, to, { drains }) {
@@ -176,6 +182,10 @@ export class Model {
         const strangers = Object.keys(this.nodes).filter((it) => !(it in wanted.nodes) && !this.nodes[it].pool);
         if (before && role === "controller" && !retiresNothing)
             assert.deepEqual(strangers, [], `${name} would retire them undrained`);
+        if (before && role === "controller" && providersAt(before.step).some((it) => !providersAt(step).includes(it))) {
+            // The script rewrites the Secrets first, through any API server.
+            this.encrypters = new Set(this.withRole("controller").map((it) => providersAt(it.step)[0]));
+        }
         this.place(name, role, step, wanted, pool);
         this.machines[name].retiring = Boolean(before && retiresNothing);
     }
@@ -204,6 +214,10 @@ export class Model {
             "two nodes do not trust each other",
         );
         for (const root of roots) assert.ok(spread(controllers.map(({ rotation }) => rotation[root])) <= 1, root);
+        for (const step of controllers) {
+            const unread = [...this.encrypters].filter((it) => !providersAt(step).includes(it));
+            assert.deepEqual(unread, [], "a controller cannot read some Secrets");
+        }
     }
 
     /** `count` limits how many of its actions finish, as a kill does. */

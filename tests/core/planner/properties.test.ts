@@ -8,6 +8,7 @@ import { minor, Model, modelOf, phases, wantedOf } from "./model";
 const controllers = ["c1", "c2", "c3", "c4", "c5"];
 const workers = ["w1", "w2", "w3"];
 const etcdReleases = ["3.4.16", "3.5.16", "3.5.33", "3.6.5", "3.6.12", "3.7.0"];
+const kmsStates = [undefined, "a@/a/s", "b@/b/s", "own,a@/a/s", "a@/a/s,own", "a@/a/s,b@/b/s", "b@/b/s,a@/a/s"];
 
 const ordered = (...choices) =>
     fc
@@ -18,6 +19,7 @@ const journeys = fc.record({
     kubernetes: ordered("1.32.3", "1.33.4", "1.33.7", "1.34.3", "1.35.0", "1.37.1"),
     etcd: ordered(...etcdReleases),
     rotations: fc.tuple(...roots.map(() => ordered(0, 1, 2, 3, 4, 6))),
+    kms: fc.tuple(fc.constantFrom(...kmsStates), fc.constantFrom(...kmsStates)),
     controllers: fc.tuple(fc.subarray(controllers, { minLength: 1 }), fc.subarray(controllers)),
     workers: fc.tuple(fc.subarray(workers), fc.subarray(workers)),
     poolSize: fc.nat(3),
@@ -45,6 +47,7 @@ function descriptionsOf(journey) {
         kubernetes: journey.kubernetes[end],
         etcd: journey.etcd[end],
         rotation: Object.fromEntries(roots.map((root, at) => [root, journey.rotations[at][end]])),
+        ...(journey.kms[end] && { kms: journey.kms[end] }),
     });
     const [before, others] = journey.controllers;
     return [
@@ -154,4 +157,39 @@ test("bare machines become a cluster, whoever the founders are and wherever the 
         assertArrived(model, wanted);
     });
     fc.assert(property, { seed: 12, numRuns: 100 });
+});
+
+test("Secrets stay readable through migrations that are killed, struck and given another goal on the way", () => {
+    const state = fc.constantFrom(...kmsStates);
+    const fault = fc.tuple(
+        fc.constantFrom("kubelet", "etcd", "drift", "disk", "data"),
+        fc.constantFrom(...controllers),
+    );
+    const runs = fc.array(fc.tuple(state, fc.nat(3), fc.array(fault, { maxLength: 2 }), fc.nat(12)), { minLength: 1 });
+    const property = fc.property(state, fc.subarray(controllers, { minLength: 1 }), runs, (start, some, attempts) => {
+        const describe = (kms, encryptionKey) => ({
+            goal: { kubernetes: "1.34.3", etcd: "3.6.5", rotation: phases(0, { encryptionKey }), ...(kms && { kms }) },
+            controllers: some,
+            workers: ["w1"],
+        });
+        const model = modelOf(describe(start, 0));
+        let [wanted, position] = [undefined, 0];
+        function run(waves = Infinity) {
+            const plan = planWaves(wanted, model.observe(wanted));
+            assert.deepEqual(plan.problems, []);
+            model.run(plan, wanted, waves);
+            return plan;
+        }
+        for (const [kms, rotated, faults, waves] of attempts) {
+            position = Math.max(position, rotated);
+            wanted = wantedOf(describe(kms, position));
+            for (const each of faults) strike(model, wanted, each);
+            run(waves);
+        }
+        if (run().isProvisional) run();
+        assertArrived(model, wanted);
+        const last = wanted.goal.kms ?? "own";
+        if (!last.includes(",")) assert.deepEqual([...model.encrypters], [last]);
+    });
+    fc.assert(property, { seed: 12, numRuns: Number(process.env.RUNS ?? 200) });
 });

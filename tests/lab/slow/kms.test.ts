@@ -127,7 +127,9 @@ describe("two controllers and a KMS plugin", { skip: skipWithoutOperator() }, ()
     step("the pod can then go, and every Secret is there", async () => {
         await operator.edit({ staticPods: undefined });
         await operator.run("apply", "cluster.yaml", "--yes");
-        await lab.node("c1").run("! grep -rqs kms /etc/kubernetes/manifests /etc/kubernetes/pki/encryption-config.yaml");
+        await lab
+            .node("c1")
+            .run("! grep -rqs kms /etc/kubernetes/manifests /etc/kubernetes/pki/encryption-config.yaml");
         await assertAllUnder("secretbox:v1:generation-1");
     });
 });

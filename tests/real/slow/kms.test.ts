@@ -53,7 +53,11 @@ describe("KMS", { skip: skipWithout("etcd", "kube-apiserver", "kubectl") }, () =
         }
         controller.record = record;
         const metadata = { name, annotations: { "cluster-bootstrap/record": record } };
-        await plane.api(`/api/v1/nodes/${name}?fieldManager=test`, { apiVersion: "v1", kind: "Node", metadata }, applied);
+        await plane.api(
+            `/api/v1/nodes/${name}?fieldManager=test`,
+            { apiVersion: "v1", kind: "Node", metadata },
+            applied,
+        );
     }
     const applied = { method: "PATCH", headers: { "content-type": "application/apply-patch+yaml" } };
 
@@ -160,7 +164,11 @@ describe("KMS", { skip: skipWithout("etcd", "kube-apiserver", "kubectl") }, () =
 
     it("finds the way back from a plugin that is lost before it has written, though no API server is ready", async () => {
         const { plane } = first;
-        const reading = await render({ ...base, ...rotated, apiServer: { kms: vault, kmsMigration: { phase: "read" } } });
+        const reading = await render({
+            ...base,
+            ...rotated,
+            apiServer: { kms: vault, kmsMigration: { phase: "read" } },
+        });
         await plane.stop("kube-apiserver");
         await plane.install(reading.assets);
         plane.launch("kube-apiserver");
