@@ -9,7 +9,7 @@ at_fetch_3_hooks() {
 # A controller that reaches no API server is not drained.
 at_drain_hooks() {
     [[ -z $OWN_API || -n ${server:-} ]] || return 0
-    step "Running the hook beforeDrain" run_before_drain "has_hook beforeDrain" "is_changing kubernetes"
+    step "Running the hook beforeDrain" run_before_drain "has_hook beforeDrain" is_update "is_changing kubernetes"
 }
 
 # Its name puts it after the other features' steps.

@@ -79,20 +79,18 @@ leaving_originals() {
 }
 
 has_originals_to_restore() {
-    [[ -n $(leaving_originals) || -d $RELEASE/originals ]]
+    [[ -n $(leaving_originals) || -d $WORK/returned/${RELEASE##*/} ]]
 }
 
-# The release before borrows each, in case it comes back and covers the path again.
+# $WORK/returned has a copy of each under the name of the release before, which may come back and cover the path again.
 restore_originals() {
-    local path
-    if [ -d "$RELEASE/originals" ]; then
-        cp -a "$RELEASE/originals/." "$WORK/originals/"
-        rm -rf "$RELEASE/originals"
-    fi
+    local path fallback
+    [ ! -d "$WORK/returned/${RELEASE##*/}" ] || cp -a "$WORK/returned/${RELEASE##*/}/." "$WORK/originals/"
+    rm -rf "$WORK/returned"
     while read -r path; do
-        if has armed && [ -e "$WORK/fallback" ]; then
-            install -d -m 700 "$WORK/fallback/originals"
-            copy_exactly "$WORK/originals$path" "$WORK/fallback/originals$path"
+        if has armed && fallback=$(readlink "$WORK/fallback"); then
+            install -d -m 700 "$WORK/returned"{,"/${fallback##*/}"}
+            copy_exactly "$WORK/originals$path" "$WORK/returned/${fallback##*/}$path"
         fi
         [[ -e $path || -L $path ]] || copy_exactly "$WORK/originals$path" "$path"
         rm "$WORK/originals$path"
