@@ -130,7 +130,7 @@ export function deploy(name: string, args: Arguments, parent: pulumi.Resource): 
             open({ workers: [] }, ({ available }) =>
                 publicArtifacts(wantedArtifacts(available.settings, available.givenImages)),
             ),
-        manifests: () => open({}, (rendering) => rendering.manifests()),
+        manifests: () => open({ inventory: true }, (rendering) => rendering.manifests()),
         assets: () => secret((rendering) => rendering.assets()),
     };
 }
