@@ -146,3 +146,19 @@ test("bad arguments are refused together before any resource, and again once an 
     const extraManifests = { mine: pulumi.secret("apiVersion: v1\nkind: Namespace\nmetadata: {name: a}") };
     await assert.rejects(readArguments({ ...standard, extraManifests }).resolve(), /extraManifests\.mine: is a secret/);
 });
+
+test("an Output in one machine's settings is unknown to it alone, and reaches no stored input", async () => {
+    const withCommand = (providerIdCommand) => ({
+        ...standard,
+        ...builtin,
+        nodes: { ...standard.nodes, own: { role: "worker", kubelet: { providerIdCommand } } },
+        pools: { general: {}, gpu: { kubelet: { providerIdCommand } } },
+    });
+    const { nodes, pools, manifests } = (await build(withCommand(unknown()), { preview: true, deployed: true }))
+        .cluster;
+    const scripts = [nodes.own, pools.gpu, nodes["cp-1"], nodes["worker-1"], pools.general].map((it) => it.cloudInit);
+    assert.deepEqual(await Promise.all([...scripts, manifests].map(isKnown)), [false, false, true, true, true, true]);
+
+    const { resources } = await build(withCommand(pulumi.secret("echo s3cret-id")));
+    assert.doesNotMatch(JSON.stringify(resources), /s3cret-id/);
+});

@@ -18,6 +18,7 @@ import { isInSection } from "../../core/settings/schema/overrides";
 import { parseToml } from "../../core/toml";
 import { checkArguments, checkPartial, resolveSettings, unknownValue } from "../../core/validate";
 import { clusterRecord } from "../../core/validate/transitions";
+import { writeProgram } from "../../formats/program";
 import { commonExamples } from "../support/argument-examples";
 import { minimal } from "../support/clusters";
 import { changed } from "../support/descriptions";
@@ -140,7 +141,9 @@ describe("a machine's settings", () => {
             clusterRecord(settings),
             nodeSection(settings),
         ];
-        assert.doesNotMatch(JSON.stringify(shown), new RegExp(secret));
+        const program = writeProgram(description, { missing: [], fileOf: () => undefined }).text;
+        assert.match(program, /providerIdCommand: config\.requireSecret/);
+        assert.doesNotMatch(JSON.stringify([shown, program]), new RegExp(secret));
     });
 
     it("decide its size limit, its access, and the firewall's openings", async () => {
