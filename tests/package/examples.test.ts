@@ -1,5 +1,6 @@
 // Each example runs from a copy of its folder, by the commands in its README.
 import assert from "node:assert/strict";
+import { execSync } from "node:child_process";
 import { X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -51,6 +52,14 @@ async function runExample(name, { prepare = "", mocks = false, stack = true }) {
 }
 
 const revealed = (input) => input.value ?? input;
+
+/** With the key in the user data, and the command that a machine runs. */
+function openPayload(userData, payload) {
+    const [, passphrase] = /PASSPHRASE=(\w+)/.exec(userData);
+    const decrypt = `openssl enc -d -aes-256-ctr -pbkdf2 -iter 1 -nosalt -a -pass pass:${passphrase} | gzip -d`;
+    return execSync(decrypt, { input: payload, encoding: "utf8" });
+}
+
 const key = "-newkey rsa:2048 -nodes";
 const makeCa = (file) => `openssl req -x509 ${key} -days 3650 -subj /CN=${path.basename(file)} \
     -addext keyUsage=critical,keyCertSign,digitalSignature -keyout ${file}.key -out ${file}.crt`;
@@ -104,6 +113,42 @@ const runs = {
         assert.ok(!ofType(":DaemonSet").some(({ name }) => name.endsWith("/kube-proxy")));
     },
 
+    async aws(t) {
+        const { read, ofType, warnings } = await runExample("aws", { mocks: true });
+        assert.deepEqual(warnings, []);
+        const objects = new Map(ofType(":BucketObjectv2").map(({ inputs }) => [revealed(inputs.key), inputs.content]));
+        const machines = [...ofType(":Instance"), ...ofType(":LaunchTemplate")];
+        const scripts = {};
+        for (const { name, type, inputs, dependsOn } of machines) {
+            const userData = Buffer.from(inputs.userData.value, type.endsWith(":Instance") ? "utf8" : "base64");
+            assert.ok(userData.length <= 16384);
+            assert.ok(dependsOn.includes(`payload-${name}`));
+            const [, payload] = [...objects].find(([key]) => userData.includes(`payloads.s3.example.com/${key}`));
+            scripts[name] = openPayload(`${userData}`, payload.value);
+            t.diagnostic(`${name}: ${userData.length} bytes of user data`);
+        }
+        const having = (pattern) =>
+            Object.keys(scripts)
+                .filter((name) => pattern.test(scripts[name]))
+                .sort();
+        assert.deepEqual(having(/aws:\/\/\/\$zone/), ["cp-1", "cp-2", "cp-3", "general", "gpu"]);
+        assert.deepEqual(having(/--key=arn:aws:mock:::secrets/), ["cp-1", "cp-2", "cp-3"]);
+        assert.deepEqual(having(/maxPods: 200/), ["general"]);
+        assert.deepEqual(having(/maxPods: 30\b/), ["gpu"]);
+        assert.deepEqual(having(/nvidia-container-runtime/), ["gpu"]);
+        assert.ok(!read("mocked.json").includes("replace-this-password"));
+
+        const { issuer, jwks_uri } = JSON.parse(objects.get(".well-known/openid-configuration"));
+        assert.equal(issuer, ofType(":OpenIdConnectProvider")[0].inputs.url);
+        assert.equal(JSON.parse(objects.get(jwks_uri.slice(issuer.length + 1))).keys[0].kty, "RSA");
+
+        const releases = new Map(ofType(":Release").map(({ inputs }) => [inputs.name, revealed(inputs.values)]));
+        assert.deepEqual([...releases.keys()].sort(), ["cilium", "cloud-controller", "ebs-csi"]);
+        assert.equal(releases.get("cilium").hubble.relay.enabled, true);
+        assert.equal(String(releases.get("cilium").kubeProxyReplacement), "true");
+        assert.equal(releases.get("ebs-csi").controller.env[0].value, "arn:aws:mock:::ebs-csi-controller-sa");
+    },
+
     async "external-etcd"() {
         const prepare = `${makeCa("etcd-ca")}
             openssl req ${key} -subj /CN=client -keyout etcd-client.key |
@@ -155,7 +200,7 @@ const runs = {
 
 describe("the examples", { concurrency: 2 }, () => {
     const skip = skipWithout("pulumi", "openssl", "ssh-keygen");
-    for (const name of share(Object.keys(runs), (name) => ["smallest", "bare-metal"].includes(name)))
+    for (const name of share(Object.keys(runs), (name) => ["smallest", "bare-metal", "aws"].includes(name)))
         it(`${name} runs`, { skip }, runs[name]);
     if (isSlowRun) return;
 
@@ -178,7 +223,11 @@ describe("the examples", { concurrency: 2 }, () => {
         for (const name of names) {
             const read = (file) => fs.readFileSync(path.join(examples, name, file), "utf8");
             const { dependencies } = JSON.parse(read("package.json"));
-            for (const [, used] of read("index.ts").matchAll(/ from "((?:@\w+\/)?[^/"]+)/g)) {
+            const sources = fs.readdirSync(path.join(examples, name)).filter((file) => file.endsWith(".ts"));
+            for (const [, used] of sources
+                .map(read)
+                .join("")
+                .matchAll(/ from "((?:@\w+\/)?[^./"][^/"]*)/g)) {
                 assert.ok(used in dependencies, `${name} imports ${used}`);
             }
         }

@@ -48,8 +48,14 @@ MockMonitor.prototype.registerResource = function (request, callback) {
 };
 
 let lastId = 0;
-async function newResource({ type, inputs }) {
-    const state = { ...inputs };
+/** What AWS adds to a resource. */
+function fromAws(name) {
+    const domains = { dnsName: `${name}.elb.example.com`, bucketRegionalDomainName: `${name}.s3.example.com` };
+    return { name, arn: `arn:aws:mock:::${name}`, latestVersion: 1, ...domains };
+}
+
+async function newResource({ type, name, inputs }) {
+    const state = { ...(type.startsWith("aws:") && fromAws(name)), ...inputs };
     if (type.endsWith(":Revisions")) Object.assign(state, applyRevisions(inputs, false));
     if (type.endsWith(":Keys")) {
         const { store } = await applyKeys(inputs, false);
@@ -60,7 +66,11 @@ async function newResource({ type, inputs }) {
 }
 
 async function main() {
-    await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, path.basename(process.cwd()), "dev");
+    await pulumi.runtime.setMocks(
+        { newResource, call: () => ({ accountId: "123456789012" }) },
+        path.basename(process.cwd()),
+        "dev",
+    );
     const config = Object.entries(JSON.parse(fs.readFileSync(0, "utf8")));
     pulumi.runtime.setAllConfig(Object.fromEntries(config.map(([key, { value }]) => [key, value])));
     require(path.resolve("index.ts"));
