@@ -11,7 +11,11 @@ export function gapsOf(cluster: Settings, { images }: Artifacts): string[] {
     const { charts, cniInstall, cni, install, imageRegistry, extraManifests } = cluster;
     const machines = distinctSettings(cluster);
     const releases = [...Object.keys(charts), ...when(cniInstall === "helm", cni)];
-    const packages = machines.flatMap(({ host }) => host.packages);
+    const packages = [
+        ...machines.flatMap(({ host }) => host.packages),
+        ...when(cluster.etcd.mode === "stacked" && cluster.etcd.backup, "age"),
+        ...when(cluster.apiServer.virtualIp, "keepalived"),
+    ];
     const mirrored = imageRegistry !== undefined || images.some(({ source, target }) => source !== target);
     const mirrors = images.filter(({ source, target }) => source !== target).map(({ target }) => target.split("/")[0]);
     const direct = images
@@ -26,7 +30,7 @@ export function gapsOf(cluster: Settings, { images }: Artifacts): string[] {
             install.runtime === "apt" || install.runtime === "dnf",
             `Not listed: the runtime's packages, which ${install.runtime} installs, and their repository's key.`,
         ),
-        ...when(packages.length, `Not listed: the packages of host.packages (${unique(packages)}).`),
+        ...when(packages.length, `Not listed: the distribution's packages (${unique(packages)}).`),
         ...when(
             machines.some(({ host }) => Object.keys(host.hooks ?? {}).length > 0),
             "Not listed: whatever host.hooks fetch.",

@@ -3,7 +3,7 @@ import { lookup } from "node:dns";
 import http from "node:http";
 import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
-import { rootCertificates } from "node:tls";
+import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import type { Settings } from "../../core/settings/types";
 
 export interface Route {
@@ -52,11 +52,21 @@ function resolver({ hostsEntries }: Route): LookupFunction {
     };
 }
 
+const contexts = new Map<string, SecureContext>();
+
+/** Reading the public CAs takes longer than a request. As in Go, a given CA may be an intermediate. */
+function trusting(cas: string[]): SecureContext {
+    const key = cas.join();
+    const context =
+        contexts.get(key) ?? createSecureContext({ ca: [...rootCertificates, ...cas], allowPartialTrustChain: true });
+    contexts.set(key, context);
+    return context;
+}
+
 async function askOnce(url: URL, { method, headers, read }: Request, route: Route): Promise<Answer> {
     const options = {
         ...{ method, headers: { "user-agent": "cluster-bootstrap", ...headers }, agent: false },
-        // As in Go, a CA may be an intermediate.
-        ...(route.cas.length > 0 && { ca: [...rootCertificates, ...route.cas], allowPartialTrustChain: true }),
+        ...(route.cas.length > 0 && { secureContext: trusting(route.cas) }),
         lookup: resolver(route),
         signal: AbortSignal.timeout(route.timeoutSeconds * 1000),
     };

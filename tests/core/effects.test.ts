@@ -8,7 +8,7 @@ import { bootFileAssets, checkBootFileSizes } from "../../core/boot";
 import { issueSecrets } from "../../core/pki/issue";
 import { checkArguments, resolveSettings } from "../../core/validate";
 import { declaredArguments, splitDoc } from "../../scripts/generate/declarations";
-import { apt, commonExamples, loginExamples, podText } from "../support/argument-examples";
+import { apt, commonExamples, loginExamples, podText, registry } from "../support/argument-examples";
 import { dualStack, everything, externalEtcd, minimal } from "../support/clusters";
 import { changed } from "../support/descriptions";
 
@@ -110,6 +110,7 @@ function changesWith(own) {
         "runtime.default": ["crun", { "runtime.enabled": ["runc", "crun"], "install.runtime": "image" }],
         "runtime.enabled": [["runc", "crun"], { "install.runtime": "image" }],
         "runtime.handlers": [{ nvidia: { binary: "/usr/bin/nvidia-container-runtime" } }],
+        "runtime.registries.a.caCert": [own.clusterCa.active.cert, registry],
         "runtime.extraConfig": ["oom_score = -1"],
         "kubelet.extraConfig": ["maxPods: 200"],
         // tests/core/host-additions.test.ts tries every key of these two.

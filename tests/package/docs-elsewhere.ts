@@ -29,5 +29,7 @@ export const elsewhere = [
         line: /^cluster-bootstrap (init|plan|apply|verify)\b/,
         runBy: "tests/lab/apply.test.ts",
     },
+    { page: /^docs\/no-internet/, heading: /^(List|Copy|Check)$/, runBy: "tests/real/slow/registry.test.ts" },
+    { page: /^docs\/no-internet/, heading: /^Download$/, because: "It downloads from the internet." },
     { page: /^docs\/backends/, language: "sh", runBy: "tests/cli/slow/backend.test.ts" },
 ];

@@ -11,6 +11,11 @@ export const apt = {
     "install.repository": { url: "https://a.example.com", suite: "stable" },
 };
 
+export const registry = {
+    "runtime.registryMirrors": { "docker.io": ["https://a"] },
+    "runtime.registries": { a: { username: "robot", password: "first" } },
+};
+
 export const podText = "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: example.com/a}]}}";
 
 /** The keys of the cluster's `ssh`, or of a node's. */
@@ -58,6 +63,8 @@ export const commonExamples = {
     "kubeProxy.conntrackMaxPerCore": [0],
     "runtime.cri": ["crio"],
     "runtime.registryMirrors": [{ "docker.io": ["https://a.example.com"] }],
+    "runtime.registries.a.username": ["other", registry],
+    "runtime.registries.a.password": ["other", registry],
     "runtime.cgroupDriver": ["cgroupfs"],
     "runtime.pullPolicy": ["Always"],
     "kubelet.servingCertificates": [true],
