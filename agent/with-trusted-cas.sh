@@ -20,11 +20,7 @@ at_back_2_trusted_cas() {
     step "Restarting $CRI on the earlier CAs" start_runtime "not has_runtime_stamp"
 }
 
-at_has_runtime_stamp() {
-    [ -e "$WORK/stamps/runtime" ]
-}
-
-reset_trusted_cas() {
+at_reset_trusted_cas() {
     step "Removing the trusted CAs" reset_trusted_cas
 }
 

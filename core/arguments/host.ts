@@ -3,7 +3,7 @@ import type { NodeRole } from "./nodes";
 
 /** A file of your own on the machines. */
 export interface HostFile {
-    /** Its text, which arrives byte for byte. Secret: only `files` and `plan` show it, and only if `mode` lets others read. */
+    /** Its text, which arrives byte for byte. Only `files` and `plan` show it, and only if `mode` lets others read. Secret. */
     content: Input<string>;
     /** Its permissions in octal. Default: `0644`. */
     mode?: string;
