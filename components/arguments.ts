@@ -72,7 +72,11 @@ export function readArguments(args: ClusterBootstrapArgs): Arguments {
             if (!isWorkerAddress(first.settings, path) && !workerOwning(first.settings, path)?.startsWith("nodes.")) {
                 for (const resource of await resourcesOf(output)) dependencies.add(resource);
             }
-            const message = traitsOf(schema).refusesSecret;
+            const { refusesSecret: message, whenSecret } = traitsOf(schema);
+            const value = values.get(path);
+            if (whenSecret && typeof value === "string" && (await pulumi.isSecret(output))) {
+                values.set(path, whenSecret(value));
+            }
             if (message && (await pulumi.isSecret(output))) refusedSecrets.push({ path, message });
         }
         if (refusedSecrets.length > 0) throw refusal(refusedSecrets);

@@ -60,7 +60,11 @@ export function objectInputs(
         return {
             apiVersion,
             kind,
-            metadata: { ...metadata, annotations: hide(metadata.annotations) },
+            metadata: {
+                ...metadata,
+                ...(metadata.labels && { labels: hide(metadata.labels) }),
+                annotations: hide(metadata.annotations),
+            },
             ...Object.fromEntries(known.map(([name, value]) => [name, hide(value)])),
         };
     };

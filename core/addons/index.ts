@@ -8,6 +8,7 @@ import { corednsManifests } from "./coredns";
 import { etcdMetricsManifests } from "./etcd-metrics";
 import { extraManifests } from "./extra";
 import { kubeProxyManifests } from "./kube-proxy";
+import { patchedAddon } from "./patches";
 
 interface Addon {
     /** Its folder under `manifests/`. */
@@ -35,7 +36,9 @@ export function addonParts(settings: Settings): string[] {
     return addons.filter((addon) => addon.used(settings)).map((addon) => addon.name);
 }
 
-/** Every add-on's objects. All of them are public. */
+/** Every add-on's objects, patched. They are public, but for what a secret patch adds. */
 export function addonManifests(settings: Settings): Manifest[] {
-    return addons.filter((addon) => addon.used(settings)).flatMap((addon) => addon.render(settings));
+    return addons
+        .filter((addon) => addon.used(settings))
+        .flatMap((addon) => patchedAddon(settings, addon.render(settings)));
 }

@@ -75,6 +75,9 @@ export function selectorOf(app: string) {
     return { matchLabels: { "k8s-app": app } };
 }
 
+/** On a pod template, the digest of what its pods read when they start. */
+export const configAnnotation = "cluster-bootstrap/config";
+
 interface Workload {
     kind: "DaemonSet" | "Deployment";
     /** Also the name of its service account. */
@@ -101,7 +104,7 @@ export function workload({ kind, name, app = name, reads, labels: more, spec, po
             template: {
                 metadata: {
                     labels,
-                    ...(reads !== undefined && { annotations: { "cluster-bootstrap/config": digest() } }),
+                    ...(reads !== undefined && { annotations: { [configAnnotation]: digest() } }),
                 },
                 spec: {
                     serviceAccountName: name,

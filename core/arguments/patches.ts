@@ -4,7 +4,10 @@ import type { Input } from "@pulumi/pulumi";
 export interface PatchArgs {
     /** The object. A patch that matches none is an error. */
     target: PatchTarget;
-    /** As YAML text: a mapping is a strategic merge patch, and a list a JSON patch. */
+    /**
+     * As YAML text: a mapping is a strategic merge patch, and a list a JSON patch. Public output leaves it out if it is
+     * a secret Output, or if its first line is `# secret`.
+     */
     patch: Input<string>;
 }
 

@@ -7,6 +7,7 @@ import { admissionConfig, auditPolicy, authenticationConfig, configPaths, localK
 import { controllerManager, scheduler } from "./controllers";
 import { withHostFiles } from "../static-pod/host-files";
 import { type Program, staticPod, type StaticPod } from "../static-pod/pod";
+import { patched } from "../patches";
 
 export type { StaticPod } from "../static-pod/pod";
 
@@ -21,7 +22,10 @@ export function staticPrograms(settings: Settings, controller: Controller): Prog
 }
 
 export function staticPods(settings: Settings, controller: Controller): StaticPod[] {
-    return staticPrograms(settings, controller).map((program) => staticPod(settings, program));
+    return staticPrograms(settings, controller).map((program) => {
+        const own = staticPod(settings, program);
+        return { ...own, pod: patched(settings, own.pod) };
+    });
 }
 
 /** The public files that those pods read, by their path on the node. */

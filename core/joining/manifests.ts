@@ -6,6 +6,7 @@ import { hasReconciler } from "../settings/machine";
 import { selfHostedKubelet } from "../kubelet/self-hosted";
 import { tokenGroups } from "./tokens";
 import { runtimeClasses } from "./runtime-classes";
+import { patchedManifests } from "../patches";
 
 /** Stock approval of the shared tokens, for assets that are delivered without boot files and so without a reconciler. */
 export const autoApprovalPath = "manifests/joining/auto-approve.yaml";
@@ -107,5 +108,5 @@ export function nodeManifests(settings: Settings): Manifest[] {
     if (!settings.disableSelfHostedKubelet) {
         manifests.push({ path: "manifests/kubelet/daemonset.yaml", objects: [selfHostedKubelet(settings)] });
     }
-    return manifests;
+    return patchedManifests(settings, manifests);
 }

@@ -5,6 +5,8 @@ import type { KubernetesObject } from "../manifest";
 import { familyOf, isIP, urlHost } from "../network/addresses";
 import type { Settings } from "../settings/types";
 import { controllersOf, etcdClientUrls, hostPort } from "../topology";
+import { patched } from "../patches";
+import { containersOf } from "../static-pod/user-pods";
 
 const configFolder = `${nodePaths.config}/haproxy`;
 export const balancerConfigPath = `${configFolder}/haproxy.cfg`;
@@ -96,7 +98,7 @@ export function balancerConfig(settings: Settings, role: NodeRole): string | und
 export function balancerPod(settings: Settings, role: NodeRole): KubernetesObject | undefined {
     if (listeners(settings, role).length === 0) return undefined;
     const privilegedPort = listeners(settings, role).some(({ port }) => port < 1024);
-    return {
+    return patched(settings, {
         apiVersion: "v1",
         kind: "Pod",
         metadata: { name: "haproxy", namespace: "kube-system" },
@@ -115,5 +117,11 @@ export function balancerPod(settings: Settings, role: NodeRole): KubernetesObjec
             ],
             volumes: [{ name: "config", hostPath: { path: configFolder } }],
         },
-    };
+    });
+}
+
+/** The balancer's image, and those of containers that patches have added. */
+export function balancerImages(settings: Settings, role: NodeRole): string[] {
+    const pod = balancerPod(settings, role);
+    return pod ? [...new Set(containersOf(pod, "containers", "initContainers").map(({ image }) => image))] : [];
 }

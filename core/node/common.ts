@@ -10,7 +10,7 @@ import type { Settings } from "../settings/types";
 import { flag, type Variables } from "../shell";
 import { hostPort, splitFamilies } from "../topology";
 import { withAdditions } from "./additions";
-import { balancerConfig, balancerConfigPath, balancerPod } from "./balancer";
+import { balancerConfig, balancerConfigPath, balancerImages, balancerPod } from "./balancer";
 import { type NodeFile, optional, perFile, privateFile, publicFile, unitFolder } from "./files";
 import { hostPart } from "./host";
 import { identityOf } from "./identity";
@@ -52,7 +52,7 @@ function ownBase(settings: Settings, role: NodeRole): NodeDescription {
             KUBELET_HEALTH: kubeletHealth(settings),
             SELF_HOSTED: settings.disableSelfHostedKubelet ? "no" : "yes",
             SERVING: flag(settings.kubelet.servingCertificates),
-            IMAGES: [containerImages.pause, ...when(config, containerImages.haproxy)].join(" "),
+            IMAGES: [containerImages.pause, ...balancerImages(settings, role)].join(" "),
             // A controller's. The agent asks for them on every node.
             ...{ OWN_API: "", ETCD_DATA: "", ADMIN_USER: "" },
             ...Object.fromEntries(parts.flatMap(({ variables }) => Object.entries(variables))),

@@ -155,7 +155,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
             CONTROLLERS: controllersOf(settings)
                 .map(({ name }) => name)
                 .join(" "),
-            IMAGES: [base.variables.IMAGES, ...pods.map(({ image }) => image)].join(" "),
+            IMAGES: [base.variables.IMAGES, ...pods.flatMap(({ images }) => images)].join(" "),
             ...backupVariables(settings),
             ...validity(own),
             RECORD: recordText({ ...record, name: machine.name, etcdPeer: stacked ? peerUrl(controller) : undefined }),

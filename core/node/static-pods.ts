@@ -7,10 +7,12 @@ import type { Settings } from "../settings/types";
 import { type Controller, hostPort } from "../topology";
 import { type NodeFile, privateFile } from "./files";
 import { shortDigest } from "../digest";
+import { pulledImages } from "../static-pod/user-pods";
 
 export const markVariable = "CLUSTER_BOOTSTRAP_POD";
 
 interface Container {
+    name: string;
     image: string;
     command: string[];
     env?: { name: string; value: string }[];
@@ -20,7 +22,8 @@ interface Container {
 export interface DeliveredPod {
     name: string;
     text: string;
-    image: string;
+    /** The program's, and those of containers that patches have added. */
+    images: string[];
     /** A line of the agent's `HEALTH`. */
     health: string;
     /** A line of its `FORMAT_1_MARKS`. */
@@ -42,7 +45,8 @@ function deliveredPod(
     leaves: Set<string>,
 ): DeliveredPod {
     const copy = structuredClone(pod);
-    const [container] = (copy.spec as { containers: [Container] }).containers;
+    const container = (copy.spec as { containers: Container[] }).containers.find((it) => it.name === name);
+    if (!container) throw new Error(`The pod ${name} has no container of that name.`);
     if (name === "etcd") container.command = container.command.map(withPlaceholders);
     const markOf = (paths: string[]) =>
         `${name}-${shortDigest(JSON.stringify(copy), ...paths.map((path) => contents.get(path) ?? ""))}`;
@@ -57,7 +61,7 @@ function deliveredPod(
     return {
         name,
         text: toYaml(copy),
-        image: container.image,
+        images: [...new Set([container.image, ...pulledImages(pod)])],
         health: `${name} ${scheme.toLowerCase()}://${hostPort(host, port)}${path}`,
         marks: `${mark} ${format1Mark}`,
     };

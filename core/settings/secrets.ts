@@ -1,5 +1,5 @@
 import type { Problem } from "../problems";
-import { masked, maskFlag, maskText, maskToml } from "./mask";
+import { masked, maskFlag, maskPatch, maskText, maskToml } from "./mask";
 import { maskPod } from "./mask-config";
 import { argumentSchema } from "./schema";
 import { definitionOf, memberOf, type Schema, type Secrecy, traitsOf } from "./traits";
@@ -9,6 +9,7 @@ const masks: Record<Secrecy, (text: string) => string> = {
     public: maskText,
     credentials: maskText,
     flag: maskFlag,
+    patch: maskPatch,
     toml: maskToml,
     pod: maskPod,
     command: () => masked,

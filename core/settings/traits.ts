@@ -17,6 +17,8 @@ export type Secrecy =
     | "credentials"
     /** All but the value of a flag whose name speaks of a credential. */
     | "flag"
+    /** None of it if it is marked as a secret, and otherwise all but what looks like a credential. */
+    | "patch"
     /** All of a Pod but what looks like a credential. Other languages' SDKs treat all of it as a secret. */
     | "pod"
     /** All but the values of TOML keys whose names speak of a credential. */
@@ -92,6 +94,8 @@ export interface FieldTraits<Value> {
     output?: true;
     /** Refuses an Output that is a secret, with this message. */
     refusesSecret?: string;
+    /** Marks the text of an Output that is a secret, so that masking can tell it from text that is not. */
+    whenSecret?: (text: string) => string;
     /** When it has no effect. Any value but the default then gets a warning. */
     idle?: IdleReason[];
     /** It picks one of several ways, so even its default says something that does not come true while it is idle. */

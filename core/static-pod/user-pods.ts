@@ -3,6 +3,7 @@ import { isMap } from "../data";
 import { readKubernetesYaml } from "../kubernetes-yaml";
 import type { KubernetesObject } from "../manifest";
 import type { Settings } from "../settings/types";
+import { patched } from "../patches";
 
 /** One of `staticPods`. */
 export interface UserPod {
@@ -28,13 +29,13 @@ export function parsePod(name: string, manifest: string): KubernetesObject | und
     } as KubernetesObject;
 }
 
-/** The user's static pods on the machines of a role, or without one on any, by name. They are not yet patched. */
-export function userPods({ staticPods }: Pick<Settings, "staticPods">, role?: NodeRole): UserPod[] {
-    return Object.entries(staticPods)
+/** The user's static pods on the machines of a role, or without one on any, by name. They are patched. */
+export function userPods(settings: Pick<Settings, "staticPods" | "patches">, role?: NodeRole): UserPod[] {
+    return Object.entries(settings.staticPods)
         .sort(([a], [b]) => (a < b ? -1 : 1))
         .flatMap(([name, { manifest, roles }]) => {
             const pod = role === undefined || roles.includes(role) ? parsePod(name, manifest) : undefined;
-            return pod ? [{ name, pod }] : [];
+            return pod ? [{ name, pod: patched(settings, pod) }] : [];
         });
 }
 

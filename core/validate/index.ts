@@ -27,6 +27,7 @@ import { withSupportedReleases } from "./rules/releases";
 import { unusedArguments } from "./rules/unused";
 import { virtualIpRules } from "./rules/virtual-ip";
 import type { ClusterDescription, Settings } from "../settings/types";
+import { checkPatches } from "./patches";
 
 export { unknownValue } from "../settings/read";
 
@@ -46,13 +47,13 @@ const rules = [
     ...registryRules,
     staticPodRule,
 ];
-const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough, checkHostFiles];
+const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough, checkHostFiles, checkPatches];
 
 /** Those that a machine's own settings can bear on. The others are slow, and say the same of every machine. */
 const partsFor = {
     controller: parts.filter((part) => part !== checkAddons),
     worker: parts
-        .filter((part) => part !== checkAddons && part !== checkControlPlane)
+        .filter((part) => part !== checkAddons && part !== checkControlPlane && part !== checkPatches)
         .map((part) => (part === checkHostFiles ? checkWorkerHostFiles : part)),
 };
 

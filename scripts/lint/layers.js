@@ -6,7 +6,18 @@ const root = path.resolve(__dirname, "../..");
 
 /** The files right inside core/, which are helpers. They count as one layer with these folders. */
 const base = ["core", "core/network", "core/arguments", "core/settings"];
-const subjects = ["releases", "pki", "static-pod", "etcd", "control-plane", "kubelet", "addons", "joining", "kubeadm"];
+const subjects = [
+    "releases",
+    "pki",
+    "patches",
+    "static-pod",
+    "etcd",
+    "control-plane",
+    "kubelet",
+    "addons",
+    "joining",
+    "kubeadm",
+];
 const aboveSubjects = [
     "node",
     "boot",
