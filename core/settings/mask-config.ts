@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap } from "../data";
 import { readKubernetesYaml } from "../kubernetes-yaml";
-import { toYaml } from "../manifest";
+import { toYaml, toYamlStream } from "../manifest";
 import { masked, maskText } from "./mask";
 
 const credentialName =
@@ -106,4 +106,14 @@ export function maskPod(manifest: string): string {
     if (pod === undefined) return maskConfig(manifest);
     const shown = maskInPod(pod);
     return isDeepStrictEqual(shown, pod) && maskConfig(manifest) === manifest ? manifest : toYaml(shown);
+}
+
+/** One that is not marked as a secret stays a patch, and its text stays as it is if it has nothing to hide. */
+export function maskPatch(patch: string): string {
+    const { documents, faults } = readKubernetesYaml(patch);
+    if (faults.length > 0 || /^\s*#[ \t]*secret\b/i.test(patch)) return masked;
+    const given = documents.map(({ value }) => value);
+    const shown = given.map((value) => maskInPod(value));
+    const comments = (patch.match(/(?<!\S)#.*/g) ?? []).join("\n");
+    return isDeepStrictEqual(shown, given) && maskConfig(comments) === comments ? patch : toYamlStream(shown);
 }

@@ -26,11 +26,6 @@ export function maskFlag(flag: string): string {
 /** It is put before a patch that came as a secret Output. People write `# secret` themselves. */
 export const secretOutputMark = "# secret Output\n";
 
-export function maskPatch(patch: string): string {
-    if (/^\s*#[ \t]*secret\b/i.test(patch)) return masked;
-    return maskText(patch.replace(/--[\w.-]+=[^\s"',\]}]+/g, maskFlag));
-}
-
 export function maskToml(toml: string): string {
     return maskText(toml.replace(tomlCredential, `$1"${masked}"`));
 }

@@ -1,6 +1,6 @@
 import type { Problem } from "../problems";
-import { masked, maskFlag, maskPatch, maskText, maskToml } from "./mask";
-import { maskPod } from "./mask-config";
+import { masked, maskFlag, maskText, maskToml } from "./mask";
+import { maskPatch, maskPod } from "./mask-config";
 import { argumentSchema } from "./schema";
 import { definitionOf, memberOf, type Schema, type Secrecy, traitsOf } from "./traits";
 import type { ClusterDescription, Settings } from "./types";

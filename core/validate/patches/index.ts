@@ -55,7 +55,10 @@ interface Outcome {
 }
 
 function remarksOn(settings: Settings, subject: Subject, object: KubernetesObject): Map<string, boolean> {
-    const faults = [...fieldFaults(object), ...unmetNeeds(settings, subject, object)];
+    const invalid = fieldFaults(object);
+    const wasInvalid = fieldFaults(subject.object).length > 0;
+    // What we need of an object that Kubernetes would refuse is mostly the same mistake again.
+    const faults = [...invalid, ...(invalid.length === 0 || wasInvalid ? unmetNeeds(settings, subject, object) : [])];
     const ofCalico = settings.cni === "calico" ? [...calicoRemarks(settings, object)] : [];
     return new Map([
         ...faults.map((message) => [message, true] as const),
@@ -75,6 +78,9 @@ function judge(settings: Settings, subject: Subject, outcomes: Outcome[]): void 
         const result = tryPatch(object, outcome.patch.patch);
         if (result.fault) return void outcome.faults.add(`fails on the ${name}: ${result.fault}`);
         outcome.changes ||= !isDeepStrictEqual(result.object, JSON.parse(JSON.stringify(object)));
+        if (subject.origin === "handed over") {
+            outcome.doubts.add(`lasts only until Helm takes the ${name} over; set the same in the chart's values`);
+        }
         object = result.object;
         const earlier = remarks;
         remarks = remarksOn(settings, subject, object);

@@ -8,6 +8,7 @@ import { listOf, mapOf, valueAt } from "../pass-through/fields";
 import { commandFaults } from "./flags";
 import type { Subject } from "./subjects";
 import { containersOf } from "./type-rules";
+import { podFaults } from "../host/pods";
 
 const mainContainer = ({ metadata, spec }: KubernetesObject) =>
     listOf(mapOf(spec).containers)
@@ -23,24 +24,6 @@ function keeps(before: unknown, after: unknown): boolean {
     return listOf(before).every((item) =>
         items.some((other) => isDeepStrictEqual({ ...other, ...mapOf(item) }, other)),
     );
-}
-
-const apiReferences = /"(configMap(Key)?Ref|secret(Key)?Ref)":/;
-const apiVolumes = ["configMap", "secret", "persistentVolumeClaim", "csi", "ephemeral"];
-
-/** The kubelet runs no static pod that names an object of the API. */
-function staticPodFaults({ spec }: KubernetesObject): string[] {
-    const variables = containersOf(spec).map(({ env, envFrom }) => [env, envFrom]);
-    const sources = listOf(mapOf(spec).volumes).map(mapOf);
-    const projected = sources.flatMap((volume) => listOf(valueAt(volume, "projected.sources")).map(mapOf));
-    const refers =
-        apiReferences.test(JSON.stringify(variables)) ||
-        sources.some((volume) => apiVolumes.some((key) => key in volume)) ||
-        projected.some((source) => !("downwardAPI" in source)) ||
-        ["serviceAccountName", "serviceAccount", "imagePullSecrets", "resourceClaims"].some(
-            (key) => key in mapOf(spec),
-        );
-    return when(refers, "a static pod cannot use Secrets, ConfigMaps, claims or a service account; use host.files");
 }
 
 function ownPodFaults(before: KubernetesObject, after: KubernetesObject): string[] {
@@ -113,13 +96,13 @@ export function unmetNeeds(settings: Settings, { object: before, origin }: Subje
     switch (origin) {
         case "control plane":
             return [
-                ...staticPodFaults(after),
+                ...podFaults(after),
                 ...ownPodFaults(before, after),
                 ...controlPlaneFaults(settings, before, after),
             ];
         case "balancer":
             return [
-                ...staticPodFaults(after),
+                ...podFaults(after),
                 ...ownPodFaults(before, after),
                 ...when(
                     mainContainer(after) && differs(mainContainer(before), mainContainer(after), "command"),
@@ -127,8 +110,9 @@ export function unmetNeeds(settings: Settings, { object: before, origin }: Subje
                 ),
             ];
         case "user pod":
-            return staticPodFaults(after);
+            return [...podFaults(after)];
         case "add-on":
+        case "handed over":
             return addonFaults(before, after);
         case "access":
             return when(

@@ -6,15 +6,17 @@ import { balancerPod } from "../../node/balancer";
 import type { Settings } from "../../settings/types";
 import { userPods } from "../../static-pod/user-pods";
 import { controllersOf } from "../../topology";
+import { isHandedOver } from "../../addons/cilium/handover";
 
 /** An object that a patch can name, before any has changed it. */
 export interface Subject {
     object: KubernetesObject;
     /** `access` is what nodes join by and controllers work with, and `extra` is from `extraManifests`. */
-    origin: "control plane" | "balancer" | "user pod" | "add-on" | "access" | "extra";
+    origin: "control plane" | "balancer" | "user pod" | "add-on" | "handed over" | "access" | "extra";
 }
 
-function originOf(path: string): Subject["origin"] {
+function originOf(settings: Settings, path: string): Subject["origin"] {
+    if (isHandedOver(settings, path)) return "handed over";
     if (path.startsWith("manifests/extra/")) return "extra";
     return /^manifests\/(joining\/|reconciler\/|rbac\/admins)/.test(path) ? "access" : "add-on";
 }
@@ -31,7 +33,7 @@ export function subjectsOf(settings: Settings): Subject[] {
         ...from("balancer", [balancerPod(bare, "controller"), balancerPod(bare, "worker")]),
         ...from("user pod", userPods(bare).map(podOf)),
         ...[...addonManifests(bare), ...nodeManifests(bare)].flatMap(({ path, objects }) =>
-            from(originOf(path), objects),
+            from(originOf(settings, path), objects),
         ),
     ];
 }
