@@ -82,7 +82,7 @@ describe_machine() {
     own=$(vrrp_address "$own_host") || die "$own_host has no IPv$family address, which the virtual IP needs."
     device=$(sed -n 's/^ *interface //p' "$RELEASE/files/etc/kubernetes/keepalived/keepalived.conf")
     if [ -n "$device" ]; then
-        [ -e "/sys/class/net/$device" ] || die "This machine has no interface $device. Correct apiServer.virtualIpInterface."
+        ip link show dev "$device" &>/dev/null || die "This machine has no interface $device. Correct apiServer.virtualIpInterface."
     else
         read -r _ device _ < <(ip -o address show to "$own") || die "No interface of this machine has its address, $own."
         echo "interface $device"

@@ -8,7 +8,7 @@ import { type Controller, controllersOf, httpsUrl } from "../topology";
 import { agentFiles } from "./agent.generated";
 import { type NodeFile, optional, programFile, publicFile } from "./files";
 import type { Module } from "./part";
-import { daemonUnit, unitCommand } from "./systemd";
+import { searchPath, unitCommand, unitFile, unitWord } from "./systemd";
 
 const folder = `${nodePaths.config}/keepalived`;
 export const keepalivedPaths = {
@@ -87,6 +87,24 @@ function check(settings: Settings, { name }: Controller, virtualIp: string): str
     return `${shebang}\n${variables}\n${code}"$1"`;
 }
 
+function service(settings: Settings): NodeFile {
+    const pidFiles = ["pid", "vrrp_pid"].map((name) => `--${name}=/run/${keepalivedUnit}.${name}`);
+    const options = ["--dont-fork", "--vrrp", `--use-file=${keepalivedPaths.config}`, ...pidFiles];
+    return unitFile(`${keepalivedUnit}.service`, {
+        Unit: { Wants: "network-online.target", After: "network-online.target", StartLimitIntervalSec: 0 },
+        Service: {
+            Environment: unitWord(`PATH=${searchPath(settings)}`),
+            ExecStart: unitCommand("keepalived", ...options),
+            ExecReload: "/usr/bin/env kill -HUP $MAINPID",
+            // It gives the address up, and tells its peers, before anything of it is killed.
+            KillMode: "mixed",
+            Restart: "always",
+            RestartSec: 2,
+        },
+        Install: { WantedBy: "multi-user.target" },
+    });
+}
+
 export interface VirtualIpPart {
     files: NodeFile[];
     modules: Module[];
@@ -105,19 +123,7 @@ export function virtualIpPart(settings: Settings, controller: Controller): Virtu
         own_host: vrrpHost(controller, virtualIp) ?? "",
         peer_hosts: others.flatMap((other) => vrrpHost(other, virtualIp) ?? []),
     });
-    const pidFiles = ["pid", "vrrp_pid"].map((name) => `--${name}=/run/${keepalivedUnit}.${name}`);
-    const unit = daemonUnit(settings, keepalivedUnit, "network-online.target", {
-        ExecStart: unitCommand(
-            "keepalived",
-            "--dont-fork",
-            "--vrrp",
-            `--use-file=${keepalivedPaths.config}`,
-            ...pidFiles,
-        ),
-        ExecReload: "/usr/bin/env kill -HUP $MAINPID",
-        // It gives the address up, and tells its peers, before anything of it is killed.
-        KillMode: "mixed",
-    });
+    const unit = service(settings);
     const main = config(virtualIp, virtualRouterId(virtualIp, virtualIpRouterId), virtualIpInterface);
     return {
         files: [
