@@ -28,7 +28,10 @@ async function startMachine(name: string) {
         return { status: (await once(child, "close"))[0] as number, ...outcome };
     }
     function run(line: string, input = "") {
-        const { status, stdout, stderr } = spawnSync(tool("nsenter"), [...enter, "bash", "-ec", line], { env, input });
+        const { status, stdout, stderr } = spawnSync(tool("nsenter"), [...enter, "bash", "--norc", "-ec", line], {
+            env,
+            input,
+        });
         if (status !== 0) throw new Error(`${name}: ${line}: ${stderr}`);
         return `${stdout}`;
     }
