@@ -74,6 +74,8 @@ describe("documented defaults", () => {
         etcd: { backup: { recipient: everything.etcd.backup.recipient }, credentials: {} },
         apiServer: { oidc: { issuerUrl: "https://login.example.com", clientId: "a" } },
         pki: { existing: { encryptionKeys: [{ name: "a", secret: "AAAA" }] } },
+        host: { files: { "/etc/a": { content: "" } } },
+        staticPods: { a: { manifest: "" } },
     });
     const valueAt = (settings, pattern) =>
         pattern
@@ -87,6 +89,8 @@ describe("documented defaults", () => {
 
     /** Defaults that the comments give as a rule: pairs of what came out and what the rule says. */
     const rules = {
+        "host.files.*.roles": [[real("host.files.*.roles"), ["controller", "worker"]]],
+        "staticPods.*.roles": [[real("staticPods.*.roles"), ["controller", "worker"]]],
         networkEncapsulation: [
             [bare.networkEncapsulation, "ipip"],
             [resolveSettings(dualStack).networkEncapsulation, "vxlan"],

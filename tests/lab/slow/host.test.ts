@@ -230,13 +230,24 @@ describe("a machine with the user's own things", { skip: skipWithoutOperator() }
         assert.deepEqual((await planOf(operator)).stages, []);
     });
 
-    step("leaves only the machine's own in a reset", async () => {
+    async function checkOnlyOwnIsLeft() {
+        assert.equal(await node.run("cat /etc/issue /etc/company-agent.conf"), "machine\npackaged");
+        assert.deepEqual([await trusts(company), await holds("systemctl is-active echo.service")], [false, false]);
+        const places = "/etc/company /etc/apt/sources.list.d /usr/local/share/ca-certificates /usr/share/company-agent";
+        const left = `find ${places} ! -type d; find /var/lib/cluster-bootstrap -mindepth 1; find /etc/ssl/certs -xtype l`;
+        assert.equal((await node.attempt(left)).stdout, "");
+    }
+
+    step("leaves only the machine's own after install.sh --reset", async () => {
         const { status, stdout } = await node.install(lab.asset("nodes/c1/install.sh"), ["--reset"]);
         assert.equal(status, 0, stdout);
-        assert.equal(await node.run("cat /etc/issue /etc/company-agent.conf"), "machine\npackaged");
-        assert.equal(await trusts(company), false);
-        const places = "/etc/company /etc/apt/sources.list.d /usr/local/share/ca-certificates /usr/share/company-agent";
-        const left = `find ${places} /var/lib/cluster-bootstrap ! -type d; find /etc/ssl/certs -xtype l`;
-        assert.equal((await node.attempt(left)).stdout, "");
+        await checkOnlyOwnIsLeft();
+    });
+
+    step("and after the command's reset", async () => {
+        const { status, said } = await install({});
+        assert.equal(status, 0, said);
+        await operator.run("reset", "c1", "--yes");
+        await checkOnlyOwnIsLeft();
     });
 });
