@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { createInterface } from "node:readline";
 import { parse, stringify } from "yaml";
 import type { ClusterDescription } from "../../core/settings";
 import { shellQuote } from "../../core/shell";
@@ -23,6 +24,13 @@ export const skipWithoutOperator = () => skipWithoutLab("ssh", "ssh-keygen");
 
 const user = "ops";
 const main = path.resolve(__dirname, "../../dist/cli/main.js");
+
+interface StartOptions {
+    timeoutSeconds?: number;
+    env?: Record<string, string>;
+    /** Each line of both outputs, as it comes. */
+    onLine?: (line: string) => void;
+}
 
 /** A command that is under way. */
 export interface Running {
@@ -108,7 +116,7 @@ export class Operator {
     }
 
     /** Starts `cluster-bootstrap` with no terminal. It ends with the lab. */
-    start(args: string[], { timeoutSeconds = 1800, env = {} } = {}): Running {
+    start(args: string[], { timeoutSeconds = 1800, env = {}, onLine }: StartOptions = {}): Running {
         const [program = "", ...words] = this.lab.inHub(["cluster-bootstrap", ...args]);
         const child = spawn(program, words, {
             cwd: this.lab.folder,
@@ -123,6 +131,7 @@ export class Operator {
                 output[name] += text;
                 appendFileSync(this.logFile, text);
             });
+            if (onLine) createInterface({ input: child[name] }).on("line", onLine);
         }
         const hasEnded = () => child.exitCode !== null || child.signalCode !== null;
         const kill = (signal: NodeJS.Signals) => {

@@ -188,7 +188,8 @@ export async function seedImages(target: string, images: Image[]): Promise<void>
     const store = await cached("store", shellScript("unpack"), archives, (draft) =>
         run([...namespaces, shellScript("unpack"), machinePath("programs/usr/bin"), draft, ...archives]),
     );
-    await run(["cp", "-alT", store, target]);
+    const sameDisk = statSync(store).dev === statSync(path.dirname(target)).dev;
+    await run(["cp", sameDisk ? "-alT" : "-aT", store, target]);
     // Only the databases ever change in place.
     for (const file of [
         "io.containerd.metadata.v1.bolt/meta.db",
