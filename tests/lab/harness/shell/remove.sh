@@ -19,7 +19,10 @@ for _ in {1..600}; do
         find "$group" -depth -type d -delete 2>/dev/null || left=$group
     done
     if [ -z "$left" ]; then
-        [ -n "$node" ] || rm -rf --one-file-system "$lab"
+        [ -z "$node" ] || exit 0
+        # A machine's folder may be a file system of its own.
+        for folder in "$lab"/*/; do ! mountpoint -q "$folder" || umount --lazy "$folder"; done
+        rm -rf --one-file-system "$lab"
         exit
     fi
     sleep 0.1
