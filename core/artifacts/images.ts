@@ -5,10 +5,12 @@ import { readKubernetesMap } from "../kubernetes-yaml";
 import { appliedManifests } from "../node/applied";
 import { nodeDescriber } from "../node/describe";
 import { restorePod } from "../node/restore-pod";
+import { criPlugin } from "../node/runtime";
 import { noRoots } from "../pki/plan";
 import { standIns, withStandIns } from "../pki/stand-ins";
 import { type Machine, machineSettings, machinesOf } from "../settings/machine";
 import type { Settings } from "../settings/types";
+import { parseExactToml } from "../toml";
 import { controllersOf } from "../topology";
 
 /** Machines of one role and with the same settings. */
@@ -41,7 +43,20 @@ export function imagesIn(value: unknown): string[] {
     return [...named.filter((image) => typeof image === "string"), ...Object.values(value).flatMap(imagesIn)];
 }
 
-/** One machine for each kind. Without any, the user's own machines pull by the cluster's settings. */
+/** `runtime.extraConfig` can name another pause image. */
+function ownPauseImages({ runtime }: Settings): string[] {
+    const config = parseExactToml(runtime.extraConfig ?? "");
+    const fields = [
+        ["plugins", criPlugin, "sandbox_image"],
+        ["plugins", "io.containerd.cri.v1.images", "pinned_images", "sandbox"],
+        ["crio", "image", "pause_image"],
+    ];
+    return fields
+        .map((keys) => keys.reduce<unknown>((value, key) => isMap(value) && value[key], config))
+        .filter((image): image is string => typeof image === "string" && image !== "");
+}
+
+/** One machine stands for each kind. Controllers that `nodes` does not have pull by the cluster's settings. */
 function machineImages(cluster: Settings): MachineImages[] {
     const secrets = withStandIns(cluster, { roots: noRoots(), leaves: {} }, standIns[0]);
     const describe = nodeDescriber(cluster, secrets);
@@ -53,7 +68,7 @@ function machineImages(cluster: Settings): MachineImages[] {
         const inPods = pods.flatMap(({ content }) => imagesIn(readKubernetesMap(content).map));
         const controller = controllersOf(settings).find(({ name, etcdHost }) => name === machine.name && etcdHost);
         const forRestore = controller ? imagesIn(restorePod(settings, controller)) : [];
-        const own = [...`${variables.IMAGES}`.split(" "), ...inPods, ...forRestore];
+        const own = [...`${variables.IMAGES}`.split(" "), ...ownPauseImages(settings), ...inPods, ...forRestore];
         found.push({ settings, role, hasBootFiles: true, own });
     }
     const undeclared = controllersOf(cluster).filter(({ declared }) => !declared);

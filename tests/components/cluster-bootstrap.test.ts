@@ -8,6 +8,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { readArguments } from "../../components/arguments";
 import { ClusterBootstrap } from "../../components/cluster-bootstrap";
 import { isKnown, outputOf, valueOf } from "../../components/outputs";
+import { listArtifacts } from "../../core/report/artifacts";
 import { applyKeys } from "../../provider/keys";
 import { newKey, opensslCa } from "../support/certificates";
 import { cilium, minimal, standard, withWorkers } from "../support/clusters";
@@ -89,6 +90,29 @@ test("secret arguments make no public output secret, and no secret is a plain in
         (await valueOf(cluster.certificates)).find(({ name }) => name === "apiserver-cp-2").sans.includes("10.0.1.12"),
     );
     assert.ok(!Object.keys(await valueOf(cluster.assets)).some((file) => /^(nodes|pools)\//.test(file)));
+});
+
+test("artifacts is public, waits for no worker's address, and a registry's password is only in boot files", async () => {
+    const described = (password, address) => ({
+        ...standard,
+        ...builtin,
+        nodes: { ...standard.nodes, late: { role: "worker", address } },
+        imageRegistry: "r.example.com",
+        containerImages: { coredns: "quay.io/own/coredns:1" },
+        install: { mirror: "https://robot:r3gistry-Passw0rd@m.example.com" },
+        runtime: { registries: { "r.example.com": { username: "robot", password } } },
+    });
+    const plain = described("r3gistry-Passw0rd", "10.0.1.30");
+    const { cluster, resources } = await build(described(pulumi.secret("r3gistry-Passw0rd"), "10.0.1.30"));
+    assert.equal(await pulumi.isSecret(cluster.artifacts), false);
+    assert.deepEqual(await valueOf(cluster.artifacts), listArtifacts(plain));
+    const shown = [resources, await valueOf(cluster.artifacts), await valueOf(cluster.assets)];
+    assert.doesNotMatch(JSON.stringify(shown), /r3gistry-Passw0rd/);
+
+    const preview = (args) => build(args, { preview: true });
+    const { cluster: early } = await preview(described("r3gistry-Passw0rd", unknown()));
+    assert.deepEqual(await valueOf(early.artifacts), listArtifacts(plain));
+    assert.deepEqual((await preview(described(unknown(), "10.0.1.30"))).names, (await preview(plain)).names);
 });
 
 for (const issuer of ["builtin", "tls"]) {

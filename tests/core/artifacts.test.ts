@@ -87,6 +87,16 @@ describe("the images of artifacts", () => {
         );
     });
 
+    it("have a pause image that a runtime's own configuration names", () => {
+        const configs = {
+            containerd: '[plugins."io.containerd.grpc.v1.cri"]\nsandbox_image = "quay.io/own/pause:1"',
+            crio: '[crio.image]\npause_image = "quay.io/own/pause:1"',
+        };
+        for (const [cri, extraConfig] of Object.entries(configs)) {
+            assert.ok(sources(list({ runtime: { cri, extraConfig } }).images).includes("quay.io/own/pause:1"), cri);
+        }
+    });
+
     it("follow patches, and drop only what nothing runs any more", () => {
         const image = (at, value) => JSON.stringify([{ op: "replace", path: `${at}/containers/0/image`, value }]);
         const patches = [
