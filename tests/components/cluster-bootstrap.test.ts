@@ -1,5 +1,6 @@
 // Wiring, secrecy and unknown values, with Pulumi's mocks. The builtin issuer's resource runs its real code.
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -13,6 +14,7 @@ import { applyKeys } from "../../provider/keys";
 import { newKey, opensslCa } from "../support/certificates";
 import { cilium, minimal, standard, withWorkers } from "../support/clusters";
 import { assertGolden } from "../support/golden";
+import { scriptIn } from "../support/rendered";
 import { mockRevisions } from "../support/revisions";
 
 const builtin = { pki: { issuer: "builtin" } };
@@ -185,4 +187,21 @@ test("an Output in one machine's settings is unknown to it alone, and reaches no
 
     const { resources } = await build(withCommand(pulumi.secret("echo s3cret-id")));
     assert.doesNotMatch(JSON.stringify(resources), /s3cret-id/);
+});
+
+test("a payload is secret and its name is not, and both wait in a preview for their URL", async () => {
+    const withUrl = (payloadUrl) => ({ ...standard, ...builtin, bootFiles: { payloadUrl, maxBytes: 4096 } });
+    const pending = (await build(withUrl(unknown()), { preview: true })).cluster.pools.general;
+    assert.deepEqual(await Promise.all([pending.payload, pending.payloadName].map(isKnown)), [false, false]);
+
+    const { cluster, resources } = await build(withUrl(pulumi.secret("https://me:buck3t-pass@bucket.example.com")));
+    const { payload, payloadName, ignition } = cluster.pools.general;
+    assert.deepEqual(await Promise.all([payload, payloadName].map(pulumi.isSecret)), [true, false]);
+    const name = `pools/general/${createHash("sha256")
+        .update(await valueOf(payload))
+        .digest("hex")}`;
+    assert.equal(await valueOf(payloadName), name);
+    assert.ok(scriptIn(await valueOf(ignition)).includes(`buck3t-pass@bucket.example.com/${name}`));
+    assert.doesNotMatch(JSON.stringify(resources), /buck3t-pass/);
+    assert.equal(await valueOf((await build({ ...standard, ...builtin })).cluster.pools.general.payload), "");
 });

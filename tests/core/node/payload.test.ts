@@ -22,7 +22,18 @@ function written(name, content, folder = scratch()) {
 }
 
 function opened(content, passphrase) {
-    const options = ["enc", "-d", "-aes-256-ctr", "-pbkdf2", "-iter", "1", "-nosalt", "-a", "-pass", `pass:${passphrase}`];
+    const options = [
+        "enc",
+        "-d",
+        "-aes-256-ctr",
+        "-pbkdf2",
+        "-iter",
+        "1",
+        "-nosalt",
+        "-a",
+        "-pass",
+        `pass:${passphrase}`,
+    ];
     const file = path.join(scratch(), "out");
     assert.equal(runProgram(tool("openssl"), [...options, "-out", file], { input: content }).status, 0);
     return gunzipSync(readFileSync(file)).toString();
@@ -78,7 +89,11 @@ describe("a payload", { skip: skipWithout("openssl", "cloud-init", "ignition-val
             Object.keys(assets).filter((name) => name.includes("payload")),
             ["pools/general/payload", "pools/general/payload-name"],
         );
-        assert.ok(scriptIn(assets["pools/general/cloud-init.yaml"]).includes(`${payloadUrl}/${assets["pools/general/payload-name"]}`));
+        assert.ok(
+            scriptIn(assets["pools/general/cloud-init.yaml"]).includes(
+                `${payloadUrl}/${assets["pools/general/payload-name"]}`,
+            ),
+        );
         assert.ok(firewallOpenings(settings).some(({ to, port }) => to === "bucket.example.com" && port === "TCP 443"));
     });
 
@@ -115,7 +130,10 @@ describe("the stub", { skip: skipWithout("unshare", "ip", "curl", "openssl", "ti
             sleep() { SECONDS=$((SECONDS + $1)); }; export -f sleep
             bash stub.sh; echo "status $? left $(ls /run)"`;
         const namespaces = ["--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child"];
-        const { output } = runProgram(tool("unshare"), [...namespaces, "bash", "--norc", "-c", lines], { cwd, env: { PATH: process.env.PATH } });
+        const { output } = runProgram(tool("unshare"), [...namespaces, "bash", "--norc", "-c", lines], {
+            cwd,
+            env: { PATH: process.env.PATH },
+        });
         return { output, requests: readFileSync(`${cwd}/requests`, "utf8").trim().split("\n") };
     }
     const local = "http://127.0.0.2:8080";
@@ -124,7 +142,10 @@ describe("the stub", { skip: skipWithout("unshare", "ip", "curl", "openssl", "ti
         const damaged = [payload.content.slice(0, -5), payload.content.replaceAll("\n", "\r\n")];
         const { output, requests } = boot(`${local}/a/`, [404, 404, 503, ...damaged, payload.content]);
         assert.match(output, /^.* 404\n.* 503\n.*It is refused: its SHA-256 .*\nbooted\nstatus 7 left \n$/);
-        assert.deepEqual(requests.map((line) => line.trim()), Array(6).fill(`/a/${payload.name}`));
+        assert.deepEqual(
+            requests.map((line) => line.trim()),
+            Array(6).fill(`/a/${payload.name}`),
+        );
     });
 
     it("never runs another payload, though that is sound, and fails in time for its unit to start it again", () => {
@@ -154,7 +175,12 @@ describe("the stub", { skip: skipWithout("unshare", "ip", "curl", "openssl", "ti
         const attempt = (ca) => {
             const hostsEntries = [{ ip: "127.0.0.2", names: ["api.example.com"] }];
             const host = { hostsEntries, trustedCas: { corp: ca.active.cert }, startupTimeoutSeconds: 1 };
-            return boot("https://api.example.com:8080", [payload.content], { host }, { tls: secrets.leaves["apiserver-cp-1"] }).output;
+            return boot(
+                "https://api.example.com:8080",
+                [payload.content],
+                { host },
+                { tls: secrets.leaves["apiserver-cp-1"] },
+            ).output;
         };
         assert.match(attempt(secrets.clusterCa), /^booted/);
         assert.match(attempt(secrets.etcdCa), /certificate[^]*status 1/);

@@ -50,7 +50,9 @@ describe("a cluster behind a virtual IP", { skip: skipWithoutOperator() }, () =>
             { timeoutSeconds: 600 },
         );
         const answeredAfter = (time) =>
-            until("an answer", async () => Number(await lab.runInHub(["tail", "-n1", log])) > time / 1000, { seconds: 60 });
+            until("an answer", async () => Number(await lab.runInHub(["tail", "-n1", log])) > time / 1000, {
+                seconds: 60,
+            });
         try {
             await answeredAfter(Date.now());
             await work();
@@ -80,9 +82,16 @@ describe("a cluster behind a virtual IP", { skip: skipWithoutOperator() }, () =>
             await c3.write("/etc/cloud/cloud.cfg.d/99-lab.cfg", localOnly, "644");
             await c3.write("/etc/apt/trusted.gpg.d/lab.asc", packages.signingKey, "644");
             await c3.write("/etc/apt/sources.list", `deb ${packages.url} /\n`, "644");
-            await c3.run("apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y cloud-init; ! command -v keepalived");
+            await c3.run(
+                "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y cloud-init; ! command -v keepalived",
+            );
         }
-        await Promise.all([cluster.change({}), prepareC3(), supplyKeepalived(node("c1")), supplyKeepalived(node("c2"))]);
+        await Promise.all([
+            cluster.change({}),
+            prepareC3(),
+            supplyKeepalived(node("c1")),
+            supplyKeepalived(node("c2")),
+        ]);
 
         const payload = lab.asset("nodes/c3/payload");
         const published = place(bucket, `prod/${lab.asset("nodes/c3/payload-name").trim()}`);
@@ -101,7 +110,12 @@ describe("a cluster behind a virtual IP", { skip: skipWithoutOperator() }, () =>
         await Promise.all([lab.install(["c1", "c2"]), booted]);
         assert.match(await booted, /status: done/);
         await c3.run("systemctl start systemd-user-sessions ssh; test -s /var/lib/cluster-bootstrap/record");
-        assert.equal(await c3.run("find /run /var/lib/cluster-bootstrap -maxdepth 1 -name 'cluster-bootstrap.*' -o -name boot.sh"), "");
+        assert.equal(
+            await c3.run(
+                "find /run /var/lib/cluster-bootstrap -maxdepth 1 -name 'cluster-bootstrap.*' -o -name boot.sh",
+            ),
+            "",
+        );
     });
 
     step("joins a worker there by apply, which restarts no keepalived, and is no node's address", async () => {

@@ -34,7 +34,8 @@ function site(virtualIp) {
         return child.on("exit", () => children.delete(child));
     };
     const describeCluster = (names, apiServer = {}, more = {}) => {
-        const own = (name) => (virtualIp.includes(":") ? `${addresses[name]},${inIpv6(addresses[name])}` : addresses[name]);
+        const own = (name) =>
+            virtualIp.includes(":") ? `${addresses[name]},${inIpv6(addresses[name])}` : addresses[name];
         const nodes = Object.fromEntries(names.map((name) => [name, { role: "controller", address: own(name) }]));
         const base = { clusterName: "test", kubernetesVersion: "1.34.3", apiServers: [virtualIp], cni: "none" };
         return cluster({ apiServer: { virtualIp, ...apiServer }, nodes, ...more }, base);
@@ -83,7 +84,8 @@ function site(virtualIp) {
                 await sleep(100);
             }
             const waited = (Date.now() - began) / 1000;
-            for (const end = Date.now() + seconds * 1000; Date.now() < end; await sleep(250)) assert.deepEqual(holders(), now);
+            for (const end = Date.now() + seconds * 1000; Date.now() < end; await sleep(250))
+                assert.deepEqual(holders(), now);
             return { holder: now[0], waited };
         },
     };
@@ -101,15 +103,24 @@ describe("keepalived on an IPv4 address", { skip }, () => {
     async function findings(apiServer = {}) {
         const offline = { install: { kubernetes: "image", runtime: "image" }, runtime: { pullPolicy: "Never" } };
         const { settings } = await describeCluster(three, apiServer, offline);
-        const machines = three.map((name) => ({ name, connection: machine(name).connection, state: "bare", changes: true }));
+        const machines = three.map((name) => ({
+            name,
+            connection: machine(name).connection,
+            state: "bare",
+            changes: true,
+        }));
         const { errors, warnings } = await preflight({ access: accessOf(settings), steps: [settings], machines });
-        const about = (problems) => problems.map(formatProblem).filter((line) => /virtualIp|192\.0\.2\.200|hold/.test(line));
+        const about = (problems) =>
+            problems.map(formatProblem).filter((line) => /virtualIp|192\.0\.2\.200|hold/.test(line));
         return { errors: about(errors), warnings: about(warnings) };
     }
 
     it("passes preflight while nobody has it, and not while a stranger or one of the machines does", async () => {
         assert.deepEqual(await findings(), { errors: [], warnings: [] });
-        for (const [name, words] of [["added", /in use, by the machine with the MAC address \w\w:/], ["c2", /in use, on c2/]]) {
+        for (const [name, words] of [
+            ["added", /in use, by the machine with the MAC address \w\w:/],
+            ["c2", /in use, on c2/],
+        ]) {
             machine(name).run(`ip address add ${virtualIp}/32 dev eth0`);
             const { errors } = await findings();
             machine(name).run(`ip address delete ${virtualIp}/32 dev eth0`);
@@ -179,7 +190,10 @@ describe("keepalived on an IPv6 address", { skip }, () => {
         const files = await describeCluster(["c1", "c2"], { virtualIpInterface: "eth0", virtualIpRouterId: 9 });
         for (const name of ["c1", "c2"]) await give(name, files);
         const { holder } = await settle();
-        assert.match(machine(holder).run("ip -6 route get 2001:db8::201"), new RegExp(`src ${inIpv6(addresses[holder])} `));
+        assert.match(
+            machine(holder).run("ip -6 route get 2001:db8::201"),
+            new RegExp(`src ${inIpv6(addresses[holder])} `),
+        );
         await stop(holder);
         await settle((name) => name !== holder);
     });
