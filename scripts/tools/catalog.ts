@@ -245,4 +245,12 @@ export const bundles: Bundle[] = [
         files: { "keepalived-packages": "." },
         sources: [{ kind: "machine-packages", packages: ["keepalived"] }],
     },
+    {
+        id: "iscsi-packages",
+        programs: any("iscsi-packages"),
+        ownCopyOnly: true,
+        labOnly: true,
+        files: { "iscsi-packages": "." },
+        sources: [{ kind: "machine-packages", packages: ["open-iscsi"] }],
+    },
 ];

@@ -19,6 +19,7 @@ export const elsewhere = [
     },
     // This, and "From a clone" above, only with INSTALL_MATRIX=full.
     { page: /^examples\/README/, runBy: "tests/package/install.test.ts" },
+    { page: /^examples\/rack/, runBy: "tests/lab/rack.test.ts" },
     { page: /^examples\/[^/]+\/README/, runBy: "tests/package/examples.test.ts" },
     // The same lines as in the Pulumi.yaml of docs/install.md.
     { page: /^docs\/pki/, heading: /^Issuers$/, language: "yaml", runBy: "tests/package/install.test.ts" },

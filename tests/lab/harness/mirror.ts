@@ -1,5 +1,5 @@
 // What a site without internet access serves for itself: downloads, packages and a proxy.
-import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { tool } from "../../support/tools";
 import { cached, linkFiles, machinePath, place, sha256, writeFiles } from "./cache";
@@ -72,14 +72,16 @@ export async function serveMirror(lab: Lab, kubernetes = [lab.kubernetes], addre
     return serveFolder(lab, folder, address, 8080);
 }
 
-/** A flat, signed apt repository with Debian's containerd, runc, crun, CNI plugins, cloud-init and keepalived. */
+/** A flat, signed apt repository with Debian's containerd, runc, crun, CNI plugins, cloud-init, keepalived and open-iscsi. */
 export async function servePackages(lab: Lab, address = hubAddress): Promise<Site & { signingKey: string }> {
     const built = await cached("packages", __filename, [], async (folder) => {
         const entries: string[] = [];
         const groups = ["programs", "cloud-init"].map((name) => machinePath("packages", name));
-        for (const group of [...groups, keepalivedPackages()]) {
+        for (const group of [...groups, keepalivedPackages(), tool("iscsi-packages")]) {
             for (const file of readdirSync(group).filter((name) => name.endsWith(".deb"))) {
                 const [source, name] = [path.join(group, file), `site/${file.replace(/\d+%3a/, "")}`];
+                // Two groups may need the same library.
+                if (existsSync(path.join(folder, name))) continue;
                 await linkFiles(folder, { [name]: source });
                 const content = readFileSync(source);
                 const control = await run(["dpkg-deb", "--field", source]);

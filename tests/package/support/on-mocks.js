@@ -7,6 +7,7 @@ const { Duplex } = require("node:stream");
 const tls = require("node:tls");
 const pulumi = require("@pulumi/pulumi");
 const { MockMonitor } = require("@pulumi/pulumi/runtime/mocks");
+const { parse } = require("yaml");
 const { applyRevisions } = require("../../../dist/provider/revisions");
 const { applyKeys } = require("../../../dist/provider/keys");
 
@@ -66,11 +67,8 @@ async function newResource({ type, name, inputs }) {
 }
 
 async function main() {
-    await pulumi.runtime.setMocks(
-        { newResource, call: () => ({ accountId: "123456789012" }) },
-        path.basename(process.cwd()),
-        "dev",
-    );
+    const project = parse(fs.readFileSync("Pulumi.yaml", "utf8")).name;
+    await pulumi.runtime.setMocks({ newResource, call: () => ({ accountId: "123456789012" }) }, project, "dev");
     const config = Object.entries(JSON.parse(fs.readFileSync(0, "utf8")));
     pulumi.runtime.setAllConfig(Object.fromEntries(config.map(([key, { value }]) => [key, value])));
     require(path.resolve("index.ts"));
