@@ -4,7 +4,7 @@ import path from "node:path";
 import type { Artifacts } from "../../../core/artifacts";
 import type { ClusterDescription } from "../../../core/settings";
 import { resolveSettings } from "../../../core/validate";
-import { pushCommand, registryCommand, registryKeys, registryLogin } from "../../support/registry";
+import { pushCommand, registryCommand, type RegistryKeys, registryKeys, registryLogin } from "../../support/registry";
 import { buildImages } from "./images";
 import type { Lab } from "./lab";
 import { hubAddress } from "./network";
@@ -35,13 +35,15 @@ export interface RegistryOptions {
     port?: number;
     /** Names for its certificate, which `host.hostsEntries` must give to the nodes. */
     names?: string[];
+    /** Default: those of a CA of its own. */
+    keys?: RegistryKeys;
 }
 
 /** From now on the lab puts no image on any machine, so call it before `Operator.create` or the first `install`. */
-export async function serveRegistry(lab: Lab, { port = 5000, names = [] }: RegistryOptions = {}): Promise<LabRegistry> {
+export async function serveRegistry(lab: Lab, options: RegistryOptions = {}): Promise<LabRegistry> {
+    const { port = 5000, names = [], keys = registryKeys(hubAddress, ...names) } = options;
     lab.preloadsImages = false;
     const [host, folder] = [`${hubAddress}:${port}`, path.join(lab.folder, `hub/registry-${port}`)];
-    const keys = registryKeys(hubAddress, ...names);
     const log = lab.serve(`registry-${port}`, registryCommand(folder, host, keys));
     const ping = () => lab.runInHub(["curl", "-sS", "--cacert", `${folder}/trust/ca.crt`, `https://${host}/v2/`]);
     await until("the registry", ping, { seconds: 30, everyMs: 100 });
