@@ -14,6 +14,8 @@ const isHarmless = (name: string, value: string) =>
     /^["']?(true|false|)["']?,?\s*$/i.test(value) || (/^["']?\/\S*\s*$/.test(value) && /(file|path|dir)$/i.test(name));
 
 const certificate = /(-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]*-----END CERTIFICATE-----)/;
+/** Also PGP's, and one that is cut short. */
+const privateBlock = /(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE[A-Z ]{0,20}-----)[^]*?(?=-----END |$)/g;
 const assignment = /(?<![\w.-])([\w.-]+)(["']?[ \t]*[:=>][ \t]*|[ \t]+)/g;
 const indentOf = (line: string) => line.search(/\S|$/);
 
@@ -66,7 +68,7 @@ function maskLines(text: string): string {
 }
 
 export function maskConfig(text: string): string {
-    return maskText(text)
+    return maskText(text.replace(privateBlock, `$1\n${masked}\n`))
         .split(certificate)
         .map((part, at) => (at % 2 === 1 ? part : maskRandomWords(maskLines(part))))
         .join("");

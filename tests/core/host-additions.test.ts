@@ -285,6 +285,7 @@ describe("masking", () => {
                 "H: Bearer hunter2hunter",
                 "x9Fk2hunter2Lq8Zp3Wm7Tv1,a",
             ],
+            "-----BEGIN PGP PRIVATE KEY BLOCK-----\n\nhunter2",
             "-----BEGIN EC PRIVATE KEY-----\nhunter2\n-----END EC PRIVATE KEY-----",
         ];
         assert.deepEqual(

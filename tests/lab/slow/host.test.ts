@@ -220,10 +220,15 @@ describe("a machine with the user's own things", { skip: skipWithoutOperator() }
 
     step("removes a pod, a unit and the hooks that leave", async () => {
         const files = { "/etc/company/greeting": undefined, "/etc/systemd/system/echo.service": undefined };
-        const { status, said } = await install({
+        const leaving = {
             staticPods: undefined,
             host: { hooks: undefined, files: { ...second.host.files, ...files } },
-        });
+        };
+        lab.writeDescription(merge(first, leaving));
+        const action = actionsOf((await planOf(operator)).stages).find((it) => "drift" in it);
+        assert.deepEqual(action.restarts, ["echo.service", "kubelet"]);
+        assert.ok(action.removes.includes("/etc/kubernetes/manifests/greeter.yaml"));
+        const { status, said } = await install(leaving);
         assert.equal(status, 0, said);
         await until("the pod to stop", async () => !(await holds("curl -sf http://127.0.0.1:8099")));
         assert.equal(await holds("systemctl is-active echo.service"), false);
