@@ -97,16 +97,20 @@ describe_machine() {
     printf 'unicast_src_ip %s\nunicast_peer {\n%s\n}\n' "$own" "${peers:-$virtual_ip}"
 }
 
-# keepalived ends within moments if it cannot use its configuration.
+# keepalived ends within moments if it cannot use its configuration, so it has to last a second.
 virtual_ip_answers() {
-    local state
+    local state answer
     state=$(systemctl show -pMainPID cluster-bootstrap-keepalived)
     sleep 1
     if [[ $state == MainPID=0 || $state != "$(systemctl show -pMainPID cluster-bootstrap-keepalived)" ]]; then
         echo "keepalived does not stay up: $(journalctl -u cluster-bootstrap-keepalived -o cat -n5)"
         return 1
     fi
-    tls_curl "$CERT" "$KEY" "$PKI/ca-bundle.crt" "$virtual_api/readyz" -g -m5
+    answer=$(tls_curl "$CERT" "$KEY" "$PKI/ca-bundle.crt" "$virtual_api/readyz" -gv -m5 2>&1) && return
+    # While apiServer.bindPort changes, the holder may be a controller that still listens on the earlier port.
+    is_update && [[ $answer == *"Connection refused"* ]] && return
+    grep '^curl:' <<<"$answer"
+    return 1
 }
 
 # New peers are taken by a reload, which leaves the address where it is.

@@ -75,7 +75,9 @@ test("secret arguments make no public output secret, and no secret is a plain in
             cluster.assets,
             etcd.clientKey,
         ],
-        ...[nodes["cp-1"], nodes["worker-1"], pools.general].flatMap(Object.values),
+        ...[nodes["cp-1"], nodes["worker-1"], pools.general].flatMap((files) =>
+            Object.keys(files).flatMap((form) => (form === "payloadName" ? [] : [files[form]])),
+        ),
     ];
     for (const output of publicOutputs) assert.equal(await pulumi.isSecret(output), false);
     for (const output of secretOutputs)

@@ -19,7 +19,7 @@ import { settingsOf, standard } from "../../support/clusters";
 import { factsOf } from "../../support/machine-facts";
 import { scriptIn, writtenFiles } from "../../support/rendered";
 import { skipWithout, tool } from "../../support/tools";
-import { cluster, runInRelease, runProgram, scratch, unpackRelease } from "./support";
+import { cluster, runInRelease, runProgram, runShellApart, scratch, unpackRelease } from "./support";
 
 const virtualIp = "10.0.1.200";
 const apiServer = { virtualIp };
@@ -99,6 +99,25 @@ describe("a virtual IP", () => {
                 writeFileSync(path.join(cwd, path.basename(file)), files[file]);
                 const { status, output } = runProgram(tool(program), [...args, `./${path.basename(file)}`], { cwd });
                 assert.deepEqual([status, output], [0, ""]);
+            }
+        },
+    );
+
+    it(
+        "is waited for, unless in an update its holder listens on another port",
+        { skip: skipWithout("unshare", "ip", "curl") },
+        () => {
+            const answers = (before, more = "") =>
+                runShellApart(
+                    `systemctl() { echo MainPID=1; }; sleep() { :; }; tls_curl() { curl -sSf --noproxy '*' "\${@:4}"; }
+                ${more}; virtual_ip_answers`,
+                    { before, virtual_api: `https://${virtualIp}:6443`, CERT: "", KEY: "", PKI: "" },
+                );
+            const held = `ip address add ${virtualIp}/32 dev lo`;
+            assert.equal(answers("format=2", held).status, 0);
+            for (const { status, output } of [answers("", held), answers("format=2", ":")]) {
+                assert.equal(status, 1);
+                assert.match(output, /^curl: \(7\)/);
             }
         },
     );
