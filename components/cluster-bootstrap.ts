@@ -93,7 +93,7 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
     /** Every image that the cluster runs, by its key in `containerImages`. */
     readonly images: pulumi.Output<Record<string, string>>;
     /** Every image and download that the machines fetch, with where it is published and where they look for it. */
-    readonly artifacts: pulumi.Output<Artifacts>;
+    readonly artifacts!: pulumi.Output<Artifacts>;
     /** The values with which Cilium's own chart runs this cluster's network, as YAML. Empty for any other `cni`. */
     readonly cniValues: pulumi.Output<string>;
     /** Every CA and leaf, with its names and expiry. */
@@ -127,7 +127,8 @@ export class ClusterBootstrap extends pulumi.ComponentResource {
         this.serverAdmin = fromSettings(adminServerUrl, only());
         this.clusterDnsServiceIp = fromSettings((settings) => settings.dns.serviceIp, only());
         this.images = fromSettings((settings) => settings.containerImages, only());
-        this.artifacts = deployment.artifacts();
+        // It renders a machine of each kind, so that waits until a program reads it.
+        Object.defineProperty(this, "artifacts", { enumerable: true, get: once(deployment.artifacts) });
         this.cniValues = fromSettings((settings) => maskText(cniValuesText(settings)), only());
         this.caCert = pulumi.unsecret(fromSecrets((_, secrets) => trustChain(secrets.clusterCa), only()));
         this.certificates = pulumi.unsecret(fromSecrets(certificateInfos, { workers: [] }));

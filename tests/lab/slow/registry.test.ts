@@ -30,7 +30,9 @@ describe("a private registry", { skip: skipWithoutLab("ssh", "ssh-keygen", ...re
             },
             // imageRegistry leaves the user's own manifests alone, so this image comes through a mirror.
             extraManifests: {
-                own: JSON.stringify(webPod("kube-system", "own", { automountServiceAccountToken: false })),
+                own: JSON.stringify(
+                    webPod("kube-system", "own", { nodeName: "c1", automountServiceAccountToken: false }),
+                ),
             },
             runtime: {
                 registryMirrors: { "lab.invalid": [`https://${registry.host}/v2/lab`] },
@@ -108,6 +110,7 @@ describe("a private registry", { skip: skipWithoutLab("ssh", "ssh-keygen", ...re
         const again = [`--image=${lab.settings.containerImages.pause}`, "--image-pull-policy=Always"];
         await operator.kubectl("run", "again", ...again);
         await operator.kubectl("wait", "--for=condition=Ready", "pod/again", "--timeout=60s");
+        await operator.kubectl("delete", "pod/again", "--now");
     });
 
     step("no log holds the password, and a reset takes it away", async () => {
