@@ -32,8 +32,14 @@ export function emptyValue(parent: Schema | undefined, key: string): unknown {
     return kindOf(parent) === "record" && kindOf(schema) === "object" ? {} : undefined;
 }
 
+/** Nothing says what type it should have, so it keeps its own. Masks of bits are usually written in hexadecimal. */
+function freeForm(value: unknown): unknown {
+    return typeof value === "string" && /^0x[\da-f]{1,8}$/i.test(value) ? Number(value) : structuredClone(value);
+}
+
 function conformTo(schema: Schema | undefined, value: unknown): unknown {
     if (value === null || value === undefined) return value;
+    if (kindOf(schema) === "unknown") return freeForm(value);
     if (Array.isArray(value)) return value.map((item, index) => conformTo(memberOf(schema, index), item));
     if (isMap(value)) {
         const entries = Object.entries(value)

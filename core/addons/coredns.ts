@@ -1,6 +1,6 @@
 import type { KubernetesObject, Manifest } from "../manifest";
 import type { Settings } from "../settings/types";
-import { controllersOf, splitFamilies } from "../topology";
+import { compareNames, controllersOf, splitFamilies } from "../topology";
 import {
     apart,
     configMap,
@@ -23,9 +23,32 @@ const servedPorts = [
     { name: "metrics", port: 9153, protocol: "TCP" },
 ];
 
+const kubernetesPlugin = (domain: string) => `kubernetes ${domain} in-addr.arpa ip6.arpa {
+    pods insecure
+    fallthrough in-addr.arpa ip6.arpa
+  }`;
+
+/** A query goes to the one block with the longest zone. So one whose zone holds names of the cluster answers those too. */
+function stubBlock(domain: string, servers: string[], clusterDomain: string): string {
+    const holdsOurs = clusterDomain.endsWith(`.${domain}`) || `.${domain}`.endsWith(".arpa");
+    return `${domain}:53 {
+  errors
+  prometheus :9153${holdsOurs ? `\n  ${kubernetesPlugin(clusterDomain)}` : ""}
+  forward . ${servers.join(" ")} {
+    max_concurrent 1000
+  }
+  cache 30
+  loadbalance
+}
+`;
+}
+
 /** It keeps to what CoreDNS 1.8 already had, so that any image in `containerImages` runs it. */
 function corefile({ clusterDomainSuffix, dns }: Settings): string {
     const upstreams = dns.upstreamServers.length > 0 ? dns.upstreamServers.join(" ") : "/etc/resolv.conf";
+    const stubs = Object.entries(dns.stubDomains)
+        .sort(([a], [b]) => compareNames(a, b))
+        .map(([domain, servers]) => stubBlock(domain, servers, clusterDomainSuffix));
     return `.:53 {
   errors
   health :8080 {
@@ -33,10 +56,7 @@ function corefile({ clusterDomainSuffix, dns }: Settings): string {
   }
   ready :8181
   prometheus :9153
-  kubernetes ${clusterDomainSuffix} in-addr.arpa ip6.arpa {
-    pods insecure
-    fallthrough in-addr.arpa ip6.arpa
-  }
+  ${kubernetesPlugin(clusterDomainSuffix)}
   forward . ${upstreams} {
     max_concurrent 1000
   }
@@ -44,20 +64,22 @@ function corefile({ clusterDomainSuffix, dns }: Settings): string {
   loop
   loadbalance
 }
-`;
+${stubs.join("")}`;
 }
 
 function deployment(settings: Settings, config: string): KubernetesObject {
     const controllers = controllersOf(settings);
-    const replicas = Math.max(2, controllers.length);
+    const replicas = settings.dns.replicas ?? Math.max(2, controllers.length);
     // A mere preference puts every replica on the first node that turns ready. Insist when each is sure of a node.
-    const nodeForEach = controllers.length >= replicas;
+    const nodeForEach = replicas > 1 && controllers.length >= replicas;
+    // A lone pod must stay until its successor answers.
+    const strategy = replicas > 1 ? oneAtATime : { rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } };
     return workload({
         kind: "Deployment",
         name,
         app,
         reads: config,
-        spec: { replicas, strategy: oneAtATime },
+        spec: { replicas, strategy },
         pod: {
             dnsPolicy: "Default",
             affinity: apart(app, nodeForEach),

@@ -17,12 +17,14 @@ import {
     xtablesLock,
 } from "./objects";
 import { clusterRoleBinding, serviceAccount } from "./rbac";
+import { mergeConfig } from "../data";
+import { readKubernetesMap } from "../kubernetes-yaml";
 
 const name = "kube-proxy";
 const configFolder = "/var/lib/kube-proxy";
 
-function configuration({ podCidr, kubeProxy }: Settings) {
-    return {
+export function kubeProxyConfiguration({ podCidr, kubeProxy }: Settings): Record<string, unknown> {
+    const ours = {
         apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
         kind: "KubeProxyConfiguration",
         mode: kubeProxy.mode,
@@ -32,12 +34,16 @@ function configuration({ podCidr, kubeProxy }: Settings) {
         clientConnection: { kubeconfig: `${configFolder}/kubeconfig` },
         conntrack: { maxPerCore: kubeProxy.conntrackMaxPerCore },
     };
+    return mergeConfig(ours, readKubernetesMap(kubeProxy.extraConfig ?? "").map);
 }
 
 export function kubeProxyManifests(settings: Settings): Manifest[] {
     // It cannot dial the `kubernetes` Service, which works only once it runs.
     const { host, port } = nodeApiEndpoint(settings);
-    const files = { "config.yaml": toYaml(configuration(settings)), kubeconfig: podKubeconfig(httpsUrl(host, port)) };
+    const files = {
+        "config.yaml": toYaml(kubeProxyConfiguration(settings)),
+        kubeconfig: podKubeconfig(httpsUrl(host, port)),
+    };
     const certs = trustedCerts(settings);
     const daemonSet = workload({
         kind: "DaemonSet",

@@ -2,7 +2,16 @@ import type { Input } from "@pulumi/pulumi";
 import type { ChartArgs, CniInstall } from "./charts";
 import type { ApiServerArgs, ComponentArgs, EtcdArgs } from "./control-plane";
 import type { StaticPodArgs } from "./host";
-import type { CalicoArgs, Cni, DnsArgs, Encapsulation, FailsafePort, KubeProxyArgs, ProxyArgs } from "./network";
+import type {
+    CalicoArgs,
+    CiliumArgs,
+    Cni,
+    DnsArgs,
+    Encapsulation,
+    FailsafePort,
+    KubeProxyArgs,
+    ProxyArgs,
+} from "./network";
 import type {
     BootFileArgs,
     BootstrapToken,
@@ -57,15 +66,19 @@ export interface ClusterBootstrapArgs {
     assetDir?: Input<string>;
     /** `external` when a cloud controller manager runs in the cluster. Default: `""`. Terraform: `cloud_provider`. */
     cloudProvider?: string;
-    /** The MTU of the machines' network, not of pods. Default: `1500`. Terraform: `network_mtu`. */
+    /**
+     * The MTU of the machines' network, not of pods. With `0`, each node detects it. Default: `1500`.
+     * Terraform: `network_mtu`.
+     */
     networkMtu?: Input<number>;
     /**
-     * Calico's encapsulation. Default: `ipip`, or `vxlan` with an IPv6 range. Terraform: `network_encapsulation`.
+     * Calico's encapsulation. `none` also gives Cilium native routing, in place of VXLAN. Default: `ipip`, or `vxlan`
+     * with an IPv6 range. Terraform: `network_encapsulation`.
      */
     networkEncapsulation?: Encapsulation;
     /**
-     * How Calico finds a node's address. Default: `kubernetes-internal-ip` when every node has an `address`, else
-     * `first-found`. Terraform: `network_ip_autodetection_method`.
+     * How Calico finds a node's address. Default: `kubernetes-internal-ip` when every node has an `address` or there is
+     * an `apiServer.virtualIp`, else `first-found`. Terraform: `network_ip_autodetection_method`.
      */
     networkIpAutodetectionMethod?: string;
     /** The pods' range; two with a comma for dual-stack. Default: `10.2.0.0/16`. Terraform: `pod_cidr`. */
@@ -150,6 +163,8 @@ export interface ClusterBootstrapArgs {
     cniInstall?: CniInstall;
     /** Calico's own settings. Default: see each key. */
     calico?: CalicoArgs;
+    /** Cilium's own settings. */
+    cilium?: CiliumArgs;
     /** Namespaces whose pods may still reach `blockedMetadataCidrs`. Default: none. */
     metadataExemptNamespaces?: string[];
     /** The machines' own ranges. They are checked for overlap and bypass the proxy. Default: none. */

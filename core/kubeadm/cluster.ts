@@ -9,6 +9,8 @@ import { kubeletConfiguration } from "../kubelet/configuration";
 import type { Settings } from "../settings/types";
 import { apiNames, hostPort, type Controller } from "../topology";
 import { pkiLayout } from "./layout";
+import { mergeConfig } from "../data";
+import { readKubernetesMap } from "../kubernetes-yaml";
 
 export const apiVersion = "kubeadm.k8s.io/v1beta4";
 
@@ -124,12 +126,15 @@ export function clusterDocuments(settings: Settings, first: Controller): object[
         },
         ...(kubeProxy.enabled
             ? [
-                  {
-                      apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
-                      kind: "KubeProxyConfiguration",
-                      mode: kubeProxy.mode,
-                      conntrack: { maxPerCore: kubeProxy.conntrackMaxPerCore },
-                  },
+                  mergeConfig(
+                      {
+                          apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
+                          kind: "KubeProxyConfiguration",
+                          mode: kubeProxy.mode,
+                          conntrack: { maxPerCore: kubeProxy.conntrackMaxPerCore },
+                      },
+                      readKubernetesMap(kubeProxy.extraConfig ?? "").map,
+                  ),
               ]
             : []),
     ];

@@ -5,6 +5,10 @@ import { downloads } from "../node/downloads";
 import type { Settings } from "../settings/types";
 import { controllersOf } from "../topology";
 import { distinctSettings } from "../settings/machine";
+import { usesBgp } from "../addons/calico/network";
+import { ciliumOptions } from "../addons/cilium/config";
+import { bgpOption, isOn } from "../addons/cilium/features";
+import { when } from "../data";
 
 /** Traffic that a firewall has to let through. */
 export interface Opening {
@@ -62,27 +66,59 @@ function controlPlaneOpenings(settings: Settings): Opening[] {
     return found;
 }
 
-function podOpenings(settings: Settings): Opening[] {
-    const { cni, networkEncapsulation, encryptPodTraffic } = settings;
-    const between = (port: string, purpose: string) => open(allNodes, allNodes, port, purpose);
-    if (cni === "none") return [between("as it documents", "Your own network plugin")];
-    if (cni === "cilium") {
-        return [
-            between("UDP 8472", "Cilium's VXLAN"),
-            ...(encryptPodTraffic ? [between("UDP 51871", "WireGuard")] : []),
-            ...["TCP 4240", "ICMP echo"].map((port) => ({
-                ...between(port, "Cilium's health checks"),
-                optional: true,
-            })),
-        ];
-    }
-    const families = encryptPodTraffic ? familiesOf(settings.podCidr) : [];
+const between = (port: string, purpose: string) => open(allNodes, allNodes, port, purpose);
+
+/** Without a tunnel, a firewall sees the pods' own packets. */
+function bareOpenings({ podCidr }: Settings): Opening[] {
+    const ends = `all nodes, and pods in ${podCidr}`;
+    return [open(ends, ends, "any protocol", "Pod traffic, without encapsulation")];
+}
+
+function ciliumOpenings(settings: Settings): Opening[] {
+    const options = ciliumOptions(settings);
+    const [tunnel, port] = options["tunnel-protocol"] === "geneve" ? ["Geneve", 6081] : ["VXLAN", 8472];
     return [
-        ...(networkEncapsulation === "ipip"
-            ? [between("TCP 179", "Calico's BGP"), between("IP protocol 4", "Calico's IP-in-IP")]
-            : [between("UDP 4789", "Calico's VXLAN")]),
-        ...families.map((family) => between(`UDP ${family === 4 ? 51820 : 51821}`, `WireGuard for IPv${family}`)),
+        ...(settings.networkEncapsulation === "none"
+            ? bareOpenings(settings)
+            : [between(`UDP ${Number(options["tunnel-port"]) || port}`, `Cilium's ${tunnel}`)]),
+        ...when(settings.encryptPodTraffic, between("UDP 51871", "WireGuard")),
+        ...when(isOn(settings, bgpOption), open(allNodes, "your BGP peers", "TCP 179", "Cilium's BGP")),
+        ...[`TCP ${options["cluster-health-port"] ?? 4240}`, "ICMP echo"].map((port) => ({
+            ...between(port, "Cilium's health checks"),
+            optional: true,
+        })),
     ];
+}
+
+function calicoOpenings(settings: Settings): Opening[] {
+    const { networkEncapsulation, encryptPodTraffic, podCidr } = settings;
+    const { bgp, felix, ipPool } = settings.calico;
+    const udp = (field: string, usual: number) => `UDP ${felix[field] ?? usual}`;
+    const crossesBare = networkEncapsulation === "none" || Object.values(ipPool).includes("CrossSubnet");
+    const wireGuard = { 4: udp("wireguardListeningPort", 51820), 6: udp("wireguardListeningPortV6", 51821) };
+    return [
+        ...when(usesBgp(settings) && bgp?.mesh !== false, between("TCP 179", "Calico's BGP")),
+        // Either side may open the session.
+        ...(bgp?.peers ?? []).flatMap(({ address }) => [
+            open(allNodes, address, "TCP 179", "BGP with a peer"),
+            open(address, allNodes, "TCP 179", "BGP with a peer"),
+        ]),
+        ...when(networkEncapsulation === "ipip", between("IP protocol 4", "Calico's IP-in-IP")),
+        ...when(networkEncapsulation === "vxlan", between(udp("vxlanPort", 4789), "Calico's VXLAN")),
+        ...when(crossesBare, ...bareOpenings(settings)),
+        ...when(encryptPodTraffic, ...familiesOf(podCidr)).map((family) =>
+            between(wireGuard[family], `WireGuard for IPv${family}`),
+        ),
+        ...when(felix.prometheusMetricsEnabled, {
+            ...between(`TCP ${felix.prometheusMetricsPort ?? 9091}`, "Felix's metrics"),
+            optional: true,
+        }),
+    ];
+}
+
+function podOpenings(settings: Settings): Opening[] {
+    if (settings.cni === "none") return [between("as it documents", "Your own network plugin")];
+    return settings.cni === "cilium" ? ciliumOpenings(settings) : calicoOpenings(settings);
 }
 
 function toUrl(from: string, url: string, purpose: string): Opening {
@@ -110,7 +146,7 @@ function outboundOpenings(settings: Settings): Opening[] {
         web.push(open(allNodes, `${install.runtime}'s repositories`, "TCP 80, 443", "Packages"));
         if (install.repository) web.push(toUrl(allNodes, install.repository.url, "Packages"));
     }
-    const resolvers = dns.upstreamServers.map(splitHostPort);
+    const resolvers = [dns.upstreamServers, ...Object.values(dns.stubDomains)].flat().map(splitHostPort);
     return [
         ...(proxy.url ? [toUrl(allNodes, proxy.url, "HTTP proxy")] : []),
         ...web.map((opening) =>

@@ -19,7 +19,9 @@ export interface ReportOptions {
 
 function facts(settings: Settings): Record<string, string> {
     const { cni, cniVersion, etcd, kubeProxy, runtime } = settings;
-    const tunnel = cni === "calico" ? settings.networkEncapsulation : "vxlan";
+    const chosen =
+        cni === "calico" ? settings.networkEncapsulation : (settings.cilium.config["tunnel-protocol"] ?? "vxlan");
+    const tunnel = settings.networkEncapsulation === "none" ? "no encapsulation" : chosen;
     return {
         Kubernetes: settings.kubernetesVersion,
         Network:

@@ -25,7 +25,10 @@ function secrecyOf(schema: Schema | undefined): Secrecy {
 function mapStrings<T>(value: T, schema: Schema | undefined, change: (text: string, secrecy: Secrecy) => string): T {
     if (typeof value === "string") return change(value, secrecyOf(schema)) as T;
     if (typeof value !== "object" || value === null) return value;
-    const member = (item: unknown, key: string | number) => mapStrings(item, memberOf(schema, key), change);
+    // All that a free-form value holds is as secret as it is.
+    const isFreeForm = schema !== undefined && definitionOf(schema).type === "unknown";
+    const member = (item: unknown, key: string | number) =>
+        mapStrings(item, isFreeForm ? schema : memberOf(schema, key), change);
     if (Array.isArray(value)) return value.map(member) as T;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, member(item, key)])) as T;
 }

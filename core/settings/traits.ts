@@ -27,6 +27,8 @@ export type Secrecy =
 /** Why an argument has no effect. core/validate/rules/unused.ts says when each reason holds. */
 export type IdleReason =
     | "notCalico"
+    | "notCilium"
+    | "noChoiceOfTunnel"
     | "noCni"
     | "noBlockedMetadata"
     | "noKubeProxy"

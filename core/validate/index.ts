@@ -28,6 +28,9 @@ import { unusedArguments } from "./rules/unused";
 import { virtualIpRules } from "./rules/virtual-ip";
 import type { ClusterDescription, Settings } from "../settings/types";
 import { checkPatches } from "./patches";
+import { calicoRules } from "./addons/calico-settings";
+import { ciliumRule } from "./addons/cilium";
+import { stubDomainRule } from "./addons/dns";
 
 export { unknownValue } from "../settings/read";
 
@@ -46,6 +49,9 @@ const rules = [
     ...chartRules,
     ...registryRules,
     staticPodRule,
+    ...calicoRules,
+    ciliumRule,
+    stubDomainRule,
 ];
 const parts = [checkControlPlane, checkAddons, checkNodes, checkPassThrough, checkHostFiles, checkPatches];
 

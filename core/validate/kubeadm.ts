@@ -63,5 +63,7 @@ export function checkKubeadm(settings: Settings, { errors, warnings }: Findings)
         const remedy = "kubeadm installs its own CoreDNS. Skip its phase addon/coredns and apply manifests/coredns.";
         if (ownAddress) lost("dns.serviceIp", remedy);
         if (settings.dns.upstreamServers.length > 0) lost("dns.upstreamServers", remedy);
+        if (Object.keys(settings.dns.stubDomains).length > 0) lost("dns.stubDomains", remedy);
+        if (settings.dns.replicas !== undefined) lost("dns.replicas", remedy);
     }
 }

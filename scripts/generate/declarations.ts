@@ -92,6 +92,7 @@ function declarationsOf(name: string, files: string[]): Declared[] {
         }
         if (members.has(name)) return [{ ...own, type: "object" }, ...properties(name, own)];
         if (choices.has(name)) return [{ ...own, type: choices.get(name)?.join(", ") ?? "" }];
+        if (name === "FreeForm") return [{ ...own, type: "value" }];
         if (["string", "number", "boolean"].includes(name)) return [{ ...own, type: name }];
         throw new Error(`${own.path} has the type ${name}, which is declared in none of ${files.join(", ")}.`);
     }

@@ -18,7 +18,7 @@ export function clusterSchema(): string {
             default: entry && literalDefault(entry),
             ...node,
             // null counts as unset.
-            ...(nullable && { type: [node.type, "null"], enum: node.enum && [...node.enum, null] }),
+            ...(nullable && node.type && { type: [node.type, "null"], enum: node.enum && [...node.enum, null] }),
             ...(items && { items: part(items, "*", false) }),
             ...(additionalProperties && { additionalProperties: part(additionalProperties, "*", true) }),
             ...(properties && {

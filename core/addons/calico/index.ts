@@ -6,6 +6,7 @@ import { compactCrds } from "./crds";
 import { felixConfiguration, ipPools, metadataPolicy } from "./network";
 import { calicoAccounts } from "./rbac";
 import { calicoConfig, calicoControllers, calicoNode } from "./workloads";
+import { bgpObjects } from "./bgp";
 
 export function calicoManifests(settings: Settings): Manifest[] {
     const { crds } = settings.calico;
@@ -14,6 +15,7 @@ export function calicoManifests(settings: Settings): Manifest[] {
         rbac: calicoAccounts(),
         config: [calicoConfig(settings)],
         network: [...ipPools(settings), felixConfiguration(settings)],
+        bgp: bgpObjects(settings),
         "metadata-policy": metadataPolicy(settings),
         daemonset: [calicoNode(settings)],
         controllers: [calicoControllers(settings)],

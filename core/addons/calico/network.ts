@@ -5,6 +5,7 @@ import type { Settings } from "../../settings/types";
 import { splitFamilies } from "../../topology";
 import { byFamily } from "../objects";
 import { calicoGroup } from "./kinds";
+import { familiesOf } from "../../network/cidr";
 
 /** The shortest prefixes that Calico takes for a block, which is what it hands a node at a time. */
 export const largestBlock = { ipv4: 20, ipv6: 116 };
@@ -12,15 +13,16 @@ export const defaultIpv6Block = 122;
 
 /** VXLAN needs no BGP, and so no BGP port between nodes. */
 export function usesBgp(settings: Settings): boolean {
-    return settings.networkEncapsulation === "ipip";
+    return settings.networkEncapsulation !== "vxlan";
 }
 
-/** A packet goes through the tunnel or through WireGuard, never both, so the largest overhead counts. */
+/** A packet goes through the tunnel or through WireGuard, never both, so the largest overhead counts. At 0, Calico decides. */
 export function podMtu({ podCidr, networkMtu, networkEncapsulation, encryptPodTraffic }: Settings): number {
     const { ipv4, ipv6 } = byFamily(podCidr);
+    if (networkMtu === 0) return 0;
     const overheads = [
-        ...when(ipv4, networkEncapsulation === "ipip" ? 20 : 50, ...when(encryptPodTraffic, 60)),
-        ...when(ipv6, 70, ...when(encryptPodTraffic, 80)),
+        ...when(ipv4, { ipip: 20, vxlan: 50, none: 0 }[networkEncapsulation], ...when(encryptPodTraffic, 60)),
+        ...when(ipv6, networkEncapsulation === "none" ? 0 : 70, ...when(encryptPodTraffic, 80)),
     ];
     return networkMtu - Math.max(0, ...overheads);
 }
@@ -33,33 +35,43 @@ export function detectionMethod(settings: Settings, family: number): string | un
         items.length > 0 && items.every((item) => ![0, family].includes(familyOf(item)));
     if (name === "kubernetes-internal-ip") {
         const nodes = Object.values(settings.nodes);
+        // A virtual IP makes this the default also where kubelets find their own address, which is of one family.
+        const findsOwn = Object.keys(settings.pools).length > 0 || nodes.some((node) => !node.address);
+        if (settings.apiServer.virtualIp && findsOwn && familiesOf(settings.serviceCidr)[0] !== family)
+            return undefined;
         return nodes.some((node) => lacksFamily(splitFamilies(node.address))) ? undefined : method;
     }
     if (name === "can-reach" || name === "cidr") return lacksFamily(splitFamilies(value)) ? undefined : method;
     return method;
 }
 
-function calicoObject(kind: string, name: string, spec: object, labels?: Record<string, string>): KubernetesObject {
+export function calicoObject(
+    kind: string,
+    name: string,
+    spec: object,
+    labels?: Record<string, string>,
+): KubernetesObject {
     return { apiVersion: `${calicoGroup}/v1`, kind, metadata: { name, ...(labels && { labels }) }, spec };
 }
 
 export function ipPools(settings: Settings): KubernetesObject[] {
     const { ipv4, ipv6 } = byFamily(settings.podCidr);
-    const pool = (family: string, cidr: string | undefined, blockSize: number, ipip: boolean) =>
+    const pool = (family: string, cidr: string | undefined, blockSize: number, tunnel: string) =>
         calicoObject("IPPool", `default-${family}-ippool`, {
             cidr,
             blockSize,
-            ipipMode: ipip ? "Always" : "Never",
-            vxlanMode: ipip ? "Never" : "Always",
+            ipipMode: tunnel === "ipip" ? "Always" : "Never",
+            vxlanMode: tunnel === "vxlan" ? "Always" : "Never",
             natOutgoing: true,
             nodeSelector: "all()",
             allowedUses: ["Workload", "Tunnel"],
+            ...settings.calico.ipPool,
         });
     const { nodeCidrMaskSizeIpv4, nodeCidrMaskSizeIpv6, networkEncapsulation } = settings;
     const ipv6Block = nodeCidrMaskSizeIpv6 >= largestBlock.ipv6 ? nodeCidrMaskSizeIpv6 : defaultIpv6Block;
     return [
-        ...when(ipv4, pool("ipv4", ipv4, nodeCidrMaskSizeIpv4, networkEncapsulation === "ipip")),
-        ...when(ipv6, pool("ipv6", ipv6, ipv6Block, false)),
+        ...when(ipv4, pool("ipv4", ipv4, nodeCidrMaskSizeIpv4, networkEncapsulation)),
+        ...when(ipv6, pool("ipv6", ipv6, ipv6Block, networkEncapsulation === "none" ? "none" : "vxlan")),
     ];
 }
 
@@ -76,6 +88,7 @@ export function felixConfiguration(settings: Settings): KubernetesObject {
                 port,
             })),
         }),
+        ...settings.calico.felix,
     });
 }
 

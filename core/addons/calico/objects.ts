@@ -30,7 +30,8 @@ export function* calicoRemarks(settings: Settings, object: KubernetesObject): Ge
         yield settings.calico.crds ? { ...remark, refused: false } : remark;
     }
     if (needsBgp(object) && !usesBgp(settings)) {
-        const message = 'it needs BGP, which Calico does not run with VXLAN; set networkEncapsulation to "ipip"';
+        const message =
+            'it needs BGP, which Calico does not run with VXLAN; set networkEncapsulation to "ipip" or "none"';
         yield { refused: false, message };
     }
 }

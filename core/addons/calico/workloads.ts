@@ -82,7 +82,11 @@ function nodeEnvironment(settings: Settings) {
             FELIX_WIREGUARDMTUV6: mtu,
         }),
         FELIX_IPV6SUPPORT: !!ipv6,
-        FELIX_DEFAULTENDPOINTTOHOSTACTION: "ACCEPT",
+        // BGP takes its router ID from the IPv4 address.
+        CALICO_ROUTER_ID: usesBgp(settings) && !ipv4 ? "hash" : undefined,
+        // A variable would overrule the FelixConfiguration.
+        FELIX_DEFAULTENDPOINTTOHOSTACTION:
+            "defaultEndpointToHostAction" in settings.calico.felix ? undefined : "ACCEPT",
         FELIX_HEALTHENABLED: true,
         FELIX_USAGEREPORTINGENABLED: settings.enableReporting,
         CALICO_DISABLE_FILE_LOGGING: true,

@@ -1,7 +1,8 @@
 import type { Settings } from "../../settings/types";
 import { hostPort } from "../../topology";
-import { byFamily } from "../objects";
+import { byFamily, namespace } from "../objects";
 import { secretsNamespace } from "./rbac";
+import { bgpOption, isOn } from "./features";
 
 export const configName = "cilium-config";
 export const cgroupRoot = "/run/cilium/cgroupv2";
@@ -15,6 +16,20 @@ export function loopback({ podCidr }: Settings): string {
     return byFamily(podCidr).ipv4 ? "127.0.0.1" : "::1";
 }
 
+function routing({ podCidr, networkEncapsulation }: Settings): Record<string, string | boolean> {
+    const { ipv4, ipv6 } = byFamily(podCidr);
+    if (networkEncapsulation !== "none") {
+        return { "routing-mode": "tunnel", "tunnel-protocol": "vxlan", ...(!ipv4 && { "underlay-protocol": "ipv6" }) };
+    }
+    return {
+        "routing-mode": "native",
+        // Nothing else gives a node routes to the others' pods. It needs them all on one link.
+        "auto-direct-node-routes": true,
+        ...(ipv4 && { "ipv4-native-routing-cidr": ipv4 }),
+        ...(ipv6 && { "ipv6-native-routing-cidr": ipv6 }),
+    };
+}
+
 /** What the arguments decide, and where upstream's chart departs from the programs' own defaults. */
 export function ciliumOptions(settings: Settings): Record<string, string> {
     const { ipv4, ipv6 } = byFamily(settings.podCidr);
@@ -24,10 +39,8 @@ export function ciliumOptions(settings: Settings): Record<string, string> {
         ipam: "cluster-pool",
         ...(ipv4 && { "cluster-pool-ipv4-cidr": ipv4, "cluster-pool-ipv4-mask-size": settings.nodeCidrMaskSizeIpv4 }),
         ...(ipv6 && { "cluster-pool-ipv6-cidr": ipv6, "cluster-pool-ipv6-mask-size": settings.nodeCidrMaskSizeIpv6 }),
-        "routing-mode": "tunnel",
-        "tunnel-protocol": "vxlan",
-        ...(!ipv4 && { "underlay-protocol": "ipv6" }),
-        // The machines' MTU: Cilium takes off its own overhead.
+        ...routing(settings),
+        // The machines' MTU: Cilium takes off its own overhead. At 0 it detects it.
         mtu: settings.networkMtu,
         ...(settings.encryptPodTraffic && { "enable-wireguard": true }),
         "kube-proxy-replacement": !settings.kubeProxy.enabled,
@@ -56,6 +69,8 @@ export function ciliumOptions(settings: Settings): Record<string, string> {
         "external-envoy-proxy": false,
         // Hubble needs certificates of its own.
         "enable-hubble": false,
+        ...(isOn(settings, bgpOption) && { "bgp-secrets-namespace": namespace }),
+        ...settings.cilium.config,
     };
     return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, String(value)]));
 }

@@ -76,7 +76,7 @@ function metadataPolicy({ blockedMetadataCidrs, metadataExemptNamespaces: exempt
 export function ciliumManifests(settings: Settings): Manifest[] {
     return folder("cilium", {
         namespace: [{ apiVersion: "v1", kind: "Namespace", metadata: { name: secretsNamespace } }],
-        rbac: ciliumAccounts(),
+        rbac: ciliumAccounts(settings),
         config: [configMap(configName, ciliumOptions(settings))],
         daemonset: [ciliumAgent(settings)],
         operator: [operator(settings)],

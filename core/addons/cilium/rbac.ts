@@ -1,5 +1,7 @@
 import type { KubernetesObject } from "../../manifest";
 import { account, allow, localRole, read } from "../rbac";
+import type { Settings } from "../../settings/types";
+import { bgpOption, ciliumFeatures, isOn } from "./features";
 
 /** The operator copies the Secrets that policies name to here, so that agents need read no others. */
 export const secretsNamespace = "cilium-secrets";
@@ -63,13 +65,16 @@ const operator = [
     allow("patch", cilium, named("loadbalancerippools", "/status")),
 ];
 
-export function ciliumAccounts(): KubernetesObject[] {
+export function ciliumAccounts(settings: Settings): KubernetesObject[] {
     const secrets = (name: string, verbs: string) =>
         localRole(name, name, [allow(verbs, "", "secrets")], secretsNamespace);
     return [
-        ...account("cilium", agent),
+        ...account("cilium", [...agent, ...ciliumFeatures(settings).flatMap(({ rules }) => rules)]),
         ...localRole("cilium", "cilium", [allow(read, "", "configmaps")]),
         ...secrets("cilium", read),
+        ...(isOn(settings, bgpOption)
+            ? localRole("cilium-bgp-control-plane-secrets", "cilium", [allow(read, "", "secrets")])
+            : []),
         ...account("cilium-operator", operator),
         // It looks for a leftover ztunnel DaemonSet even when ztunnel is off.
         ...localRole("cilium-operator", "cilium-operator", [allow(`${read} create delete`, "apps", "daemonsets")]),

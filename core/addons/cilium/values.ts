@@ -5,6 +5,8 @@ import type { Settings } from "../../settings/types";
 import { controllersOf, nodeApiEndpoint } from "../../topology";
 import { controllerTolerations } from "../objects";
 import { ciliumOptions } from "./config";
+import { mergeConfig } from "../../data";
+import { ciliumFeatures } from "./features";
 
 /** Our image, where it is not upstream's. Otherwise the chart's version decides, and pins it by digest. */
 export function ownCiliumImage({ containerImages, cniVersion }: Settings, key: string): string | undefined {
@@ -54,8 +56,10 @@ export function ciliumValues(settings: Settings): Record<string, unknown> {
                 ...beforeReady.map((key) => ({ key, operator: "Exists" })),
             ],
         },
+        extraConfig: Object.keys(settings.cilium.config).length > 0 ? settings.cilium.config : undefined,
     };
-    return JSON.parse(JSON.stringify(values)) as Record<string, unknown>;
+    const own = JSON.parse(JSON.stringify(values)) as Record<string, unknown>;
+    return ciliumFeatures(settings).reduce((all, feature) => mergeConfig(all, feature.values), own);
 }
 
 /** The output `cniValues`. Only Cilium has a chart that can take over. */

@@ -10,10 +10,11 @@ import * as value from "../values";
 import { charts, cniInstall } from "./charts";
 import { apiServer, controllerManager, etcd, scheduler } from "./control-plane";
 import { staticPods } from "./host";
-import { calico, dns, kubeProxy, proxy } from "./network";
+import { dns, kubeProxy, proxy } from "./network";
 import { bootFiles, host, install, joining, kubeadm, kubelet, nodes, paths, pools, runtime, ssh } from "./nodes";
 import { patches } from "./patches";
 import { pki } from "./pki";
+import { calico, cilium, mtu } from "./plugins";
 
 const lostName = warning("If a name or address goes: whoever dials it is cut off. Otherwise the API servers restart.");
 const newMtu = warning("Running pods keep their MTU.");
@@ -63,7 +64,7 @@ export const argumentSchema = group(
             default: "",
             change: warning("A Node gets its provider ID only when it registers."),
         }),
-        networkMtu: field(whole(576, 65535, "a number of bytes"), {
+        networkMtu: field(mtu, {
             default: 1500,
             output: true,
             idle: ["noCni"],
@@ -71,12 +72,13 @@ export const argumentSchema = group(
         }),
         networkEncapsulation: field(oneOf(args.Encapsulation), {
             default: ({ settings }) => (familiesOf(settings.podCidr).includes(6) ? "vxlan" : "ipip"),
-            idle: ["notCalico"],
+            idle: ["noChoiceOfTunnel"],
             idleAtDefault: true,
             change: warning("Connections break while nodes switch. Its default follows `podCidr`."),
         }),
         networkIpAutodetectionMethod: field(value.autodetectionMethod, {
-            default: ({ settings }) => (knowsEveryAddress(settings) ? "kubernetes-internal-ip" : "first-found"),
+            default: ({ settings }) =>
+                knowsEveryAddress(settings) || settings.apiServer.virtualIp ? "kubernetes-internal-ip" : "first-found",
             idle: ["notCalico"],
             idleAtDefault: true,
             change: warning("Tunnels may move. Its default follows `pools` and the nodes' addresses."),
@@ -156,6 +158,7 @@ export const argumentSchema = group(
         }),
         cniInstall,
         calico,
+        cilium,
         metadataExemptNamespaces: field(list(value.dnsLabel), {
             default: [],
             idle: ["noCni", "noBlockedMetadata"],

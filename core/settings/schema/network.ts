@@ -1,6 +1,6 @@
 import * as args from "../../arguments";
 import { cidrHost, parseCidrs } from "../../network/cidr";
-import { field, flag, list, oneOf, outputList, section, whole } from "../fields";
+import { field, flag, list, map, oneOf, outputList, section, whole } from "../fields";
 import * as net from "../network-values";
 import { harmless, refused, restart, warning } from "../traits";
 import * as value from "../values";
@@ -11,16 +11,14 @@ export function serviceHost(serviceCidr: string, offset: number): string {
     return (services && cidrHost(services, offset)) ?? "";
 }
 
-export const calico = section({
-    crds: field(value.yamlText("public"), { idle: ["notCalico"], change: harmless("The definitions are applied.") }),
-});
-
 export const dns = section({
     serviceIp: field(net.serviceAddress, {
         default: ({ settings }) => serviceHost(settings.serviceCidr, 10),
         change: refused("The Service and running pods keep the address."),
     }),
     upstreamServers: field(outputList(net.resolver), { default: [], change: restart("CoreDNS.") }),
+    stubDomains: field(map(net.domain, outputList(net.resolver)), { default: {}, change: restart("CoreDNS.") }),
+    replicas: field(whole(1, 1000), { change: restart("CoreDNS, if its pods must now share nodes, or no longer.") }),
     validationChecks: field(list(net.hostName), {
         default: ({ settings }) =>
             settings.cni === "none" ? [] : [`kubernetes.default.svc.${settings.clusterDomainSuffix}`],
@@ -48,4 +46,5 @@ export const kubeProxy = section({
         idle: ["noKubeProxy"],
         change: restart("kube-proxy."),
     }),
+    extraConfig: field(value.yamlText("public"), { idle: ["noKubeProxy"], change: restart("kube-proxy.") }),
 });

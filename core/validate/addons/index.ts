@@ -44,9 +44,11 @@ function checkEtcdEndpoints({ etcdEndpoints }: Settings, { errors }: Findings): 
 /** Linux turns IPv6 off on a link whose MTU is below 1280. */
 function checkIpv6Mtu(settings: Settings, { errors }: Findings): void {
     const { ipv4, ipv6 } = byFamily(settings.podCidr);
-    if (!ipv6 || settings.cni === "none") return;
+    if (!ipv6 || settings.cni === "none" || settings.networkMtu === 0) return;
     // Unlike Calico, Cilium sends its tunnel through WireGuard.
-    const ciliumOverhead = (ipv4 ? 50 : 70) + (settings.encryptPodTraffic ? 95 : 0);
+    const tunnel = ipv4 ? 50 : 70;
+    const ciliumOverhead =
+        (settings.networkEncapsulation === "none" ? 0 : tunnel) + (settings.encryptPodTraffic ? 95 : 0);
     const mtu = settings.cni === "calico" ? podMtu(settings) : settings.networkMtu - ciliumOverhead;
     if (mtu >= 1280) return;
     errors.push({

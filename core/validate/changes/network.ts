@@ -133,6 +133,21 @@ export const networkFacts: Facts = {
         "Connections between pods break while nodes switch, and firewalls must let the new tunnel pass. " +
             "Unless it is set, it follows podCidr: set the earlier value to keep it",
     ),
+    nativeRouting: ofPlugin(
+        "networkEncapsulation",
+        ({ settings }) => settings.cni === "cilium" && (settings.networkEncapsulation === "none" ? "none" : "vxlan"),
+        "Connections between pods break while nodes switch, and firewalls must let the new traffic pass: restart the pods",
+    ),
+    bgpNumber: ofPlugin(
+        "calico.bgp.asNumber",
+        ({ settings }) => settings.cni === "calico" && String(settings.calico.bgp?.asNumber ?? 64512),
+        "Every BGP session starts again, and routes are missing meanwhile: have the routers expect the new number",
+    ),
+    bgpMesh: ofPlugin(
+        "calico.bgp.mesh",
+        ({ settings }) => settings.cni === "calico" && String(settings.calico.bgp?.mesh ?? true),
+        "Routes between nodes change hands: before the mesh goes, see that every node has a session with a peer",
+    ),
     addressDetection: ofPlugin(
         "networkIpAutodetectionMethod",
         ({ settings }) => settings.cni === "calico" && settings.networkIpAutodetectionMethod,

@@ -6,10 +6,18 @@ import { checkKubeletConfig } from "./kubelet";
 import { checkKubeletFlags } from "./kubelet-flags";
 import { checkPem } from "./pem";
 import { checkRuntimeConfig } from "./runtime";
+import { checkKubeProxyConfig } from "./kube-proxy";
 
 export function checkPassThrough(settings: Settings): Findings {
     const findings: Findings = { errors: [], warnings: [] };
-    for (const check of [checkAuditPolicy, checkPem, checkRuntimeConfig, checkKubeletConfig, checkKubeletFlags])
+    for (const check of [
+        checkAuditPolicy,
+        checkPem,
+        checkRuntimeConfig,
+        checkKubeletConfig,
+        checkKubeletFlags,
+        checkKubeProxyConfig,
+    ])
         check(settings, findings);
     return findings;
 }

@@ -172,7 +172,7 @@ const families: Rule = (settings, review) => {
             review.error("host.disableIpv6", `is true, but ${path} has an IPv6 range: change one of them`);
     }
     if (review.knows("podCidr", "cni") && pods.includes(6) && cni === "calico" && networkEncapsulation === "ipip") {
-        review.error("networkEncapsulation", 'IP-in-IP cannot carry the IPv6 range of podCidr: use "vxlan"');
+        review.error("networkEncapsulation", 'IP-in-IP cannot carry the IPv6 range of podCidr: use "vxlan" or "none"');
     }
     if (!review.knows("serviceCidr")) return;
     for (const [name, { role, address }] of Object.entries(settings.nodes)) {

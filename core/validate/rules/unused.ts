@@ -17,7 +17,7 @@ interface Condition {
     holdsFor?(name: string): boolean;
 }
 
-function networkConditions({ cni, kubeProxy, blockedMetadataCidrs, podCidr, proxy }: Settings) {
+function networkConditions({ cni, networkEncapsulation, kubeProxy, blockedMetadataCidrs, podCidr, proxy }: Settings) {
     const noPods = (family: 4 | 6) => ({
         when: !familiesOf(podCidr).includes(family),
         reads: ["podCidr"],
@@ -25,6 +25,12 @@ function networkConditions({ cni, kubeProxy, blockedMetadataCidrs, podCidr, prox
     });
     return {
         notCalico: { when: cni !== "calico", reads: ["cni"], because: `it is Calico's, and cni is "${cni}"` },
+        notCilium: { when: cni !== "cilium", reads: ["cni"], because: `it is Cilium's, and cni is "${cni}"` },
+        noChoiceOfTunnel: {
+            when: cni === "none" || (cni === "cilium" && networkEncapsulation !== "none"),
+            reads: ["cni", "networkEncapsulation"],
+            because: `it is Calico's, and cni is "${cni}"${cni === "cilium" ? ', which takes only "none"' : ""}`,
+        },
         noCni: {
             when: cni === "none",
             reads: ["cni"],

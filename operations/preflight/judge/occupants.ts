@@ -6,6 +6,7 @@ import { nodePaths, ports } from "../../../core/layout";
 import { portOwners } from "../../../core/ports";
 import type { Settings } from "../../../core/settings/types";
 import { some, type Subject, type Verdict, verdict } from "../subject";
+import { usesBgp } from "../../../core/addons/calico/network";
 
 /** Files that our kubelet, runtime or etcd would take for their own. */
 export const remainsPatterns = [
@@ -32,8 +33,7 @@ export function portsOf(settings: Settings, role: NodeRole): Map<number, string>
         owners.delete(ports.kubeletHealth);
         owners.set(Number(healthzPort), "the kubelet");
     }
-    // BGP runs only with IP-in-IP.
-    if (owners.get(179) === "Calico" && settings.networkEncapsulation !== "ipip") owners.delete(179);
+    if (owners.get(179) === "Calico" && !usesBgp(settings)) owners.delete(179);
     return new Map([...owners].filter(([, owner]) => role === "controller" || onWorkers.includes(owner)));
 }
 
