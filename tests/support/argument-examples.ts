@@ -6,6 +6,8 @@ const plugin = { name: "vault", endpoint: "unix:///run/kms/socket" };
 const kms = { "apiServer.kms": plugin };
 const leavingKms = { "apiServer.kmsMigration": { phase: "read", from: plugin } };
 const virtualIp = { "apiServer.virtualIp": "10.0.1.200" };
+const calico = { cni: "calico", cniVersion: "3.32.4" };
+const router = { address: "192.0.2.1", asNumber: 64500 };
 export const apt = {
     "install.runtime": "apt",
     "install.repository": { url: "https://a.example.com", suite: "stable" },
@@ -56,6 +58,16 @@ export const commonExamples = {
     "apiServer.publicDiscovery": [true],
     "apiServer.auditPolicy": ["{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"],
     "scheduler.extraFlags": [["--v=2"]],
+    patches: [[{ target: { kind: "Deployment", name: "coredns" }, patch: "spec: {minReadySeconds: 5}" }]],
+    "calico.bgp.asNumber": [64513, calico],
+    "calico.bgp.mesh": [false, { ...calico, "calico.bgp.peers": [router] }],
+    "calico.bgp.peers": [[router], calico],
+    "calico.felix": [{ logSeverityScreen: "Warning" }, calico],
+    "calico.ipPool": [{ natOutgoing: false }, calico],
+    "cilium.config": [{ "enable-bandwidth-manager": "true" }, { cni: "cilium", cniVersion: "1.20.5" }],
+    "dns.replicas": [7],
+    "dns.stubDomains": [{ "corp.example": ["192.0.2.53"] }],
+    "kubeProxy.extraConfig": ["metricsBindAddress: 0.0.0.0"],
     "dns.serviceIp": ["10.3.0.53"],
     "dns.upstreamServers": [["10.0.0.2"]],
     "dns.validationChecks": [["example.com"]],
