@@ -27,7 +27,7 @@ has_virtual_ip() {
     [ -e "$RELEASE/files/etc/kubernetes/keepalived/controllers.env" ]
 }
 
-# The folder outlasts the files that a release has put there. On the way back, those may not have gone yet.
+# The folder outlasts the files that a release has put there.
 has_keepalived() {
     [ -d /etc/kubernetes/keepalived ]
 }
@@ -131,12 +131,13 @@ start_keepalived() {
     await "the API at the virtual IP" virtual_ip_answers
 }
 
-# Its unit's file may have gone already. The package stays.
+# The release's own files go with it, and may have gone already. The package stays.
 remove_keepalived() {
     local unit=cluster-bootstrap-keepalived
     systemctl stop $unit 2>/dev/null || true
     rm -f /etc/systemd/system/{,multi-user.target.wants/}$unit.service "$WORK"/stamps/{$unit,keepalived-peers}
-    rm -rf /etc/kubernetes/keepalived
+    rm -f /etc/kubernetes/keepalived/machine.conf
+    rmdir /etc/kubernetes/keepalived 2>/dev/null || true
     # On the way back to a release of format 1, this list is still the newer release's.
     mapfile -t UNITS < <(printf '%s\n' "${UNITS[@]}" | grep -vxF $unit)
 }

@@ -8,6 +8,7 @@ import { nodeDescriber } from "../../node/describe";
 import { downloads } from "../../node/downloads";
 import { unitFolder } from "../../node/files";
 import { nodeIpFile } from "../../node/kubelet";
+import { keepalivedPaths } from "../../node/virtual-ip";
 import { noRoots } from "../../pki/plan";
 import { standIns, withStandIns } from "../../pki/stand-ins";
 import type { Findings } from "../../problems";
@@ -35,6 +36,7 @@ function madeOnNodes(settings: Settings): string[] {
     return [
         ...[paths.log, resolverLink, nodeIpFile, nodePaths.kubeletKubeconfig, "/etc/sysctl.d/89-kubernetes.conf"],
         ...downloads(settings, "controller").map(({ folder, file }) => `${folder ?? paths.binaries}/${file}`),
+        ...when(settings.apiServer.virtualIp, keepalivedPaths.resolved),
         ...when(host.hostsEntries.length, "/etc/hosts"),
         ...when(host.ntpServers.length, "/etc/chrony/chrony.conf", "/etc/chrony.conf"),
     ];
