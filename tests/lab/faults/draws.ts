@@ -162,7 +162,7 @@ function lifeOf(seed: number, life: number): Round[] {
     const order: Operation[] = ["boot", ...shuffled(operations.slice(1), seed, life, "operations")];
     const growsFirst = order.indexOf("grow") < order.indexOf("shrink");
     let shape = firstShape(growsFirst && fraction(seed, life, "size") < 0.5 ? 1 : 3, versions[0]);
-    let deck = shuffled(blows, seed, life, "blows");
+    let deck = shuffled(blows, seed, life, "deck");
     return order.map((operation, at) => {
         const number = life * operations.length + at + 1;
         const blow = deck.find((kind) => fits(kind, operation))!;
