@@ -104,17 +104,17 @@ describe("the images of artifacts", () => {
                 target: { kind: "Deployment", name: "coredns" },
                 patch: image("/spec/template/spec", "quay.io/own/dns:1"),
             },
-            { target: { kind: "Pod", name: "kube-scheduler" }, patch: image("/spec", "quay.io/own/scheduler:1") },
+            {
+                target: { kind: "Pod", name: "kube-scheduler" },
+                patch: "spec: {initContainers: [{name: own, image: quay.io/own/scheduler:1}]}",
+            },
         ];
         const [before, after] = [sources(list({}).images), sources(list({ patches }).images)];
         assert.deepEqual(
             after.filter((it) => !before.includes(it)),
             ["quay.io/own/dns:1", "quay.io/own/scheduler:1"],
         );
-        assert.match(
-            before.filter((it) => !after.includes(it)).join(" "),
-            /^\S+\/coredns:\S+ \S+\/kube-scheduler:\S+$/,
-        );
+        assert.match(before.filter((it) => !after.includes(it)).join(" "), /^\S+\/coredns:\S+$/);
     });
 });
 

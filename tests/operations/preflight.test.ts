@@ -221,6 +221,23 @@ describe("preflight of downloads and images", () => {
         });
     });
 
+    it("looks for a static pod's image, and not for one that a patch has replaced", () => {
+        const containers = "containers: [{name: coredns, image: quay.io/own/other:1}]";
+        const settings = settingsOf({
+            patches: [
+                { target: { kind: "Deployment", name: "coredns" }, patch: `spec: {template: {spec: {${containers}}}}` },
+            ],
+            staticPods: {
+                own: {
+                    manifest: "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: quay.io/own/pod:1}]}}",
+                },
+            },
+        });
+        const text = `${sourceVariables({ ...subjectsOf().at(-1)!, steps: [settings] }, settings).IMAGES}`;
+        assert.match(text, /quay\.io\/own\/pod:1/);
+        assert.doesNotMatch(text, /coredns/);
+    });
+
     it("looks for every step's, and on a worker for no controller's", () => {
         const steps = [settingsOf({ kubernetesVersion: "1.35.1" }), standard];
         const text = JSON.stringify(sourceVariables({ ...subjectsOf().at(-1)!, steps }, standard));
