@@ -5,8 +5,8 @@ is_no_holder() {
     [ -z "$(ip -o address show to "$VIRTUAL_IP")" ]
 }
 
-# An API server that is gone, or says that it is shutting down, gives the address up at once. For any other failure the
-# holder has three tries, so that a moment of a slow etcd moves nothing.
+# An API server that is gone, or says that it is shutting down, gives the address up at once. Any other failure has three
+# tries: a slow etcd must move nothing, and when its leader dies with the holder, the others must stay able to take over.
 api_is_ready() {
     local try answer
     for try in 1 2 3; do
@@ -15,7 +15,6 @@ api_is_ready() {
         (($? != 7)) || return 1
         [[ $answer != *" 200" ]] || return 0
         [[ $answer != *"[-]shutdown"* && $try != 3 ]] || return 1
-        ! is_no_holder || return 1
         sleep 1
     done
 }

@@ -20,6 +20,7 @@ network: { config: disabled }
 growpart: { mode: "off" }
 resize_rootfs: false
 locale: false
+apt: { preserve_sources_list: true }
 ssh_deletekeys: false
 ssh_genkeytypes: [ed25519]
 `;
@@ -43,7 +44,9 @@ describe("a cluster behind a virtual IP", { skip: skipWithoutOperator() }, () =>
     async function longestSilence(work: () => Promise<unknown>): Promise<number> {
         const { lab } = cluster;
         const [log, stop] = ["answers", "stop"].map((name) => place(lab.folder, `hub/${name}`));
-        const ask = `curl -sf --connect-timeout 0.3 -m2 --cacert ${lab.assetDir}/tls/ca.crt https://${virtualIp}:6443/livez/ping`;
+        const tls = `${lab.assetDir}/tls`;
+        const keys = `--cacert ${tls}/ca.crt --cert ${tls}/admin.crt --key ${tls}/admin.key`;
+        const ask = `curl -sf --connect-timeout 0.3 -m2 ${keys} https://${virtualIp}:6443/livez/ping`;
         await lab.runInHub(`rm -f ${log} ${stop}`);
         const asking = lab.runInHub(
             `until [ -e ${stop} ]; do ! ${ask} >/dev/null || echo $EPOCHREALTIME >>${log}; sleep 0.1; done; cat ${log}`,
@@ -136,7 +139,7 @@ describe("a cluster behind a virtual IP", { skip: skipWithoutOperator() }, () =>
         assert.ok(silence > 1 && silence < 5, `${silence} s`);
         const next = await theHolder();
         await node(holder).powerOn();
-        const isBackup = `journalctl -b -u ${unit} | grep 'Entering BACKUP STATE'`;
+        const isBackup = `journalctl _SYSTEMD_INVOCATION_ID=$(systemctl show --value -pInvocationID ${unit}) | grep 'Entering BACKUP STATE'`;
         await until(`${holder} to stand by`, () => node(holder).run(isBackup));
         assert.deepEqual(await holdersOf(cluster.lab.nodes), [next]);
     });

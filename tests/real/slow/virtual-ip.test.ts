@@ -76,7 +76,7 @@ function site(virtualIp) {
         },
         stop: (name) => daemons.get(name).kill() && once(daemons.get(name), "exit"),
         /** Waits for exactly one holder that fits, which must then stay so for `seconds`. Gives it, and the wait. */
-        async settle(fits = (_name) => true, seconds = 3) {
+        async settle(fits: (name: string) => boolean = () => true, seconds = 3) {
             const began = Date.now();
             let now = holders();
             for (; !(now.length === 1 && fits(now[0])); now = holders()) {
