@@ -256,7 +256,7 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
         });
 
         it("keeps the network when the first install fails", async () => {
-            const charts = { cilium: networkChart({ operator: { replicas: 1 } }) };
+            const charts = { cilium: networkChart({ operator: { replicas: 2 } }) };
             const { cilium } = await apply({ ...handedOver, ...impatient, charts });
             assert.equal(cilium.outcome, "failed", cilium.reason);
             assert.equal((await get("agent")).metadata.uid, uid);
