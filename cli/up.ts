@@ -66,5 +66,8 @@ function nextSteps(settings: Settings, assetDir: string, statePlace: string): st
         "Next:",
         ...deliver,
         `  2. kubectl --kubeconfig ${asset("auth/kubeconfig")} get nodes`,
+        ...(Object.keys(settings.charts).length > 0
+            ? ["  3. Run apply to install the charts, which up does not do."]
+            : []),
     ].join("\n");
 }

@@ -138,13 +138,14 @@ export class Charts {
         const { release, chart } = due;
         const before = await this.lastFinished(action);
         // Taking a first install back uninstalls it, and with it the running network that it has adopted.
-        const goesBack = before ? before.revision > 1 || before.status === "deployed" : !release.isNetwork;
+        const isFirst = !before || before.status === "uninstalled";
+        const goesBack = !(isFirst && release.isNetwork);
         const args = [
             ...["upgrade", "--install", action.name],
             "path" in chart ? chart.path : putPrivate(folder, "chart.tgz", chart.archive),
             ...["--create-namespace", "--reset-values", "--values=-", ...helm.overridingFlags],
             `--labels=${chartLabel}=${release.digest},${networkLabel}=${release.isNetwork}`,
-            ...when(goesBack && !(release.isNetwork && before?.status === "uninstalled"), helm.rollbackFlag),
+            ...when(goesBack, helm.rollbackFlag),
         ];
         const outcome = await this.afterOthers(action, () => run(args, toYaml(release.values)), report);
         if (outcome.ok) return done;

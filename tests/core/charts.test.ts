@@ -53,8 +53,13 @@ describe("the checks of charts", () => {
         const warnings = (changes) => text(checkArguments({ ...standard, ...handedOver, ...changes }).warnings);
         const charts = { cilium: { ...upstream, version: "1.21.0" } };
         assert.doesNotMatch(warnings({ charts }), /charts/);
-        assert.match(warnings({ charts, imageRegistry: "a.example.com" }), /charts\.cilium\.version: is not cniVersion/);
-        const patched = (name) => ({ patches: [{ target: { kind: "DaemonSet", name }, patch: "spec: {minReadySeconds: 5}" }] });
+        assert.match(
+            warnings({ charts, imageRegistry: "a.example.com" }),
+            /charts\.cilium\.version: is not cniVersion/,
+        );
+        const patched = (name) => ({
+            patches: [{ target: { kind: "DaemonSet", name }, patch: "spec: {minReadySeconds: 5}" }],
+        });
         assert.match(warnings(patched("cilium")), /patches\[0\]: has no effect once Helm has/);
         assert.doesNotMatch(warnings(patched("kube-proxy")), /patches/);
     });
@@ -115,7 +120,11 @@ describe("charts in a plan", () => {
         ...{ version: "0.9.0", values: {}, ageSeconds: 0, ...more },
     });
     const network = installed("cilium", { labels: { [chartLabel]: "d", [networkLabel]: "true" } });
-    const { waves } = planCharts(wanted, [installed("a"), installed("old"), installed("x", { labels: {} }), network], 60);
+    const { waves } = planCharts(
+        wanted,
+        [installed("a"), installed("old"), installed("x", { labels: {} }), network],
+        60,
+    );
     const goal = stepOf(settings);
     const empty = { stages: [], isPartial: false, isProvisional: false, problems: [], warnings: [] };
 
@@ -135,7 +144,10 @@ describe("charts in a plan", () => {
     it("come after the last stage's machines, and are left by a run for only some", () => {
         const stage = { title: "", step: goal, waves: [{ title: "Join", actions: [] }] };
         const plan = { ...empty, stages: [stage, stage] };
-        assert.deepEqual(withCharts(plan, waves, goal, false).stages, [stage, { ...stage, waves: [...stage.waves, ...waves] }]);
+        assert.deepEqual(withCharts(plan, waves, goal, false).stages, [
+            stage,
+            { ...stage, waves: [...stage.waves, ...waves] },
+        ]);
         assert.deepEqual(withCharts(plan, waves, goal, true), { ...plan, isPartial: true });
         assert.deepEqual(withCharts({ ...plan, isPartial: true }, waves, goal, false).stages, plan.stages);
         assert.deepEqual(withCharts(plan, [], goal, true), plan);
@@ -160,7 +172,9 @@ describe("a controller of a cluster with charts", () => {
 
     it("neither applies nor lists a Cilium that is handed over, but for the metadata policy", async () => {
         const { node, settings } = await cluster({ ...handedOver, blockedMetadataCidrs: ["192.0.2.1/32"] });
-        const files = JSON.stringify(Object.entries(filesOf(node("cp-1"))).filter(([path]) => /addons\/(objects|definitions|list)/.test(path)));
+        const files = JSON.stringify(
+            Object.entries(filesOf(node("cp-1"))).filter(([path]) => /addons\/(objects|definitions|list)/.test(path)),
+        );
         assert.ok(files.includes(`${settings.paths.work}/addons/list`));
         assert.match(files, /block-metadata-access/);
         assert.doesNotMatch(files, /cilium-(operator|config|secrets)/);
@@ -171,13 +185,24 @@ describe("a controller of a cluster with charts", () => {
             const lines = `set -euo pipefail; mkdir -p "$RELEASE/files$WORK/addons"; touch "$RELEASE/files$WORK/addons/${mark}"
                 say() { :; }; own_node() { echo "$NODE"; }; check_dns() { echo dns; }; await_addons() { echo addons; }
                 list() { at_end_charts; step a await_addons; step b check_dns; }; run_steps list`;
-            const variables = { WORK: scratch(), RELEASE: scratch(), TIMEOUT: 1, NAME: "a", NODE: JSON.stringify(node) };
+            const variables = {
+                WORK: scratch(),
+                RELEASE: scratch(),
+                TIMEOUT: 1,
+                NAME: "a",
+                NODE: JSON.stringify(node),
+            };
             const { status, output } = runShell(lines, variables);
             assert.equal(status, 0, output);
             return /^addons\ndns$/m.test(output);
         };
         const tainted = { spec: { taints: [{ key: "node.cloudprovider.kubernetes.io/uninitialized" }] } };
-        const offline = { status: { conditions: [{ message: "container runtime network not ready: NetworkReady=false" }] } };
-        assert.deepEqual([waits(tainted), waits(offline), waits({}), waits(tainted, "other")], [false, false, true, true]);
+        const offline = {
+            status: { conditions: [{ message: "container runtime network not ready: NetworkReady=false" }] },
+        };
+        assert.deepEqual(
+            [waits(tainted), waits(offline), waits({}), waits(tainted, "other")],
+            [false, false, true, true],
+        );
     });
 });

@@ -3,6 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { describe, it } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { accessOf } from "../../core/access";
+import { chartReleases } from "../../core/addons/charts";
 import { publicManifests, renderAssets } from "../../core/assets";
 import { bootFileAssets, checkBootFileSizes } from "../../core/boot";
 import { issueSecrets } from "../../core/pki/issue";
@@ -149,6 +150,7 @@ function rendered(settings, secrets) {
         assets: () => renderAssets(settings, secrets),
         // Only these: the rest of the record repeats arguments, and would hide that one of them changes no file.
         logins: () => Object.values(accessOf(settings).nodes).map(({ login }) => login),
+        charts: () => chartReleases(settings),
         "boot files": () => [...bootFileAssets(settings, secrets)],
         "size check": () => checkBootFileSizes(settings, secrets),
     };

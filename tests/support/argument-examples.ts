@@ -18,6 +18,8 @@ export const registry = {
     "runtime.registries": { a: { username: "robot", password: "first" } },
 };
 
+const chart = { charts: { a: { chart: "a", repository: "https://a.example.com", version: "1.0.0" } } };
+
 export const podText = "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: example.com/a}]}}";
 
 /** The keys of the cluster's `ssh`, or of a node's. */
@@ -108,6 +110,12 @@ export const commonExamples = {
     "bootFiles.gzip": [true],
     "bootFiles.addons": [false],
     "bootFiles.payloadUrl": ["https://a.example.com/payloads"],
+    cniInstall: ["helm", { cni: "cilium", cniVersion: "1.20.5" }],
+    "charts.a.chart": ["b", chart],
+    "charts.a.repository": ["https://b.example.com", chart],
+    "charts.a.version": ["2.0.0", chart],
+    "charts.a.namespace": ["b", chart],
+    "charts.a.values": ["a: b", chart],
     "kubeadm.enabled": [true],
     "kubeadm.skipPhases": [["preflight"], { "kubeadm.enabled": true }],
 };

@@ -79,7 +79,9 @@ export async function startChartCluster(helmVersion: string) {
     const work = scratchFolder();
     function onController(changes: object, lines: string): Promise<string> {
         const settings = resolveSettings({ ...base, ...changes });
-        const files = Object.fromEntries(addonFiles(settings, "seed").map((it) => [path.basename(it.path), it.content]));
+        const files = Object.fromEntries(
+            addonFiles(settings, "seed").map((it) => [path.basename(it.path), it.content]),
+        );
         const release = scratchFolder();
         for (const folder of [`${work}/addons`, `${release}/files${work}/addons`]) writeFiles(folder, files);
         const script = `set -euo pipefail

@@ -25,7 +25,8 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
     const apply = async (changes: object) => (await cluster.plan(changes)).apply();
     const planned = async (changes: object) => (await cluster.plan(changes)).summary;
     const configMap = (name: string, namespace = "kube-system") => `/api/v1/namespaces/${namespace}/configmaps/${name}`;
-    const word = async (name: string, namespace?: string) => (await cluster.plane.api(configMap(name, namespace))).data.word;
+    const word = async (name: string, namespace?: string) =>
+        (await cluster.plane.api(configMap(name, namespace))).data.word;
     const exists = (target: string) => isServed(cluster.plane, target);
 
     async function withPath<T>(folders: string, work: () => Promise<T>): Promise<T> {
@@ -37,7 +38,9 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
     /** Gives every argument that helm got meanwhile. */
     async function argumentsDuring(work: () => Promise<unknown>): Promise<string> {
         const bin = scratchFolder();
-        fs.writeFileSync(`${bin}/helm`, `#!/bin/sh\necho "$*" >>${bin}/log\nexec ${cluster.helm} "$@"\n`, { mode: 0o700 });
+        fs.writeFileSync(`${bin}/helm`, `#!/bin/sh\necho "$*" >>${bin}/log\nexec ${cluster.helm} "$@"\n`, {
+            mode: 0o700,
+        });
         await withPath(`${bin}:${process.env.PATH}`, work);
         return fs.readFileSync(`${bin}/log`, "utf8");
     }
@@ -48,7 +51,8 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
     after(() => cluster?.plane.stop());
 
     it("installs a release, leaves it alone, and upgrades it when its values or its files change", async () => {
-        const values = '\uFEFFword: "hunter2 {{ yes }}"\r\nother: { a: null, b: 12345678901234567890, c: on, d: 1.5, e: [] }';
+        const values =
+            '\uFEFFword: "hunter2 {{ yes }}"\r\nother: { a: null, b: 12345678901234567890, c: on, d: 1.5, e: [] }';
         const charts = { a: sampleChart(undefined, { values }) };
         assert.deepEqual(await planned({ charts }), ["install a"]);
         const given = await argumentsDuring(async () => assert.deepEqual(await apply({ charts }), { a: done }));
@@ -91,7 +95,9 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
     });
 
     it("hides a value that the API's refusal quotes", async () => {
-        const objects = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "x", labels: { a: "s3cret word!" } } }];
+        const objects = [
+            { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "x", labels: { a: "s3cret word!" } } },
+        ];
         const { a } = await apply({ charts: { a: sampleChart({ objects }) } });
         assert.match(a.reason!, /Invalid value: "\*\*\*"/);
         assert.doesNotMatch(a.reason!, /s3cret/);
@@ -117,7 +123,9 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
         };
         assert.deepEqual(await apply({ charts }), { a: done, b: done, c: done });
         assert.ok(await exists("/apis/example.com/v1/widgets/b"));
-        const lost = sampleChart({ objects: [{ apiVersion: "example.com/v1", kind: "Lost", metadata: { name: "d" } }] });
+        const lost = sampleChart({
+            objects: [{ apiVersion: "example.com/v1", kind: "Lost", metadata: { name: "d" } }],
+        });
         const { d } = await apply({ charts: { ...charts, d: lost } });
         assert.equal(d.outcome, "refused");
         assert.match(d.reason!, /no matches for kind "Lost"/);
@@ -159,7 +167,8 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
 
     it("needs helm only for a change, and names a chart that is missing", async () => {
         const bin = scratchFolder();
-        for (const name of ["bash", "curl", "cat"]) fs.symlinkSync((await run("which", [name])).trim(), `${bin}/${name}`);
+        for (const name of ["bash", "curl", "cat"])
+            fs.symlinkSync((await run("which", [name])).trim(), `${bin}/${name}`);
         const problemsOf = async (charts: object) => (await cluster.plan({ charts })).problems;
         await withPath(bin, async () => {
             assert.deepEqual(await problemsOf({ theirs: sampleChart({ word: "resumed" }) }), []);
@@ -175,7 +184,10 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
         t.after(server.stop);
         const closed = `server: https://127.0.0.1:${await freePort()}`;
         const kubeconfig = cluster.plane.assets["auth/kubeconfig"]!.replace(/server: .*/, closed);
-        const changes = { charts: { far: sampleChart() }, nodes: { "cp-1": { role: "controller", address: "192.0.2.11", ssh: { host: "127.0.0.1" } } } };
+        const changes = {
+            charts: { far: sampleChart() },
+            nodes: { "cp-1": { role: "controller", address: "192.0.2.11", ssh: { host: "127.0.0.1" } } },
+        };
         const results = await Fleet.use({ sshArgs: server.sshArgs }, async (fleet) =>
             (await cluster.plan(changes, { fleet, kubeconfig })).apply(),
         );
@@ -196,11 +208,18 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
         });
         server.listen(Number(repository.split(":")[1]), "127.0.0.1");
         t.after(() => server.close());
-        writeFiles(folder, { "ca.crt": keys.caCert, login: JSON.stringify({ auths: { [registry]: { auth: basic } } }) });
+        writeFiles(folder, {
+            "ca.crt": keys.caCert,
+            login: JSON.stringify({ auths: { [registry]: { auth: basic } } }),
+        });
         await cluster.byHand("package", chartFolder("sample"), "-d", folder);
         await cluster.byHand("repo", "index", folder);
         const push = [`${folder}/sample-1.0.0.tgz`, `oci://${registry}/charts`, `--ca-file=${folder}/ca.crt`];
-        await eventually("a push", () => cluster.byHand("push", ...push, `--registry-config=${folder}/login`).then(() => true), 30);
+        await eventually(
+            "a push",
+            () => cluster.byHand("push", ...push, `--registry-config=${folder}/login`).then(() => true),
+            30,
+        );
 
         const inUrl = [registryLogin.username, registryLogin.password].map(encodeURIComponent).join(":");
         const changesWith = (login: object, version = "1.0.0") => ({
@@ -249,7 +268,9 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
             await cluster.onController(handedOver, update);
             for (const name of ["agent", "operator", "config"] as const) {
                 const { managedFields } = (await get(name)).metadata;
-                const managers = managedFields.filter(({ operation }) => operation === "Apply").map(({ manager }) => manager);
+                const managers = managedFields
+                    .filter(({ operation }) => operation === "Apply")
+                    .map(({ manager }) => manager);
                 assert.deepEqual(managers, ["helm"], name);
             }
             assert.deepEqual([await exists(ownRole), await exists(`${ownRole}-config-agent`)], [false, true]);
@@ -268,13 +289,19 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
             const [{ metadata, spec }, { data }] = [await get("agent"), await get("config")];
             assert.equal(metadata.uid, uid);
             assert.ok(spec.template.spec.containers.some(({ image }) => image === "none.invalid/agent"));
-            assert.deepEqual([data.mtu, data["enable-hubble"], data["cluster-pool-ipv4-cidr"]], ["1400", "true", "10.2.0.0/16"]);
+            assert.deepEqual(
+                [data.mtu, data["enable-hubble"], data["cluster-pool-ipv4-cidr"]],
+                ["1400", "true", "10.2.0.0/16"],
+            );
         });
 
         it("is not undone by a later script, an old one, or a description without it", async () => {
             const { data } = await get("config");
             await cluster.onController(handedOver, update);
-            await assert.rejects(cluster.onController(embedded, update), /Refused, and nothing was changed\. Cilium has been/);
+            await assert.rejects(
+                cluster.onController(embedded, update),
+                /Refused, and nothing was changed\. Cilium has been/,
+            );
             for (const file of ["definitions", "objects"])
                 await assert.rejects(cluster.onController(embedded, `apply_file ${file}`), /handed over to Helm/);
             assert.equal((await cluster.plan(embedded)).problems[0].path, "cniInstall");
@@ -287,10 +314,17 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
         });
 
         it("is taken back as the manual says", async () => {
-            await cluster.plane.kubectl(["delete", "validatingadmissionpolicybinding", "cluster-bootstrap-cilium-handover"]);
+            await cluster.plane.kubectl([
+                "delete",
+                "validatingadmissionpolicybinding",
+                "cluster-bootstrap-cilium-handover",
+            ]);
             await cluster.byHand("uninstall", "-nkube-system", "cilium", "--wait");
             assert.deepEqual((await cluster.plan(embedded)).problems, []);
-            await cluster.onController(embedded, "at_fetch_handover; await it apply_file definitions; await it apply_file objects");
+            await cluster.onController(
+                embedded,
+                "at_fetch_handover; await it apply_file definitions; await it apply_file objects",
+            );
             assert.equal((await get("agent")).metadata.labels["app.kubernetes.io/managed-by"], "cluster-bootstrap");
         });
     });

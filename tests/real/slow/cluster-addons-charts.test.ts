@@ -36,7 +36,11 @@ describe("ClusterAddons' charts, on the real engine, Helm and API server", { ski
 
     before(async () => {
         const kubernetes = officialPlugin("kubernetes") ?? `${repository}/tests/stand-ins/kubernetes`;
-        stack = await TestStack.create({ program, providers: { kubernetes }, env: { STAND_IN_HELM: tool("helm", "3") } });
+        stack = await TestStack.create({
+            program,
+            providers: { kubernetes },
+            env: { STAND_IN_HELM: tool("helm", "3") },
+        });
         cluster = {
             ...loopbackCluster,
             ...{ apiServersExternal: ["127.0.0.1"], apiServer: { bindPort: await freePort() } },
@@ -67,7 +71,9 @@ describe("ClusterAddons' charts, on the real engine, Helm and API server", { ski
     });
 
     it("goes back from an upgrade that does not turn ready", async () => {
-        const { ok, text } = await stack.tryUp(input({ charts: { a: own({ word: "broken", objects: [neverReady] }) } }));
+        const { ok, text } = await stack.tryUp(
+            input({ charts: { a: own({ word: "broken", objects: [neverReady] }) } }),
+        );
         assert.equal(ok, false);
         assert.match(text, /rolled back/);
         assert.equal((await plane.api(sample)).data.word, "hunter2-hunter2");
@@ -76,7 +82,9 @@ describe("ClusterAddons' charts, on the real engine, Helm and API server", { ski
     it("hands a Cilium that it has managed over to Helm, without deleting it", async () => {
         const run = await stack.up(input({ cniInstall: "helm", charts: { a: own(), cilium } }));
         assert.deepEqual(
-            ofKubernetes(run).filter((step) => !/^delete addons-Role(Binding)?\.|^delete addons-Namespace/.test(step)).sort(),
+            ofKubernetes(run)
+                .filter((step) => !/^delete addons-Role(Binding)?\.|^delete addons-Namespace/.test(step))
+                .sort(),
             ["create addons-chart-cilium", "update addons-chart-a"],
         );
         assert.equal((await plane.api(sample)).data.word, "default");
