@@ -1,12 +1,10 @@
 // The values with which upstream's chart runs the Cilium that the arguments describe.
-import { mergeConfig } from "../../data";
 import { toYaml } from "../../manifest";
 import { cniImages } from "../../releases/addons";
 import type { Settings } from "../../settings/types";
 import { controllersOf, nodeApiEndpoint } from "../../topology";
 import { controllerTolerations } from "../objects";
 import { ciliumOptions } from "./config";
-import { ciliumFeatures } from "./features";
 import { mergeConfig } from "../../data";
 import { ciliumFeatures } from "./features";
 
