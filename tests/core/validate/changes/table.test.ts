@@ -16,7 +16,7 @@ import { changed } from "../../../support/descriptions";
 import { examples, updates } from "./examples";
 
 const rowOf = (argument) =>
-    argument.replace(/^(nodes|pools|staticPods|host\.files|runtime\.registries)\.[^.]+/, "$1.<name>");
+    argument.replace(/^(nodes|pools|charts|staticPods|host\.files|runtime\.registries)\.[^.]+/, "$1.<name>");
 const apply = (description, changes) =>
     Object.entries(changes).reduce((result, [at, value]) => changed(result, at.split("."), value), description);
 
