@@ -5,8 +5,10 @@ import { parse } from "yaml";
 import { accessOf, accessTo } from "../../core/access";
 import { publicManifests, renderAssets } from "../../core/assets";
 import { bootFileAssets, checkBootFileSizes } from "../../core/boot";
+import { markerOf } from "../../core/changes/marks";
 import { availableFrom } from "../../core/deployment/available";
 import { issuerInput } from "../../core/deployment/issuer-input";
+import { roleMarks } from "../../core/deployment/stored-marks";
 import { issueSecrets } from "../../core/pki/issue";
 import { noRoots } from "../../core/pki/plan";
 import { firewallOpenings } from "../../core/report/firewall";
@@ -115,6 +117,23 @@ describe("a machine's settings", () => {
             for (const file of Object.keys(own)) {
                 assert.ok(own[file] === (file.startsWith("pools/gpu/") ? all : before)[file], `${path} in ${file}`);
             }
+        }
+    });
+
+    it("raise a revision only where they are a controller's", () => {
+        const marksOf = (changes) => {
+            const args = { settings: settingsWith(changes), warnings: [], unknown: [] };
+            return roleMarks({
+                ...availableFrom(args, { roots: noRoots(), leaves: {}, tokenSeed: "seed" }),
+                marker: markerOf(args.settings, { roots: noRoots(), leaves: {} }, true),
+            });
+        };
+        const plain = marksOf({});
+        assert.ok(plain.controller && plain.worker);
+        assert.deepEqual(marksOf({ "pools.gpu.host.ntpServers": ["a"], "nodes.w.bootFiles.gzip": true }), plain);
+        for (const own of [{ "nodes.cp.host.ntpServers": ["a"] }, { "nodes.cp.bootFiles.gzip": true }]) {
+            assert.notEqual(marksOf(own).controller, plain.controller);
+            assert.equal(marksOf(own).worker, plain.worker);
         }
     });
 

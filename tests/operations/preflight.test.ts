@@ -174,6 +174,24 @@ describe("preflight of machines together", () => {
         assert.deepEqual(findingsOf(verdicts, machines), { errors: b, warnings: a });
     });
 
+    it("asks each machine for what its own settings need", async () => {
+        const own = { role: "worker" as const, host: { kernelModules: ["nvidia_uvm"] } };
+        const settings = {
+            ...standard,
+            nodes: { ...standard.nodes, "worker-1": { ...standard.nodes["worker-1"]!, ...own } },
+        };
+        const asked = new Map<string, string>();
+        const machines = ["cp-1", "worker-1"].map((name) => {
+            const script = async (text: string) => (asked.set(name, text), { status: 255, stdout: "", stderr: "" });
+            return { name, state: "bare" as const, changes: true, connection: { script } as unknown as Connection };
+        });
+        await preflight({ access: accessOf(settings), steps: [settings], machines });
+        assert.deepEqual(
+            machines.map(({ name }) => asked.get(name)!.includes("nvidia_uvm")),
+            [false, true],
+        );
+    });
+
     it("reports a machine that stops answering", async () => {
         const script = async () => ({ status: 255, stdout: "time 1\n", stderr: "Broken pipe\n" });
         const machine = {

@@ -98,7 +98,7 @@ describe("pools with their own settings", { skip: skipWithoutOperator() }, () =>
         await operator.run("apply", "cluster.yaml", "--yes");
         await hasRoomFor(gpu.name, 50);
         assert.deepEqual(await untouched(), earlier);
-        assert.equal(lab.asset("pools/general/install.sh"), script);
+        assert.ok(lab.asset("pools/general/install.sh") === script, "the other pool's script has changed");
         succeeded("plan", await operator.attempt("plan", "cluster.yaml"));
         await until("a good status", () => operator.run("status"), { seconds: 60 });
     });
@@ -113,7 +113,7 @@ describe("pools with their own settings", { skip: skipWithoutOperator() }, () =>
     step("a member refuses files that would rename it", async () => {
         const earlier = await kubeletOf(general.host);
         await operator.edit({ kubelet: { nodeNameCommand: undefined } });
-        await operator.run("up", "cluster.yaml");
+        await operator.run("up", "cluster.yaml", "--yes");
         const { status, stdout, stderr } = await lab.node(general.host).install(lab.asset("pools/general/install.sh"));
         assert.equal(status, 2, stdout + stderr);
         assert.match(
