@@ -23,6 +23,8 @@ import {
 import { calicoObject, refusedManifests, soundManifests } from "../../support/extra-manifests";
 import { scratchFolder } from "../../support/folders";
 import { kubernetesVersions, skipWithout, tool } from "../../support/tools";
+import { isMap, mergeConfig } from "../../../core/data";
+import { refusedByKubeProxy } from "../../support/networks";
 
 const blocked = { blockedMetadataCidrs: ["169.254.169.254/32"], metadataExemptNamespaces: ["kube-system"] };
 const withCilium = { cni: "cilium", cniVersion: "1.20.0", encryptPodTraffic: true } as const;
@@ -203,26 +205,32 @@ spec: {a: 0644, b: yes, c: Off, d: 1_000, e: 12:30, f: e2, g: 2026-01-02, h: 0x1
             assert.deepEqual(parseObjects(input).objects[0]?.spec, JSON.parse(theirs).spec);
         });
 
-        it("lets the real CoreDNS, with its own rights, answer for Services and forward the rest", async (t) => {
-            const [port, health, ready, metrics, upstream] = await Promise.all([1, 2, 3, 4, 5].map(freePort));
-            const dns = { upstreamServers: ["192.0.2.53:5353"] };
+        it("lets the real CoreDNS, with its own rights, answer for Services and stub domains, and forward the rest", async (t) => {
+            const [port, health, ready, metrics, upstream, stub] = await Promise.all([1, 2, 3, 4, 5, 6].map(freePort));
+            // Two of the stub domains hold names of the cluster.
+            const stubDomains = Object.fromEntries(
+                ["corp.example", "test", "10.in-addr.arpa"].map((domain) => [domain, ["192.0.2.54"]]),
+            );
+            const dns = { upstreamServers: ["192.0.2.53:5353"], stubDomains };
             const { manifests, get } = addonsOf({ dns, clusterDomainSuffix: "k8s.test" }, dualStack);
             await apply(manifests.filter(({ path }) => path.includes("/coredns/")).flatMap(({ objects }) => objects));
             const token = (await plane.kubectl(["create", "token", "coredns", "-nkube-system"])).trim();
             const config = parse(fs.readFileSync(plane.kubeconfig(), "utf8"));
             config.users[0].user = { token };
 
-            // Only addresses, and where the credentials are, differ from a pod's. The second block plays the upstream.
+            // Only addresses, and where the credentials are, differ from a pod's. Two more blocks play the resolvers.
             const folder = scratchFolder();
             const corefile = get("ConfigMap", "coredns")
-                .data.Corefile.replace(".:53 {", `.:${port} {\nbind 127.0.0.1`)
+                .data.Corefile.replaceAll(":53 {", `:${port} {\nbind 127.0.0.1`)
                 .replace(":8080", `127.0.0.1:${health}`)
                 .replace(":8181", `127.0.0.1:${ready}`)
-                .replace(":9153", `127.0.0.1:${metrics}`)
+                .replaceAll("192.0.2.54", `127.0.0.1:${stub}`)
+                .replaceAll(":9153", `127.0.0.1:${metrics}`)
                 .replace(dns.upstreamServers[0], `127.0.0.1:${upstream}`)
-                .replace("pods insecure", `$&\nkubeconfig ${folder}/kubeconfig ${config["current-context"]}`);
+                .replaceAll("pods insecure", `$&\nkubeconfig ${folder}/kubeconfig ${config["current-context"]}`);
             const outside = `.:${upstream} {\nbind 127.0.0.1\nhosts /dev/null {\n192.0.2.80 outside.example\n}\n}\n`;
-            writeFiles(folder, { Corefile: corefile + outside, kubeconfig: JSON.stringify(config) });
+            const company = `.:${stub} {\nbind 127.0.0.1\nhosts /dev/null {\n10.9.0.1 wiki.corp.example\n10.9.0.2 wiki.test\n}\n}\n`;
+            writeFiles(folder, { Corefile: corefile + outside + company, kubeconfig: JSON.stringify(config) });
             const child = spawn(tool("coredns"), ["-conf", `${folder}/Corefile`], { stdio: "ignore" });
             const exited = once(child, "exit");
             t.after(() => (child.kill("SIGKILL"), exited));
@@ -243,6 +251,12 @@ spec: {a: 0644, b: yes, c: Off, d: 1_000, e: 12:30, f: e2, g: 2026-01-02, h: 0x1
             assert.deepEqual(first, ["10.3.0.10"]);
             assert.match((await resolver.resolve6("kube-dns.kube-system.svc.k8s.test"))[0]!, /^fd00:3::/);
             assert.deepEqual(await resolver.resolve4("outside.example"), ["192.0.2.80"]);
+            assert.deepEqual(await resolver.resolve4("wiki.corp.example"), ["10.9.0.1"]);
+            assert.deepEqual(await resolver.resolve4("wiki.test"), ["10.9.0.2"]);
+            assert.deepEqual(await resolver.resolvePtr("1.0.9.10.in-addr.arpa"), ["wiki.corp.example"]);
+            assert.deepEqual(await resolver.resolvePtr("10.0.3.10.in-addr.arpa"), [
+                "kube-dns.kube-system.svc.k8s.test",
+            ]);
         });
     },
 );
@@ -251,12 +265,26 @@ describe(
     "the real kube-proxy",
     { skip: skipWithout(...kubernetesVersions.map((version) => `kube-proxy@${version}`)) },
     () => {
+        const extraConfig = `{metricsBindAddress: "0.0.0.0:10249", nodePortAddresses: [primary], oomScoreAdj: -998,
+            conntrack: {tcpBeLiberal: true}, iptables: {masqueradeAll: true, minSyncPeriod: 5s}}`;
+
+        it("refuses what we refuse", async () => {
+            const ours = parse(addonsOf().get("ConfigMap", "kube-proxy").data["config.yaml"]);
+            for (const [text] of refusedByKubeProxy) {
+                const folder = scratchFolder();
+                writeFiles(folder, { in: JSON.stringify(mergeConfig(ours, parse(text))) });
+                const flags = [`--config=${folder}/in`, `--write-config-to=${folder}/out`];
+                await assert.rejects(run(tool("kube-proxy"), flags), /failed (validate|complete)/, text);
+            }
+        });
+
         for (const version of kubernetesVersions) {
             it(`${version} reads every setting of its configuration`, async () => {
                 for (const [sample, kubeProxy] of [
                     [standard, { mode: "iptables", conntrackMaxPerCore: 0 }],
                     [dualStack, { mode: "nftables", conntrackMaxPerCore: 1000 }],
                     [ipv6, { mode: "nftables", conntrackMaxPerCore: 32768 }],
+                    [standard, { extraConfig }],
                 ] as const) {
                     const folder = scratchFolder();
                     const text = addonsOf({ kubeProxy }, sample).get("ConfigMap", "kube-proxy").data["config.yaml"];
@@ -268,7 +296,7 @@ describe(
                     ]);
                     const understood = parse(fs.readFileSync(`${folder}/out`, "utf8"));
                     for (const [key, value] of Object.entries(parse(text))) {
-                        const nested = typeof value === "object" ? { ...understood[key], ...value } : value;
+                        const nested = isMap(value) ? { ...understood[key], ...value } : value;
                         assert.deepEqual(understood[key], nested, key);
                     }
                 }
