@@ -58,7 +58,9 @@ export function keepPlaceholders(name: string, { objects }: Handover, options: p
     for (const object of objects) {
         const Resource = typedClassOf(object);
         if (!Resource || needsNoPlaceholder.includes(object.kind)) continue;
-        const inputs = { metadata: { ...bare(object).metadata, annotations }, roleRef: object.roleRef };
+        // The SDK insists on a workload's `spec`, and on a binding's `roleRef`.
+        const required = { spec: object.spec && {}, roleRef: object.roleRef };
+        const inputs = { metadata: { ...bare(object).metadata, annotations }, ...required };
         const ignoreChanges = ["metadata", "data", "roleRef", "rules", "spec", "subjects"];
         new Resource(`${name}-${identityOf(object)}`, inputs, { ...options, ignoreChanges, retainOnDelete: true });
     }
