@@ -135,7 +135,7 @@ function leaverFindings({ leavers }: Survey): Findings {
         "has left the description and cannot be reached, so it is not reset. If its disk still exists, wipe it: it holds keys.";
     return {
         errors: unseen.filter(({ isAlive }) => isAlive).map(({ name }) => about(name, alive)),
-        warnings: unseen.filter(({ isAlive }) => !isAlive).map(({ name }) => about(name, dead)),
+        warnings: unseen.filter(({ isAlive, isBare }) => !isAlive && !isBare).map(({ name }) => about(name, dead)),
     };
 }
 

@@ -22,6 +22,8 @@ export interface Leaver {
     member?: EtcdMember;
     /** Unset unless we can reach it, and it is the machine that the cluster knows by this name. */
     state?: MachineState;
+    /** We have reached it, and it has been reset or wiped. */
+    isBare: boolean;
     isAlive: boolean;
 }
 
@@ -76,7 +78,11 @@ function leaversOf(wanted: Wanted, observed: Observed): Leaver[] {
         .map((name) => {
             const [node, state, member] = [nodes[name], own(name), members.find((it) => it.name === name)];
             const role = member ? "controller" : ((state ?? node)?.position?.role ?? "worker");
-            return { name, role, node, member, state, isAlive: member ? member.healthy : node?.ready === true };
+            const reached = machines[name];
+            const isBare = typeof reached === "object" && reached.boot === "bare";
+            // A Node stays Ready for most of a minute after its kubelet has gone.
+            const isAlive = member ? member.healthy : node?.ready === true && !isBare;
+            return { name, role, node, member, state, isBare, isAlive };
         });
 }
 
