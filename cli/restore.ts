@@ -21,6 +21,8 @@ export interface RestoreOptions extends SshOptions {
 
 const dnsCheckFailed = 3;
 const receive = 'umask 077 && mkdir "$1" && cat > "$1/backup.tar" && [ "$(sha256sum < "$1/backup.tar")" = "$2  -" ]';
+/** Also the copies of earlier runs that were killed, or whose machine lost power. */
+const removeCopies = `rm -rf /var/tmp/cluster-bootstrap-restore-${"?".repeat(16)}-"$1"`;
 const scriptOf = (assetDir: string, { name }: Host) => path.join(assetDir, "nodes", name, "install.sh");
 
 function controllersIn(assetDir: string): Host[] | undefined {
@@ -140,7 +142,7 @@ export async function restore(backup: string, options: RestoreOptions): Promise<
             process.exitCode = dnsCheckFailed;
         }
     } finally {
-        const left = (await onAll((host) => ["rm", "-rf", folder(host)]))((code) => code !== 0);
+        const left = (await onAll(({ name }) => ["sh", "-c", removeCopies, "remove", name]))((code) => code !== 0);
         if (left.length > 0) {
             warn([`Remove ${prefix}-* on ${namesOf(left)} if it is there: it holds the cluster's keys.`]);
             process.exitCode ||= 1;

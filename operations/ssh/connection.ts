@@ -38,7 +38,7 @@ const option = (text: string) => ["-o", text];
 /** Ours come first, and win. Host keys are left to ssh and the user's configuration. */
 const always = ["-T", ...["RemoteCommand=none", "ControlPersist=no", "ClearAllForwardings=yes"].flatMap(option)];
 /** These come after the user's arguments, which win. */
-const keepAlive = ["ServerAliveInterval=5", "ServerAliveCountMax=6"].flatMap(option);
+export const keepAlive = ["ServerAliveInterval=5", "ServerAliveCountMax=6"].flatMap(option);
 /** Only where nobody is asked: the time that a person takes to answer a jump host would count. */
 const connectTimeout = option("ConnectTimeout=10");
 const loginSeconds = 60;

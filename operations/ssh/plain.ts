@@ -3,6 +3,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import type { Reporter } from "../reporter";
 import { shellWord } from "../words";
+import { keepAlive } from "./connection";
 
 export interface SshOptions {
     user?: string;
@@ -28,7 +29,8 @@ export function runOverSsh(
     const sudo = options.sudo && options.user !== "root" ? ["sudo", "-n"] : [];
     const login = options.user === undefined ? [] : ["-l", options.user];
     // ssh joins its arguments and gives them to the remote shell, so they are quoted for that one.
-    const args = [...(options.sshArg ?? []), ...login, host.address, [...sudo, ...program].map(shellWord).join(" ")];
+    const command = [...sudo, ...program].map(shellWord).join(" ");
+    const args = [...(options.sshArg ?? []), ...keepAlive, ...login, host.address, command];
     const child = spawn("sh", ["-c", `${options.sshCommand} "$@"`, "ssh", ...args]);
     for (const stream of [child.stdout, child.stderr]) {
         createInterface({ input: stream }).on("line", (line) => reporter.note(`[${host.name}] ${line}`));

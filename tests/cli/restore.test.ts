@@ -58,7 +58,7 @@ describe("restore", { skip: skipWithout("pulumi", "age") }, () => {
         for (const [name, address] of Object.entries(addresses)) {
             assert.ok(fs.readFileSync(project.at(`seen/${name}.tar`)).equals(backup));
             assert.match(project.read(`seen/${name}.started`), new RegExp(`^${address} 600 /var/tmp/`));
-            assert.ok(log.includes(`-p 2222 -l ops ${address} sudo -n bash -s -- --restore `));
+            assert.match(log, new RegExp(`^-p 2222 .*-l ops ${address} sudo -n bash -s -- --restore `, "m"));
             assert.ok(stderr.includes(`[${name}] restored`));
         }
     });
@@ -66,7 +66,7 @@ describe("restore", { skip: skipWithout("pulumi", "age") }, () => {
     it("takes another command and address, and no sudo, after a yes", async () => {
         const args = ["--ssh-command", "ssh -J 'jump host'", "--host", "cp-2=second.example", "--no-sudo"];
         const { log } = succeeded(await restore(args, {}, "y"));
-        assert.match(log, /^-J jump host second.example bash -s/m);
+        assert.match(log, /^-J jump host .*second.example bash -s/m);
         assert.doesNotMatch(log, /sudo|10.0.1.12/);
     });
 
@@ -76,6 +76,14 @@ describe("restore", { skip: skipWithout("pulumi", "age") }, () => {
         assert.equal(refused(await restore(["-y", "--identity", "other-key"]), /Cannot decrypt/).log, "");
         assert.equal(refused(await restore(["-y", "--identity", "none", "--host", "cp-9=x"]), /2 problems/).log, "");
         assert.equal(refused(await restore(["-y", "--asset-dir", "none"]), /holds no assets/).log, "");
+    });
+
+    it("removes the copy that a restore left when it was killed", async (test) => {
+        const left = `/var/tmp/cluster-bootstrap-restore-${randomBytes(8).toString("hex")}-cp-2`;
+        fs.mkdirSync(left);
+        test.after(() => fs.rmSync(left, { recursive: true, force: true }));
+        succeeded(await restore(["-y"]));
+        assert.ok(!fs.existsSync(left));
     });
 
     it("restores none unless the backup reached all", async () => {

@@ -92,6 +92,12 @@ async function restore(site: Site, { before }: Round): Promise<Task> {
         async check() {
             const found = await operator.kubectl("get", "secret", late.value, "--ignore-not-found", "-oname");
             assert.equal(found, "", "A write from after the backup has outlived the restore.");
+            for (const name of before.controllers) {
+                const copies = await lab
+                    .node(name)
+                    .run("find /var/tmp /var/lib -maxdepth 1 -name '*-restore*' ! -name '*-before-*'");
+                assert.equal(copies, "", `${name} still has the decrypted backup.`);
+            }
         },
     };
 }
