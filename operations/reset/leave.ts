@@ -5,6 +5,7 @@ import { identify, type Leaver, resetMachine, stopControlPlane } from "./machine
 import { checkQuorum, removeMember } from "./members";
 import { deleteNode } from "./nodes";
 import { type Machine, Relay } from "./relay";
+import { freeTurnOf } from "./turn";
 
 export interface TakeOutOptions extends Leaver {
     /** To the machine. Unset if it is dead: it is then neither drained nor reset. */
@@ -70,12 +71,17 @@ export async function takeOut({ access, name, connection, via, onStep, signal, .
         }
     }
 
+    async function forget(through: Relay) {
+        if (role === "controller") await freeTurnOf(through, name);
+        await deleteNode(through, name);
+    }
+
     const actions = {
         drain: () => relay && drainOrStay(relay),
         stop: () => connection && stopControlPlane(connection, leaver),
         member: () => relay && removeMember(relay, name),
         reset: () => connection && resetMachine(connection, leaver),
-        node: () => relay && deleteNode(relay, name),
+        node: () => relay && forget(relay),
     };
     await mayLeave();
     for (const step of steps) {

@@ -164,6 +164,15 @@ describe("taking a machine out", { skip: skipWithout("etcd", "kube-apiserver", "
         await assert.rejects(leave("w-4", { access: elsewhere }), /reached as w-4 is cp-1/);
     });
 
+    it("frees the turn of a controller that is lost, and no other's", async () => {
+        const configMaps = "/api/v1/namespaces/kube-system/configmaps";
+        await plane.api(configMaps, { metadata: { name: "cluster-bootstrap-turn" }, data: { holder: "cp-8" } });
+        await leave("cp-9", { connection: undefined });
+        assert.ok(await exists(`${configMaps}/cluster-bootstrap-turn`));
+        await leave("cp-8", { connection: undefined });
+        assert.ok(!(await exists(`${configMaps}/cluster-bootstrap-turn`)));
+    });
+
     it("removes a controller's member after its API server stops, and before the reset", async () => {
         await addNode("cp-4");
         const seen: unknown[] = [];
