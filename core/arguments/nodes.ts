@@ -273,7 +273,10 @@ export interface BootFileArgs {
     addons?: boolean;
     /** The preview fails if a node's or pool's user data is larger. Default: no limit. */
     maxBytes?: number;
-    /** The URL under which you publish each `payload`, at its `payloadName`. User data then only fetches that. Default: none. */
+    /**
+     * The URL under which you publish each `payload`, at its `payloadName`. User data then only fetches that.
+     * Credentials in it are secret. Default: none.
+     */
     payloadUrl?: Input<string>;
 }
 
