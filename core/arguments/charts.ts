@@ -8,7 +8,7 @@ export type CniInstall = (typeof CniInstall)[keyof typeof CniInstall];
 export interface ChartArgs {
     /** The chart's name in `repository`, an `oci://` reference without a tag, or a path that starts with `./`, `../` or `/`. */
     chart: string;
-    /** The repository's URL. It may hold a user and a password. Default: none. */
+    /** The repository's URL. It may hold a user and a password. Secret. Default: none. */
     repository?: Input<string>;
     /** The chart's exact version. Default: none, which only a local chart may have; for Cilium's handover, `cniVersion`. */
     version?: string;

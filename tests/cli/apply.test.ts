@@ -19,6 +19,15 @@ describe("plan and apply", { skip: skipWithout("pulumi"), concurrency: 2 }, () =
         assert.deepEqual(fs.readdirSync(project.dir), ["cluster.yaml"]);
     });
 
+    it("name a chart that cannot be had among those problems", async () => {
+        const project = new Project();
+        fs.writeFileSync(`${project.dir}/charts.yaml`, "charts: { a: { chart: ./nowhere } }");
+        refused(
+            await project.run(["plan", "cluster.yaml", "charts.yaml", ...noSsh]),
+            /nodes\.\S+: Cannot log in[^]*charts\.a\.chart: is no chart/,
+        );
+    });
+
     it("list every bad flag at once", async () => {
         const flags = ["--workers-at-once", "many", "--via", "1.33"];
         refused(
