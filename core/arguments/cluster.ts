@@ -163,7 +163,7 @@ export interface ClusterBootstrapArgs {
     cniInstall?: CniInstall;
     /** Calico's own settings. Default: see each key. */
     calico?: CalicoArgs;
-    /** Cilium's own settings. */
+    /** Cilium's own settings. Default: see each key. */
     cilium?: CiliumArgs;
     /** Namespaces whose pods may still reach `blockedMetadataCidrs`. Default: none. */
     metadataExemptNamespaces?: string[];

@@ -32,8 +32,8 @@ function staticPods(assetDir: string): StaticPods[] {
     const all = namesIn(folder).map((controller) => {
         const pods = [...controlPlanePrograms, "haproxy"].flatMap((program) => {
             const file = path.join(folder, controller, `${program}.yaml`);
-            const [pod] = readYaml<{ spec?: { containers?: { command?: string[] }[] } }>(file);
-            const command = pod?.spec?.containers?.[0]?.command;
+            const [pod] = readYaml<{ spec?: { containers?: { name?: string; command?: string[] }[] } }>(file);
+            const command = pod?.spec?.containers?.find(({ name }) => name === program)?.command;
             return command ? [[program, parseFlags(command.filter((word) => word.startsWith("--")))] as const] : [];
         });
         return { controller, flags: new Map(pods) };

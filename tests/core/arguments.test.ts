@@ -74,15 +74,16 @@ describe("documented defaults", () => {
         etcd: { backup: { recipient: everything.etcd.backup.recipient }, credentials: {} },
         apiServer: { oidc: { issuerUrl: "https://login.example.com", clientId: "a" } },
         pki: { existing: { encryptionKeys: [{ name: "a", secret: "AAAA" }] } },
+        calico: { bgp: {} },
         host: { files: { "/etc/a": { content: "" } } },
-        staticPods: { a: { manifest: "" } },
+        staticPods: { a: { manifest: "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: a}]}}" } },
     });
     const valueAt = (settings, pattern) =>
         pattern
             .split(".")
             .reduce((value, key) => (key === "*" ? Object.values(value ?? {})[0] : value?.[key]), settings);
     const real = (pattern) =>
-        /\*|(backup|oidc|credentials)\./.test(pattern) ? valueAt(nested, pattern) : valueAt(bare, pattern);
+        /\*|(backup|bgp|oidc|credentials)\./.test(pattern) ? valueAt(nested, pattern) : valueAt(bare, pattern);
     const first = { generation: 1, phase: "drop" };
     const ssh = { user: "ops", port: 2222, bastion: "jump.example.com" };
     const logins = accessOf(settingsOf({ ssh, nodes: { ...standard.nodes, a: { role: "worker" } } })).nodes;
