@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { discoveryDocuments } from "../../core/control-plane/discovery";
+import { publishingWarnings } from "../../core/planner/publishing";
 import { checkArguments, resolveSettings } from "../../core/validate";
 import { newKey } from "../support/certificates";
 import { minimal } from "../support/clusters";
@@ -39,6 +40,15 @@ describe("apiServer.publicDiscovery", () => {
         ];
         const { issuer: named, jwks_uri } = JSON.parse(documentsOf(described(issuer, ...flags)).configuration);
         assert.deepEqual([named, jwks_uri], ["https://b.example.com", "https://c.example.com/k"]);
+    });
+
+    it("warns of a plan that leaves no time to publish a new key", () => {
+        const stages = (...phases) =>
+            phases.map((serviceAccountKey) => ({ step: { rotation: { serviceAccountKey } } }));
+        const settings = resolveSettings(described(issuer));
+        assert.match(publishingWarnings(settings, stages(1, 2, 3))[0].message, /--step/);
+        assert.deepEqual(publishingWarnings(settings, stages(1, 1)), []);
+        assert.deepEqual(publishingWarnings(resolveSettings(minimal), stages(1, 2, 3)), []);
     });
 
     it("gives no document that would be false", () => {

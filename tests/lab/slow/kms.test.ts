@@ -1,4 +1,4 @@
-// To a KMS plugin in a static pod and back, with `apply`, and the mistakes that would lose Secrets on the way.
+// From a KMS plugin in a static pod to our own key and back, with `apply`, and the mistakes that would lose Secrets on the way.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
@@ -64,34 +64,23 @@ describe("two controllers and a KMS plugin", { skip: skipWithoutOperator() }, ()
                 await lab.node(name).write("/opt/kms/plugin.js", readFileSync(pluginProgram));
                 await lab.node(name).run("/opt/kms/node --version");
             }
-            const description = lab.describe(controllers, [], { ssh: { user: "ops" } });
-            lab.writeDescription(description);
-            await operator.supplyImages(description);
-            await operator.run("apply", "cluster.yaml", "--yes");
-            await write("first");
-            await write("second");
-            await assertAllUnder("secretbox:v1:generation-1");
-            scriptWithoutKms = scriptOf("c1");
         });
     });
     after(() => lab.destroy());
 
-    step("up refuses the leap, and apply takes its three steps", async () => {
-        await operator.edit({ apiServer: { kms }, staticPods: { kms: pod } });
-        const { status, stderr } = await operator.attempt("up", "cluster.yaml", "--yes");
-        assert.equal(status, 1);
-        assert.match(stderr, /would leave Secrets unreadable[^]*phase: "read"/);
-
-        const { stages } = await applyAsPlanned(operator);
-        assert.equal(stages.length, 3);
-        await write("third");
+    step("one founds the cluster under the plugin, and the other joins it", async () => {
+        const description = lab.describe(controllers, [], {
+            ssh: { user: "ops" },
+            etcd: { founders: ["c1"] },
+            apiServer: { kms },
+            staticPods: { kms: pod },
+        });
+        lab.writeDescription(description);
+        await operator.supplyImages(description);
+        await operator.run("apply", "cluster.yaml", "--yes");
+        await write("first");
+        await write("second");
         await assertAllUnder("kms:v2:vault");
-    });
-
-    step("the node refuses its script from before the plugin, even as an older one", async () => {
-        const { status, stdout } = await lab.node("c1").install(scriptWithoutKms, ["--allow-older"]);
-        assert.equal(status, 2);
-        assert.match(stdout, /going from vault@\/run\/kms\/socket to own would leave Secrets unreadable/);
     });
 
     step("a backup from under the plugin is restored", async () => {
@@ -131,5 +120,24 @@ describe("two controllers and a KMS plugin", { skip: skipWithoutOperator() }, ()
             .node("c1")
             .run("! grep -rqs kms /etc/kubernetes/manifests /etc/kubernetes/pki/encryption-config.yaml");
         await assertAllUnder("secretbox:v1:generation-1");
+    });
+
+    step("up refuses the leap, and apply takes its three steps", async () => {
+        scriptWithoutKms = scriptOf("c1");
+        await operator.edit({ apiServer: { kms }, staticPods: { kms: pod } });
+        const { status, stderr } = await operator.attempt("up", "cluster.yaml", "--yes");
+        assert.equal(status, 1);
+        assert.match(stderr, /would leave Secrets unreadable[^]*phase: "read"/);
+
+        const { stages } = await applyAsPlanned(operator);
+        assert.equal(stages.length, 3);
+        await write("third");
+        await assertAllUnder("kms:v2:vault");
+    });
+
+    step("the node refuses its script from before the plugin, even as an older one", async () => {
+        const { status, stdout } = await lab.node("c1").install(scriptWithoutKms, ["--allow-older"]);
+        assert.equal(status, 2);
+        assert.match(stdout, /going from vault@\/run\/kms\/socket to own would leave Secrets unreadable/);
     });
 });
