@@ -1,4 +1,4 @@
-// From a KMS plugin in a static pod to our own key and back, with `apply`, and the mistakes that would lose Secrets on the way.
+// From a KMS plugin in a static pod to our own key and back, with `apply`, and the mistakes that would lose Secrets.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
@@ -12,18 +12,18 @@ const controllers = ["c1", "c2"];
 const kms = { name: "vault", endpoint: "unix:///run/kms/socket" };
 const plain = "not-for-etcd";
 
-/** No image has Node, so the pod runs the machine's. */
+/** No image has Node, so the pod runs the one that the test puts on the machine, with the machine's libraries. */
+const libraries = "/usr/lib/x86_64-linux-gnu";
+const node = [`${libraries}/ld-linux-x86-64.so.2`, "--library-path", libraries, "/opt/kms/node"];
+const folders = Object.entries({ libraries, program: "/opt/kms" });
 const pod = pluginPod(
     kms,
     {
         image: busyboxImage,
-        command: ["chroot", "/host", "/opt/kms/node", "/opt/kms/plugin.js", "/run/kms/socket", "passphrase"],
-        volumeMounts: [
-            { name: "root", mountPath: "/host" },
-            { name: "socket", mountPath: "/host/run/kms" },
-        ],
+        command: [...node, "/opt/kms/plugin.js", "/run/kms/socket", "passphrase"],
+        volumeMounts: [...folders, ["socket", "/run/kms"]].map(([name, mountPath]) => ({ name, mountPath })),
     },
-    [{ name: "root", hostPath: { path: "/" } }],
+    folders.map(([name, path]) => ({ name, hostPath: { path } })),
 );
 
 describe("two controllers and a KMS plugin", { skip: skipWithoutOperator() }, () => {
@@ -62,7 +62,7 @@ describe("two controllers and a KMS plugin", { skip: skipWithoutOperator() }, ()
             for (const name of controllers) {
                 await lab.node(name).write("/opt/kms/node", readFileSync(process.execPath), "755");
                 await lab.node(name).write("/opt/kms/plugin.js", readFileSync(pluginProgram));
-                await lab.node(name).run("/opt/kms/node --version");
+                await lab.node(name).run([...node, "-e", "require('node:http2')"]);
             }
         });
     });
@@ -71,6 +71,7 @@ describe("two controllers and a KMS plugin", { skip: skipWithoutOperator() }, ()
     step("one founds the cluster under the plugin, and the other joins it", async () => {
         const description = lab.describe(controllers, [], {
             ssh: { user: "ops" },
+            host: { startupTimeoutSeconds: 150 },
             etcd: { founders: ["c1"] },
             apiServer: { kms },
             staticPods: { kms: pod },
@@ -129,8 +130,8 @@ describe("two controllers and a KMS plugin", { skip: skipWithoutOperator() }, ()
         assert.equal(status, 1);
         assert.match(stderr, /would leave Secrets unreadable[^]*phase: "read"/);
 
-        const { stages } = await applyAsPlanned(operator);
-        assert.equal(stages.length, 3);
+        const applied = await operator.attempt("apply", "cluster.yaml", "--yes");
+        assert.match(succeeded("apply", applied) + applied.stderr, /Stage 3 of 3: Secrets all stored with KMS/);
         await write("third");
         await assertAllUnder("kms:v2:vault");
     });
