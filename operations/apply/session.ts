@@ -8,6 +8,7 @@ import { actionsOf, planWaves } from "../../core/planner";
 import { withCharts } from "../../core/planner/charts";
 import { checkOptions } from "../../core/planner/options";
 import { phasesByState, withPositions } from "../../core/planner/positions";
+import { publishingWarnings } from "../../core/planner/publishing";
 import { stepKey, stepOf } from "../../core/planner/steps";
 import type { Observed, Plan, Wanted } from "../../core/planner/types";
 import { type Destination, destinationOf } from "../../core/planner/wanted";
@@ -158,7 +159,12 @@ export async function makePlan(session: Session): Promise<Plan> {
     plan = withCharts(plan, charts.waves, wanted.goal, options.only !== undefined);
     // Nothing stands in the way of bringing the API back, and without it the releases are not known.
     const problems = [...plan.problems, ...found.errors, ...(plan.isProvisional ? [] : charts.problems)];
-    const warnings = [...session.warnings.splice(0), ...plan.warnings, ...found.warnings];
+    const warnings = [
+        ...session.warnings.splice(0),
+        ...plan.warnings,
+        ...publishingWarnings(settings, plan.stages),
+        ...found.warnings,
+    ];
     if (problems.length > 0) return { ...plan, stages: [], problems, warnings };
     if (options.diff) await addDiffs(cluster, wanted, plan);
     return { ...plan, warnings };
