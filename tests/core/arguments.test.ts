@@ -75,6 +75,7 @@ describe("documented defaults", () => {
         apiServer: { oidc: { issuerUrl: "https://login.example.com", clientId: "a" } },
         pki: { existing: { encryptionKeys: [{ name: "a", secret: "AAAA" }] } },
         calico: { bgp: {} },
+        charts: { a: { chart: "./chart" } },
         host: { files: { "/etc/a": { content: "" } } },
         staticPods: { a: { manifest: "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: a}]}}" } },
     });
