@@ -261,6 +261,13 @@ describe(`charts, with Helm ${major}`, { skip }, () => {
         const ownRole = "/apis/rbac.authorization.k8s.io/v1/namespaces/kube-system/roles/cilium";
         let uid: string;
 
+        it("gives a new cluster its network at the first boot", async () => {
+            await cluster.onController(handedOver, "run_steps at_addons_handover");
+            assert.equal((await get("agent")).metadata.annotations["meta.helm.sh/release-name"], "cilium");
+            const clear = 'kube delete -f "$WORK/addons/handover-guard.yaml" -f "$WORK/addons/handover.yaml"';
+            await cluster.onController(handedOver, `${clear}; delete_object unknownkind.example.com/a`);
+        });
+
         it("gives a running Cilium to Helm, and retires only the roles that have another name now", async () => {
             await cluster.onController(embedded, `${applyAddons}; note_listed`);
             ({ uid } = (await get("agent")).metadata);
