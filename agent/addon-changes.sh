@@ -30,7 +30,7 @@ delete_object() {
     if out=$(kube get "$1" ${2:+-n "$2"} --ignore-not-found -o "$release" 2>/dev/null); then
         [ -n "$out" ] || kube delete "$1" ${2:+-n "$2"} --ignore-not-found --wait=false
     else
-        out=$(kube get "$1" ${2:+-n "$2"} 2>&1)
+        out=$(kube get "$1" ${2:+-n "$2"} 2>&1) || true
         [[ $out == *"have a resource type"* ]] || { echo "$out" && return 1; }
     fi
 }
