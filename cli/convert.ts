@@ -85,6 +85,9 @@ export async function convert(inputs: string[], { site, to }: ConvertOptions): P
             })),
         );
     }
+    if (to === "ts" && Object.keys(args.charts ?? {}).length > 0) {
+        warn([{ path: "charts", message: "A program installs them only through ClusterAddons: add one." }]);
+    }
     warn(warnings);
     process.stdout.write(text);
 }
