@@ -33,8 +33,7 @@ export interface CalicoArgs {
 }
 
 /** A plain value, list or mapping in another program's own shape. It is checked as the description is read. */
-// eslint-disable-next-line @typescript-eslint/no-explicit-any -- Pulumi's schema has no other word for this.
-export type FreeForm = any;
+export type FreeForm = string | number | boolean | object;
 
 /** Calico's BGP. */
 export interface BgpArgs {

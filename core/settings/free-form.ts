@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { FreeForm } from "../arguments";
 import { withTraits } from "./traits";
 
 /** No program's configuration is deeper, and a value that holds itself ends here. */
@@ -15,7 +16,7 @@ function isData(value: unknown, depth = 0): boolean {
 
 /** A value in another program's own shape, which a rule checks. It is public, and `null` in a map counts as unset. */
 export const freeForm = withTraits(
-    z.unknown().check(
+    (z.unknown() as z.ZodMiniType<FreeForm>).check(
         z.check<unknown>((payload) => {
             const { value } = payload;
             const message =
