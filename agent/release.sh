@@ -3,6 +3,7 @@
 # The link $WORK/current says which one the node runs. The files at their usual paths are copies of that one's.
 
 check_leaves() {
+    at leaves
     ((EPOCHSECONDS < NOT_AFTER)) ||
         refuse "By this machine's clock, a certificate in these files expired on $(date -ud "@$NOT_AFTER"). Run up for new files."
 }

@@ -81,6 +81,7 @@ export function planText({ stages, isPartial, isProvisional }: Plan): string {
         stages.length > 1 ? `Stage ${index + 1} of ${stages.length}: ${title}` : title,
         ...waves.flatMap((wave) => waveLines(wave, ++number)),
     ]);
-    const rest = isProvisional ? "The rest is planned once the API answers." : "More is left for a later run.";
+    const awaited = stages[0]?.waves[0]?.actions[0]?.kind === "defragment" ? "etcd takes writes" : "the API answers";
+    const rest = isProvisional ? `The rest is planned once ${awaited}.` : "More is left for a later run.";
     return [...lines, ...(isPartial ? [rest] : [])].join("\n");
 }

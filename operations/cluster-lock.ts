@@ -17,6 +17,7 @@ export class ClusterLock {
     private readonly ended = new AbortController();
     private renewing?: Promise<void>;
     private takenBy?: string;
+    private isFull = false;
 
     constructor(
         private readonly cluster: Pick<Relay, "api">,
@@ -33,14 +34,14 @@ export class ClusterLock {
         const renewTime = new Date().toISOString().replace("Z", "000Z");
         const spec = { holderIdentity: this.holder, leaseDurationSeconds: Math.ceil(this.seconds), renewTime };
         const lease: Lease = { metadata: { name, resourceVersion: seen?.metadata.resourceVersion }, spec };
-        return succeeded(
-            await (seen
-                ? this.cluster.api("PUT", `${leases}/${name}`, lease)
-                : this.cluster.api("POST", leases, lease)),
-        );
+        const answer = await (seen
+            ? this.cluster.api("PUT", `${leases}/${name}`, lease)
+            : this.cluster.api("POST", leases, lease));
+        this.isFull = !succeeded(answer) && /database space exceeded/.test(answer.reason);
+        return succeeded(answer);
     }
 
-    /** Takes the lock, unless no API answers: the run may be its repair. Throws if another run has it, or has taken it. */
+    /** Takes the lock, unless no API answers or etcd is full: the run may be its repair. Throws if another run has it, or has taken it. */
     async hold(): Promise<void> {
         if (this.takenBy)
             throw new Error(`This run lost its lock to ${this.takenBy}. Run it again when that one has ended.`);
@@ -66,6 +67,7 @@ export class ClusterLock {
                 }
             }
             if (await this.write(lease)) return void (this.renewing = this.renew());
+            if (this.isFull) return;
             races++;
         }
         throw new Error(`Cannot take the Lease ${name} in kube-system. Is the API healthy?`);

@@ -1,7 +1,7 @@
 // `cluster-bootstrap/operations`: what the command does to machines, for a program.
 export type { Step } from "../core/planner/steps";
 export type { Action, CheckAction, Plan, RemoveAction, ScriptAction } from "../core/planner/types";
-export type { ChartAction, SnapshotAction, Stage, Wave, WorkloadsAction } from "../core/planner/types";
+export type { ChartAction, SnapshotAction, SpaceAction, Stage, Wave, WorkloadsAction } from "../core/planner/types";
 export { InvalidInputError, type Problem } from "../core/problems";
 export { applyCluster, planCluster, PlanError } from "./apply";
 export { type ActionOutcome, ApplyError, type ApplyEvent, type ApplyOptions, type ApplyResult } from "./apply/types";

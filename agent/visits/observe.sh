@@ -75,11 +75,20 @@ report_etcd() {
     wait
 }
 
+# Without a leader nothing can be done about a full etcd.
+report_full_etcd() {
+    local status
+    status=$(etcd_curl "https://127.0.0.1:$ETCD_PORT/v3/maintenance/status" -m4 -d '{}')
+    [[ $status == *alarm:*NOSPACE* && $status =~ \"leader\":\ *(\"[1-9][0-9]*\") ]] || return 0
+    if [[ ${status// /} == *'"member_id":'"${BASH_REMATCH[1]}"* ]]; then echo "full leader"; else echo "full follower"; fi
+}
+
 # RECORD
 report_controller() {
     local peer
     peer=$(record_field "$1" etcdPeer) NAME=$(record_field "$1" name)
     [ -z "$peer" ] || report_etcd "$peer"
+    [ -z "$peer" ] || report_full_etcd
     sed -n 's|^member/|lists |p' "$WORK/addons/list"
     [ -z "$(retired)" ] || echo "retiring yes"
     echo "since $(stat -c %Y "$WORK/record")"
@@ -98,6 +107,7 @@ observe_machine() {
         ! has_release || [ -e "$WORK/pending" ] || echo "digest $DIGEST"
         ((EPOCHSECONDS < ${NOT_AFTER:-EPOCHSECONDS + 1})) || echo "down certificates"
         report_files
+        [ ! -e "$RELEASE/files$WORK/renewal/leaves" ] || report_renewed_leaves
         report_units
         report_pods
     elif [ -e "$WORK/stamps" ]; then

@@ -31,6 +31,11 @@ export interface PkiArgs {
     earlyRenewalHours?: number;
     /** Any new value, such as today's date, renews every leaf now. Default: none. */
     renewTrigger?: string;
+    /**
+     * Controllers renew their own leaves at half their life, with no restart. They then hold the keys of etcd's and the
+     * front proxy's CAs too. Default: `false`.
+     */
+    selfRenewal?: boolean;
     /** Gives the roots of trust Pulumi's `protect`. Set it to `false` before `pulumi destroy`. Default: `true`. */
     protect?: boolean;
     /** Your own roots of trust. They are the first generation. Default: all are made. */

@@ -12,17 +12,19 @@ import { adminServerUrl, apiNames, type Controller, controllersOf, httpsUrl, ser
 import { addonFiles } from "./addon-files";
 import { chartModules } from "./charts";
 import { kubeletIdentity, leafFiles, pkiFile, roleBase, validity } from "./common";
+import { withDefrag } from "./defrag";
 import { type NodeFile, optional, privateFile } from "./files";
 import { nodeKubeconfig, nodeServerUrl } from "./kubelet";
 import type { Machine } from "../settings/machine";
 import type { Module, NodeDescription } from "./part";
 import { controllerRecord, recordText } from "./record";
+import { withRenewal } from "./renewal";
 import { restorePod } from "./restore-pod";
 import { backupFiles, backupVariables, reconcilerFiles, serviceUnits } from "./services";
 import { deliveredPods, podFile } from "./static-pods";
 import { virtualIpPart } from "./virtual-ip";
 
-/** Of the CAs' keys only the cluster's is among them, since the controller manager signs kubelets' certificates. */
+/** Of the CAs' keys only the cluster's is among them, for the controller manager. renewal.ts adds the others. */
 function keyFiles(settings: Settings, pki: Record<string, string>, controller: Controller): NodeFile[] {
     const folder = `${settings.paths.certificates}/`;
     const read = staticPods(settings, controller)
@@ -169,7 +171,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
                   ...backupFiles(settings),
               ]
             : [];
-        return {
+        const node: NodeDescription = {
             files: [
                 ...base.files,
                 ...own,
@@ -196,5 +198,6 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
                 kubelet: [...kubelet.restartFor, ...(base.restarts.kubelet ?? [])],
             },
         };
+        return withDefrag(settings, withRenewal(settings, secrets, pki, node));
     };
 }

@@ -49,6 +49,7 @@ export function controllerRecord(settings: Settings, secrets: Secrets): RecordFi
         encryptionKey: fingerprints(secrets.encryptionKey, ({ secret }) => secret),
         kms: kmsState(settings.apiServer),
         kmsInPods: Object.keys(kmsPods(settings)).join(",") || undefined,
+        selfRenewal: settings.pki.selfRenewal ? "yes" : undefined,
     };
 }
 

@@ -2,10 +2,11 @@ import { X509Certificate } from "node:crypto";
 import type { Problem } from "../problems";
 import type { Settings } from "../settings/types";
 import { ownEtcdCredentials, authorityCommonName, certificateTable } from "./table";
+import { authorityNotice } from "./authority-notice";
 import { authorityNames, leafNames } from "./names";
 import type { PartialKeys } from "./plan";
 import { liveGenerations } from "./rotation";
-import { authorityRoots, type Secrets } from "./types";
+import { type Authority, type AuthorityRoot, authorityRoots, type Secrets } from "./types";
 import { authorityExpiry, expiryOf, hour, readCertificates } from "./x509";
 
 /** A certificate in use. */
@@ -50,6 +51,20 @@ export function someNames(names: string[]): string {
     return names.slice(0, shown).join(", ") + (names.length > shown ? ` and ${names.length - shown} more` : "");
 }
 
+/** Set once the CA nears its end, or would cut short a leaf of `leafHours`. */
+export function authorityWarning(
+    root: AuthorityRoot,
+    authority: Pick<Authority, "cert" | "chain">,
+    now: Date,
+    leafHours = 0,
+): Problem | undefined {
+    const expiry = authorityExpiry(authority);
+    const notice = Math.max(leafHours * hour, authorityNotice(new X509Certificate(authority.cert)));
+    if (expiry.getTime() - now.getTime() >= notice) return undefined;
+    const when = `${expiry > now ? "expires" : "expired"} on ${dayOf(expiry)}`;
+    return { path: `pki.rotation.${root}`, message: `this CA ${when}, and no leaf outlives it. Rotate it.` };
+}
+
 function authorityWarnings(settings: Settings, keys: PartialKeys, now: Date): Problem[] {
     const { keyAlgorithm, caValidityHours, rotation } = settings.pki;
     const warnings: Problem[] = [];
@@ -58,14 +73,8 @@ function authorityWarnings(settings: Settings, keys: PartialKeys, now: Date): Pr
     for (const root of authorityRoots) {
         const { generation } = rotation[root];
         const active = keys.roots[root][liveGenerations(rotation[root]).active];
-        const expiry = active && authorityExpiry(active);
-        if (expiry && expiry.getTime() - now.getTime() < settings.certsValidityPeriodHours * hour) {
-            const when = `${expiry > now ? "expires" : "expired"} on ${dayOf(expiry)}`;
-            warnings.push({
-                path: `pki.rotation.${root}`,
-                message: `this CA ${when}, and no leaf outlives it. Rotate it.`,
-            });
-        }
+        const warning = active && authorityWarning(root, active, now, settings.certsValidityPeriodHours);
+        if (warning) warnings.push(warning);
 
         // Only the newest generation can follow the arguments, and only if we made it.
         const newest = keys.roots[root][generation];
@@ -98,7 +107,10 @@ export function keyWarnings(settings: Settings, keys: PartialKeys, now: Date): P
             path: "pki.earlyRenewalHours",
             message:
                 `certificates expire from ${dayOf(first)} on: ${someNames(soon.map(({ name }) => name))}. An update ` +
-                `within ${settings.pki.earlyRenewalHours} hours of that renews them; a new pki.renewTrigger does so now.`,
+                `within ${settings.pki.earlyRenewalHours} hours of that renews them; a new pki.renewTrigger does so now.` +
+                (settings.pki.selfRenewal
+                    ? " Controllers renew their own copies, but no kubeconfig outside them."
+                    : ""),
         });
     }
     return warnings;

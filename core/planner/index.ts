@@ -3,6 +3,7 @@ import { someNames } from "../pki/report";
 import type { Problem } from "../problems";
 import { compareVersions, minorDistance, minorOf } from "../releases/versions";
 import { Forecast } from "./forecast";
+import { fullEtcdStage } from "./full-etcd";
 import { baseOf, controllerPositions, levelOf } from "./level";
 import { obstaclesOf } from "./obstacles";
 import { describeMove, nextKubernetes, type Step, stepKey, stepsBetween } from "./steps";
@@ -161,6 +162,13 @@ export function planWaves(wanted: Wanted, observed: Observed, options: PlannerOp
         .map((each) => wanted.problemsAt(each))
         .find((problems) => problems.length > 0);
     if (unfit) return blocked(unfit);
+
+    const room = fullEtcdStage(survey, base);
+    if (room && only)
+        return blocked([
+            { path: "only", message: "etcd is full, and making room takes every controller. Leave it out." },
+        ]);
+    if (room) return { stages: [room], isPartial: true, isProvisional: true, problems: [], warnings };
 
     if (!survey.seesNodes && survey.controllers.some(hasBooted)) {
         const planner = new WavePlanner(new Forecast(survey, wanted), base, wanted, options);

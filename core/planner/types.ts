@@ -61,7 +61,14 @@ export interface MachineState<Place = Position> {
     /** The programs that do not run, or are not healthy, and `certificates` if one has expired. */
     down: string[];
     /** A controller's. `members` are those that its files list, and `retiring` means that it has yet to remove what they no longer do. */
-    controller?: { hasData: boolean; members: string[]; retiring: boolean; since: number };
+    controller?: {
+        hasData: boolean;
+        members: string[];
+        retiring: boolean;
+        since: number;
+        /** Set while its member reports that etcd has reached its quota. */
+        fullEtcd?: "leader" | "follower";
+    };
 }
 
 /** A Node of the cluster's API. */
@@ -142,6 +149,12 @@ export interface SnapshotAction {
     machine: string;
 }
 
+/** `defragment` drops etcd's history and gives one member's unused space back. `disarm` lets etcd take writes again. */
+export interface SpaceAction {
+    kind: "defragment" | "disarm";
+    machine: string;
+}
+
 /** Goes on only once no user's pod still depends on the old key of these roots. */
 export interface WorkloadsAction {
     kind: "workloads";
@@ -171,7 +184,8 @@ export interface ChartAction {
     differs: ("chart" | "values" | "status")[];
 }
 
-export type Action = ScriptAction | ChartAction | RemoveAction | SnapshotAction | WorkloadsAction | CheckAction;
+export type Action =
+    ScriptAction | ChartAction | RemoveAction | SnapshotAction | SpaceAction | WorkloadsAction | CheckAction;
 
 /** Its actions run together, and the next wave waits for all of them. */
 export interface Wave {

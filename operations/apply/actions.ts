@@ -11,6 +11,7 @@ import type { Charts } from "../charts";
 import { takeOut } from "../reset/leave";
 import { lastWords } from "../reset/relay";
 import type { Cluster } from "./cluster";
+import { makeRoom } from "./full-etcd";
 import { observe } from "./observe";
 import { updatePoolMember } from "./pools";
 import type { ActionOutcome } from "./types";
@@ -185,6 +186,11 @@ export async function perform(context: ActionContext, action: Action): Promise<A
                 {},
                 "take_snapshot",
             );
+            return reason ? { outcome: "failed", reason } : done;
+        }
+        case "defragment":
+        case "disarm": {
+            const reason = await makeRoom(cluster, context.assets, action);
             return reason ? { outcome: "failed", reason } : done;
         }
         case "workloads": {

@@ -9,6 +9,7 @@ import type { Plan, ScriptAction, Wanted } from "../../core/planner/types";
 import { InvalidInputError } from "../../core/problems";
 import { type Assets, openAssets } from "../assets";
 import { Fleet } from "../ssh/fleet";
+import { authorityWarningsIn } from "../status/authorities";
 import { parseScript } from "../status/folder";
 import { Cluster } from "./cluster";
 import { observe } from "./observe";
@@ -63,6 +64,6 @@ export async function planFolder({ assetDir, ssh = {}, only, workersAtOnce }: Fo
         const observed = withPositions(await observe(cluster), phasesByRecord(record, wanted.goal));
         const plan = planWaves(wanted, observed, { only, workersAtOnce });
         await Promise.all(actionsOf(plan.stages).map((action) => "drift" in action && detail(cluster, assets, action)));
-        return plan;
+        return { ...plan, warnings: [...authorityWarningsIn(assetDir, new Date()), ...plan.warnings] };
     });
 }

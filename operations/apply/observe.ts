@@ -15,6 +15,7 @@ const modules: VisitModule[] = [
     "etcd.sh",
     "quorum.sh",
     "addon-changes.sh",
+    "renewed.sh",
     "observe.sh",
 ];
 
@@ -39,6 +40,7 @@ export function readReport(text: string): Report | undefined {
         members: all("lists"),
         retiring: has("retiring"),
         since: Number(one("since")),
+        ...(has("full") && { fullEtcd: one("full") as "leader" | "follower" }),
     };
     return {
         state: {

@@ -181,6 +181,7 @@ export function chooseDescription(seen: SeenMachine[], given: Given = {}): Choic
         networkEncapsulation: cni === "calico" ? "vxlan" : undefined,
         blockedMetadataCidrs: cni === "none" || resolvesThere || !families.includes(4) ? undefined : [metadataRange],
         enableAggregation: true,
+        pki: { selfRenewal: true },
         kubelet: { servingCertificates: true, extraConfig: needsCgroupV1 ? "failCgroupV1: false\n" : undefined },
         paths: {
             binaries: downloads && facts.some(({ canWriteBinaries }) => !canWriteBinaries) ? "/opt/bin" : undefined,

@@ -20,6 +20,7 @@ const comments: Record<string, string> = {
     networkEncapsulation: "Many clouds drop IP-in-IP. VXLAN needs UDP 4789 between the machines.",
     blockedMetadataCidrs: "Keeps pods from a cloud's metadata and its credentials, except in metadataExemptNamespaces.",
     enableAggregation: "metrics-server needs this.",
+    "pki.selfRenewal": "Controllers renew their own certificates, and hold every CA's key for that.",
     "kubelet.servingCertificates": "Lets the API server and metrics-server verify the kubelets.",
     "paths.binaries": "Where downloaded programs go. /usr/local/bin is read-only on some systems.",
     ssh: "How to log in. What is not set here or under a node is up to your SSH configuration.",

@@ -40,6 +40,7 @@ export const commonExamples = {
     ...loginExamples("ssh"),
     "pki.keyAlgorithm": ["RSA"],
     "pki.renewTrigger": ["today"],
+    "pki.selfRenewal": [true],
     "etcd.clientPort": [12379],
     "etcd.localProxyPort": [7379],
     "etcd.backup.schedule": ["hourly", backup],

@@ -42,6 +42,13 @@ export const pki = section({
         change: harmless("Leaves that fall inside the window are renewed."),
     }),
     renewTrigger: field(value.lineOrEmpty("public"), { change: restart("Every leaf gets a new key.") }),
+    selfRenewal: field(flag, {
+        default: false,
+        idle: ["noControllers"],
+        change: harmless(
+            "Controllers get or lose the CAs' keys. When it is turned off, the state's leaves are put back.",
+        ),
+    }),
     protect: field(flag, { default: true, change: harmless("Only Pulumi's state changes.") }),
     existing: section({
         clusterCa: existingCa,

@@ -4,7 +4,8 @@ import { camps, servedFaults } from "./failures";
 import { critical, verdict, verdictOn, warning, type Check, type Fault } from "./levels";
 
 const alarmRemedies: Record<string, string> = {
-    NOSPACE: "etcd takes no writes. Compact and defragment it, then disarm the alarm",
+    NOSPACE:
+        'etcd takes no writes. Compact and defragment it, then disarm the alarm: "apply" does that for its own members',
     CORRUPT: "the members' data differ. Rebuild the member that etcd's log names",
 };
 

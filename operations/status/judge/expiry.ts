@@ -1,3 +1,4 @@
+import { authorityNotice } from "../../../core/pki/authority-notice";
 import type { Validity } from "../types";
 import type { Level } from "./levels";
 
@@ -32,4 +33,16 @@ export function expiryOf(certificate: Validity, { now, warnDays, criticalDays }:
     if (now.getTime() < from) return { status: "critical", notAfter, message: "is not valid yet: check this clock" };
     const status = within(criticalDays, 7, 1 / 10) ? "critical" : within(warnDays, 30, 1 / 3) ? "warning" : "ok";
     return { status, notAfter, message: `expires in ${span(left)}` };
+}
+
+/** A rotation takes planning, so a CA is warned of long before a leaf would be. */
+export function authorityExpiryOf(certificate: Validity, thresholds: Thresholds): Expiry {
+    const usual = expiryOf(certificate, thresholds);
+    const early = expiryOf(certificate, {
+        ...thresholds,
+        warnDays: thresholds.warnDays ?? authorityNotice(certificate) / day,
+    });
+    const expiry = usual.status === "ok" ? early : usual;
+    const isEnding = expiry.status !== "ok" && thresholds.now.getTime() >= Date.parse(certificate.validFrom);
+    return isEnding ? { ...expiry, message: `${expiry.message}: rotate it with pki.rotation` } : expiry;
 }

@@ -63,7 +63,8 @@ function standingOf(wanted: Wanted, apiServers: ApiServer[], node: Node): Standi
     const revision = node.record && revisionDifference(node.record, script.record);
     if (node.files === undefined || node.files === script.digest) return { node, script, differences: [], revision };
     const recorded = node.record ? differences(node.record, script.record, wanted.rotation) : [];
-    return { node, script, differences: [...recorded, ...renewal(wanted, apiServers, node.name)], revision };
+    const issued = node.record?.selfRenewal ? [] : renewal(wanted, apiServers, node.name);
+    return { node, script, differences: [...recorded, ...issued], revision };
 }
 
 const having = (all: Difference[], order: Difference["order"]) => all.filter((it) => it.order === order);
