@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { s3Endpoint } from "./network";
 
 function readableBucket(name: string, condition?: object) {
-    const { id: bucket, arn, bucketRegionalDomainName } = new aws.s3.Bucket(name, {});
+    const { id: bucket, arn, bucketRegionalDomainName } = new aws.s3.Bucket(name, { forceDestroy: true });
     const block = new aws.s3.BucketPublicAccessBlock(name, {
         bucket,
         blockPublicAcls: true,

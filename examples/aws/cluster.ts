@@ -8,8 +8,11 @@ import { balancer, clusterName, region, vpcCidr } from "./network";
 const config = new pulumi.Config();
 const registry = config.require("registry");
 
-// A machine's user data cannot depend on that machine, so the controllers' addresses are fixed.
-export const controllers = { "cp-1": "10.0.1.10", "cp-2": "10.0.2.10", "cp-3": "10.0.3.10" };
+// A machine's user data cannot depend on that machine, so the controllers' addresses are fixed. AWS names them by those.
+const domain = region === "us-east-1" ? "ec2.internal" : `${region}.compute.internal`;
+export const controllers = Object.fromEntries(
+    ["10.0.1.10", "10.0.2.10", "10.0.3.10"].map((address) => [`ip-${address.replaceAll(".", "-")}.${domain}`, address]),
+);
 
 /** Bash that defines `metadata PATH`, which asks the machine's metadata service. */
 const metadata = `metadata() {

@@ -26,7 +26,9 @@ new aws.iam.OpenIdConnectProvider(
 );
 
 function publish(name: string, { payloadName: key, payload: content }: BootFiles) {
-    return new aws.s3.BucketObjectv2(`payload-${name}`, { bucket: payloads.bucket, key, content });
+    // A member of a pool that is just starting still asks for the earlier payload.
+    const retainOnDelete = name in cluster.pools;
+    return new aws.s3.BucketObjectv2(`payload-${name}`, { bucket: payloads.bucket, key, content }, { retainOnDelete });
 }
 
 const targets = Object.entries(controllers).map(([name, privateIp], at) => {

@@ -54,8 +54,8 @@ async function runExample(name, { prepare = "", mocks = false, stack = true }) {
 const revealed = (input) => input.value ?? input;
 
 /** With the key in the user data, and the command that a machine runs. */
-function openPayload(userData, payload) {
-    const [, passphrase] = /PASSPHRASE=(\w+)/.exec(userData);
+function openPayload(stub, payload) {
+    const [, passphrase] = /PASSPHRASE=(\w+)/.exec(stub);
     const decrypt = `openssl enc -d -aes-256-ctr -pbkdf2 -iter 1 -nosalt -a -pass pass:${passphrase} | gzip -d`;
     return execSync(decrypt, { input: payload, encoding: "utf8" });
 }
@@ -123,16 +123,18 @@ const runs = {
             const userData = Buffer.from(inputs.userData.value, type.endsWith(":Instance") ? "utf8" : "base64");
             assert.ok(userData.length <= 16384);
             assert.ok(dependsOn.includes(`payload-${name}`));
-            const [, payload] = [...objects].find(([key]) => userData.includes(`payloads.s3.example.com/${key}`));
-            scripts[name] = openPayload(`${userData}`, payload.value);
+            const stub = scriptIn(`${userData}`);
+            const [, payload] = [...objects].find(([key]) => stub.includes(`payloads.s3.example.com/${key}`));
+            scripts[name] = openPayload(stub, payload.value);
             t.diagnostic(`${name}: ${userData.length} bytes of user data`);
         }
+        const controllers = [1, 2, 3].map((zone) => `ip-10-0-${zone}-10.eu-west-1.compute.internal`);
         const having = (pattern) =>
             Object.keys(scripts)
                 .filter((name) => pattern.test(scripts[name]))
                 .sort();
-        assert.deepEqual(having(/aws:\/\/\/\$zone/), ["cp-1", "cp-2", "cp-3", "general", "gpu"]);
-        assert.deepEqual(having(/--key=arn:aws:mock:::secrets/), ["cp-1", "cp-2", "cp-3"]);
+        assert.deepEqual(having(/aws:\/\/\/\$zone/), ["general", "gpu", ...controllers]);
+        assert.deepEqual(having(/--key=arn:aws:mock:::secrets/), controllers);
         assert.deepEqual(having(/maxPods: 200/), ["general"]);
         assert.deepEqual(having(/maxPods: 30\b/), ["gpu"]);
         assert.deepEqual(having(/nvidia-container-runtime/), ["gpu"]);
