@@ -29,6 +29,11 @@ container_starts() {
     find /var/log/pods/*_"$1" -name '*.log' 2>/dev/null | sort || true
 }
 
+# STARTS CONTAINER: prints how often it has restarted. The kubelet removes older logs, but goes on numbering them.
+count_restarts() {
+    { echo 0 && sed -n "s|.*/$2/\([0-9]*\)\.log$|\1|p" <<<"$1"; } | sort -n | tail -n1
+}
+
 # KEY UID STARTS-BEFORE CONTAINER...: whether all run, and still do after a moment.
 user_pod_stays_up() {
     local name starts
@@ -37,8 +42,8 @@ user_pod_stays_up() {
         container_runs "$2" "$name" && { [ "$name" != "$4" ] || sleep 3; } && container_runs "$2" "$name" &&
             [ "$starts" = "$(container_starts "$2")" ] && continue
         echo "The container $name of staticPods.$1 does not stay up. See /var/log/pods/*_$2 and journalctl -u kubelet."
-        # Its second new start: it ends by itself.
-        (($(grep -vxF "$3" <<<"$starts" | grep -F "/$name/" | grep -cv '/0\.log$') < 2)) || return 9
+        # One that has ended twice since the wait began will not come up.
+        (($(count_restarts "$starts" "$name") < $(count_restarts "$3" "$name") + 2)) || return 9
         return 1
     done
 }

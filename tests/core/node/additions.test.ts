@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { describe, it } from "node:test";
 import { opensslCa } from "../../support/certificates";
 import { skipWithout } from "../../support/tools";
-import { cluster, runInRelease, runShellApart, scratch, unpackRelease } from "./support";
+import { cluster, runInRelease, runShell, runShellApart, scratch, unpackRelease } from "./support";
 
 const hooks = { beforeInstall: "true", afterInstall: "true", beforeDrain: "true" };
 const manifest = "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: a}]}}";
@@ -81,6 +81,17 @@ describe("a hook", () => {
 
     it("is ended after the node's timeout", async () => {
         assert.match((await run("sleep 30", "TIMEOUT=1")).output, /did not end within 1 seconds/);
+    });
+});
+
+describe("a static pod that does not run", () => {
+    const verdict = (before, now) =>
+        runShell(`container_starts() { echo /pod/a/${now}.log; }; user_pod_stays_up key no-such-uid "${before}" a`)
+            .status;
+
+    it("is given up after two more restarts, also when only its latest log is left", () => {
+        const verdicts = [verdict("", 1), verdict("", 2), verdict("/pod/a/9.log", 10), verdict("/pod/a/9.log", 11)];
+        assert.deepEqual(verdicts, [1, 9, 1, 9]);
     });
 });
 

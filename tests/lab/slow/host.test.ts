@@ -193,7 +193,7 @@ describe("a machine with the user's own things", { skip: skipWithoutOperator() }
     step("restarts what plan says, and shows no private file", async () => {
         const [kubelet, scheduler, runtime] = await Promise.all(["kubelet", "kube-scheduler", "containerd"].map(pidOf));
         lab.writeDescription(merge(first, second));
-        const plan = await planOf(operator);
+        const plan = await planOf(operator, "--diff");
         const action = actionsOf(plan.stages).find((it) => "drift" in it);
         assert.deepEqual(action.restarts, ["echo.service", "greeter", "kube-apiserver", "kubelet"]);
         assert.deepEqual(action.removes.sort(), ["/etc/issue", odd.path]);
@@ -214,7 +214,7 @@ describe("a machine with the user's own things", { skip: skipWithoutOperator() }
             merge(second, { staticPods: { greeter: greeter({ command: ["false"] }) } }),
         );
         assert.equal(status, 4, said);
-        assert.match(said, /container web of staticPods.greeter does not stay up/);
+        assert.match(said, /^The container web of staticPods.greeter does not stay up/m);
         assert.equal(await greeting(), "hello");
     });
 
