@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # keepalived, which keeps apiServer.virtualIp on a controller whose API server is ready. See core/node/virtual-ip.ts.
-# shellcheck disable=SC2154 # controllers.env sets virtual_ip, virtual_api, family, own_host and peer_hosts.
+# shellcheck disable=SC2154 # controllers.env sets virtual_ip, virtual_api, priority, family, own_host and peer_hosts.
 
 at_pull_virtual_ip() {
     step "Installing keepalived" install_keepalived has_virtual_ip "not command -v keepalived"
@@ -57,7 +57,7 @@ install_keepalived() {
 
 # FAMILY [NAME]: takes the place of address.sh's, since a machine's own name may resolve to every address that it has.
 address_in() {
-    local virtual_ip='' virtual_api family own_host peer_hosts
+    local virtual_ip='' virtual_api priority family own_host peer_hosts
     ! has_virtual_ip || load_virtual_ip
     getent "ahostsv$1" "${2:-$ADDRESS}" | cut -d' ' -f1 | grep -vE '^(127\.|::1$|::ffff:)' | grep -vxF "$virtual_ip" | sort | sed -n 1p
 }
@@ -94,7 +94,7 @@ describe_machine() {
         running_controllers || true
     } | grep -vxF "$own" | sort -u) || true
     # With no peer keepalived would turn to multicast, and not hear a controller that joins.
-    printf 'unicast_src_ip %s\nunicast_peer {\n%s\n}\n' "$own" "${peers:-$virtual_ip}"
+    printf 'priority %s\nunicast_src_ip %s\nunicast_peer {\n%s\n}\n' "$priority" "$own" "${peers:-$virtual_ip}"
 }
 
 # keepalived ends within moments if it cannot use its configuration, so it has to last a second.
@@ -115,7 +115,7 @@ virtual_ip_answers() {
 
 # New peers are taken by a reload, which leaves the address where it is.
 start_keepalived() {
-    local virtual_ip virtual_api family own_host peer_hosts machine
+    local virtual_ip virtual_api priority family own_host peer_hosts machine
     load_virtual_ip
     machine=$(describe_machine) || exit
     put_file 644 /etc/kubernetes/keepalived/machine.conf <<<"$machine"

@@ -33,12 +33,22 @@ export function vrrpHost({ addresses }: Pick<Controller, "addresses">, virtualIp
     return addresses.find((address) => [0, familyOf(virtualIp)].includes(isIP(address)));
 }
 
+/**
+ * It decides who claims the address first, here by 50 ms. Equal ones claim it together, and may leave neighbours with the
+ * loser's MAC address. With the weight of `is_no_holder`, the lowest is above the highest.
+ */
+function priorityOf(settings: Settings, { name }: Controller): number {
+    return 110 - 25 * (controllersOf(settings).findIndex((it) => it.name === name) % 5);
+}
+
 function config(virtualIp: string, routerId: number, device?: string): string {
     return `global_defs {
     vrrp_version 3
     script_user root
     enable_script_security
     # For a switch or a neighbour that has missed the first announcement.
+    vrrp_garp_master_delay 1
+    vrrp_garp_lower_prio_delay 1
     vrrp_garp_master_refresh 30
 }
 vrrp_script api_is_ready {
@@ -57,13 +67,12 @@ vrrp_script is_no_holder {
     timeout 5
     rise 1
     fall 5
-    weight 50
+    weight 120
 }
 vrrp_instance kubernetes_api {
     state BACKUP
     # A controller that comes back leaves the address where it is.
     nopreempt
-    priority 100
     virtual_router_id ${routerId}
     advert_int 0.5
     ${device ? `interface ${device}` : "# The interface is the one that has this controller's address."}
@@ -119,6 +128,7 @@ export function virtualIpPart(settings: Settings, controller: Controller): Virtu
     const controllers = assignments({
         virtual_ip: virtualIp,
         virtual_api: httpsUrl(virtualIp, bindPort),
+        priority: priorityOf(settings, controller),
         family: familyOf(virtualIp),
         own_host: vrrpHost(controller, virtualIp) ?? "",
         peer_hosts: others.flatMap((other) => vrrpHost(other, virtualIp) ?? []),

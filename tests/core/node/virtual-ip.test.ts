@@ -68,6 +68,14 @@ describe("a virtual IP", () => {
         assert.deepEqual([...ids, virtualRouterId(virtualIp, 3)], [200, 255, 200, 255, 3]);
     });
 
+    it("is claimed by no two controllers at the same moment", async () => {
+        const { node } = await made;
+        const priorities = ["cp-1", "cp-2", "cp-3"].map(
+            (name) => /^priority=(\d+)$/m.exec(writtenFiles(node(name).cloudInit)[keepalivedPaths.controllers])[1],
+        );
+        assert.equal(new Set(priorities).size, 3);
+    });
+
     it("is in no worker's files, and costs a cluster without one nothing", async () => {
         assert.doesNotMatch(scriptIn((await made).node("worker-1").installScript), /keepalived/);
         assert.doesNotMatch((await cluster()).node("cp-1").installScript, /keepalived/);
@@ -138,7 +146,7 @@ describe("a virtual IP", () => {
         const { stdout, output } = runInRelease(release, machine);
         assert.equal(
             stdout,
-            "NODE_IP=10.0.1.31\ninterface bond0\nunicast_src_ip 10.0.1.31\nunicast_peer {\n10.0.1.13\n10.0.1.14\n}\n",
+            "NODE_IP=10.0.1.31\ninterface bond0\npriority 110\nunicast_src_ip 10.0.1.31\nunicast_peer {\n10.0.1.13\n10.0.1.14\n}\n",
         );
         assert.match(output, /Warning: cp-2\.example\.com has no IPv4 address/);
     });

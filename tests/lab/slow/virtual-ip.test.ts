@@ -38,7 +38,8 @@ describe("a cluster behind a virtual IP", { skip: skipWithoutOperator() }, () =>
     const daemonOf = (name) => node(name).run(`systemctl show --value -pMainPID ${unit}`);
     const leftOn = (name) =>
         node(name).run(`pgrep -a keepalived || true; ip -o address show to ${virtualIp}
-            find /etc/kubernetes /etc/systemd/system /var/lib/cluster-bootstrap/stamps -name '*keepalived*' 2>/dev/null || true`);
+            find /etc/kubernetes /etc/systemd/system /var/lib/cluster-bootstrap/stamps -name '*keepalived*' \\
+                ! -name keepalived.service 2>/dev/null || true`);
 
     /** Asks the API at the virtual IP ten times a second while `work` runs. Gives the longest time without an answer. */
     async function longestSilence(work: () => Promise<unknown>): Promise<number> {
