@@ -29,6 +29,7 @@ list_change() {
     ! has ROLLBACK || return 0
     at addons
     step "Applying the add-ons" update_addons
+    step "Restarting the add-ons, which know a CA that has expired" restart_addons_on_new_ca is_update ca_has_expired
     step "Removing what these files retire" remove_retired "not has ALLOW_OLDER"
     step "Waiting for the add-ons to roll out" await_addons
 }

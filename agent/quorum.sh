@@ -6,15 +6,26 @@ is_healthy() {
     etcd_curl "$1/health" -m4 &>/dev/null
 }
 
-# Prints why this controller's data is not the cluster's, if that is certain. The others have to be most of the
-# controllers and have a quorum, so a stray never outvotes the real cluster.
+# The key that `recover` leaves in etcd, in base64.
+recovery_key() {
+    printf cluster-bootstrap/recovered | base64
+}
+
+# CLIENT URL
+was_recovered() {
+    [[ $(etcd_post "$1/v3/kv/range" "{\"key\":\"$(recovery_key)\"}" -m4 2>/dev/null) == *'"kvs"'* ]]
+}
+
+# Prints why this controller's data is not the cluster's, if that is certain. The others have to have a quorum, and be
+# most of the controllers or those that a person has chosen, so a stray never outvotes the real cluster.
 why_outcast() {
     local name peer client theirs own
     [ -d "$ETCD_DATA/member" ] || { echo "it has none" && return; }
     own=$(members_at "$PEER" "$PKI" 2>/dev/null) || true
     while read -r name peer client; do
         [ "$name" != "$NAME" ] && theirs=$(members_at "$peer" 2>/dev/null) && is_healthy "$client" || continue
-        (($(grep -vF " $PEER " <<<"$theirs" | grep -c ' yes no$') * 2 >= $(wc -l <<<"$MEMBERS"))) || continue
+        (($(grep -vF " $PEER " <<<"$theirs" | grep -c ' yes no$') * 2 >= $(wc -l <<<"$MEMBERS"))) ||
+            { [[ $theirs != *" $PEER "* ]] && was_recovered "$client"; } || continue
         if [[ $theirs != *" $PEER "* ]] && ! is_healthy "$OWN_ETCD"; then
             echo "etcd has removed this member"
         elif [[ -n $own && $own != *$'\n'* && $theirs == *" $PEER yes "* ]]; then

@@ -96,6 +96,7 @@ review_requests() {
         node=${BASH_REMATCH[1]} user=${user//%3A/:}
         if [[ $signer == kubernetes.io%2Fkube-apiserver-client-kubelet && $user == system:bootstrap:* ]]; then
             why=$(judge_client "$node" "${groups//%3A/:}") || continue
+            [[ -z $why || -z ${READMITS:-} ]] || why=$(judge_readmission "$name" "$node" "${groups//%3A/:}" "$request" "$why") || continue
         elif [[ $signer == kubernetes.io%2Fkubelet-serving && -n $SERVING && $user == "system:node:$node" ]]; then
             why=$(judge_server "$node" "$request") || continue
         else

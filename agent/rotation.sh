@@ -111,11 +111,26 @@ addons_hold_old_keys() {
     [ "${old%%,*}" != "${new%%,*}" ] || is_dropping serviceAccountKey
 }
 
-# Pods read the CA and get a token when they start. The annotation is the same on every controller, so only the first
+# Of the CA that is in place.
+ca_has_expired() {
+    [[ $(openssl x509 -in "$PKI/ca-bundle.crt" -noout -checkend 0) == *"will expire"* ]]
+}
+
+pods_get_valid_ca() {
+    kube -n kube-system get configmap kube-root-ca.crt -o 'jsonpath={.data.ca\.crt}' | openssl x509 -noout -checkend 0
+}
+
+# A CA that is certified again keeps its fingerprint.
+restart_addons_on_new_ca() {
+    await "the controller manager to publish the CA" pods_get_valid_ca
+    restart_addons "-$(sha256sum <"$PKI/ca-bundle.crt" | cut -c-8)"
+}
+
+# [MORE FOR THE MARK]. Pods read the CA and get a token when they start. The annotation is the same on every controller, so only the first
 # restarts anything.
 restart_addons() {
     local workloads kind name mark
-    mark=$(record_field "$RECORD" clusterCa)-$(record_field "$RECORD" serviceAccountKey)
+    mark=$(record_field "$RECORD" clusterCa)-$(record_field "$RECORD" serviceAccountKey)${1:-}
     workloads=$(list_addons ".kind .metadata.name")
     while read -r kind name; do
         [ -n "$name" ] || continue

@@ -159,6 +159,18 @@ program
     .option("-y, --yes", "do not ask")
     .action((backup, options) => (require("./restore") as typeof import("./restore")).restore(backup, options));
 
+withSsh(
+    program
+        .command("recover")
+        .description("rebuild etcd's lost quorum around one surviving controller, over SSH")
+        .argument("[input...]", "files or folders that describe the cluster; without any, the asset folder is read")
+        .requiredOption("--from <node>", "the controller that has survived", onlyOne)
+        .option("--site <name>", "the Airship site, where there are several")
+        .option("--asset-dir <dir>", `the asset folder (default: "${defaultAssetDir}")`),
+)
+    .option("-y, --yes", "do not ask")
+    .action((inputs, options) => (require("./recover") as typeof import("./recover")).recover(inputs, options));
+
 program
     .command("verify")
     .description("try the running cluster with real pods: their network, Services, DNS, logs and exec")

@@ -9,5 +9,6 @@ export type { FolderPlanOptions, PlanOptions } from "./apply/types";
 export { type ArtifactsReport, type MissingArtifact, verifyArtifacts, type VerifyArtifactsOptions } from "./artifacts";
 export { initCluster, type InitMachine, type InitOptions, type InitResult } from "./init";
 export { type IssuedKubeconfig, issueKubeconfig, type IssueKubeconfigOptions } from "./kubeconfig";
+export { type Reach, recoverCluster, type RecoverOptions, type RecoverPlan, type RecoverResult } from "./recover";
 export { resetMachines, type ResetOptions, type ResetPlan } from "./reset";
 export { type VerifyCheck, verifyCluster, type VerifyOptions, type VerifyReport } from "./verify";

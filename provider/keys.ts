@@ -4,7 +4,7 @@ import { type IssueRequest, issueKeys, keptKeys, type KeyStore } from "../core/p
 import type { PkiPlan } from "../core/pki/plan";
 import { dayOf, someNames } from "../core/pki/report";
 import type { CertificateRow } from "../core/pki/table";
-import { roots } from "../core/pki/types";
+import { authorityRoots, roots } from "../core/pki/types";
 import { hour } from "../core/pki/x509";
 import { formatProblem, InvalidInputError } from "../core/problems";
 import { checkTransition, type ClusterRecord, nextRecord } from "../core/validate/transitions";
@@ -104,6 +104,17 @@ export function diffKeys(before: KeysInputs, after: KeysInputs, state: KeysOutpu
     if (first) {
         const names = someNames(due.map(([name]) => name));
         warnings.push(`Certificates expire from ${dayOf(Date.parse(first))} on, so this update renews them: ${names}.`);
+    }
+    for (const root of authorityRoots) {
+        const old = request.previous?.roots[root] ?? {};
+        const isRecertified = ([generation, { cert }]: [string, { cert: string }]) =>
+            (old[generation]?.cert ?? cert) !== cert && !(generation === "1" && request.existing[root]);
+        if (Object.entries(kept.roots[root]).some(isRecertified)) {
+            warnings.push(
+                `${root} has expired, so this update certifies its key again. What holds its old certificate needs ` +
+                    "the new one: hand out the kubeconfig and the pools' user data, and restart your pods.",
+            );
+        }
     }
     return { changes, warnings };
 }

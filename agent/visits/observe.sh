@@ -31,6 +31,8 @@ report_units() {
     for unit in kubelet "$CRI" "${UNITS[@]}"; do
         systemctl -q is-active "$unit" || echo "down $unit"
     done
+    # Its Node can be Ready for a minute more, or for as long as no controller manager runs.
+    [[ -z ${BY_TOKEN:-} || $(openssl x509 -in "$CERT" -noout -checkend 0) != *"will expire"* ]] || echo "down kubelet"
     while read -r line; do
         [ -z "$line" ] || echo "program ${line%% *} $(sha256sum <<<"$line" | cut -c-64)"
     done <<<"${DOWNLOADS:-}"

@@ -133,6 +133,8 @@ export interface JoiningArgs {
     tokenLifetimeHours?: number;
     /** Raise it to replace every derived token and revoke the old ones. Default: `1`. */
     tokenGeneration?: number;
+    /** A pool's member whose certificate has expired gets its name back, by proving that it has the old key. Default: `false`. */
+    readmitMembers?: boolean;
 }
 
 /** The container runtime. */

@@ -19,6 +19,7 @@ import type { Machine } from "../settings/machine";
 import type { Module, NodeDescription } from "./part";
 import { controllerRecord, recordText } from "./record";
 import { withRenewal } from "./renewal";
+import { readmits } from "./readmission";
 import { restorePod } from "./restore-pod";
 import { backupFiles, backupVariables, reconcilerFiles, serviceUnits } from "./services";
 import { deliveredPods, podFile } from "./static-pods";
@@ -153,6 +154,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
             ADMIN_USER: settings.host.adminUser ?? "",
             ADDONS: "yes",
             LIFETIMES: settings.joining.tokenLifetimeHours === undefined ? "no" : "yes",
+            ...(readmits(settings) && { READMITS: "yes" }),
             OTHER_APIS: otherApis(settings, controller),
             CONTROLLERS: controllersOf(settings)
                 .map(({ name }) => name)
@@ -189,6 +191,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
                 ...virtualIp.modules,
                 ...modules,
                 ...chartModules(settings),
+                ...when<Module>(readmits(settings), "reconciler-readmission.sh"),
                 ...when<Module>(kmsState(settings.apiServer), "with-kms.sh"),
             ],
             changeModules: [...base.changeModules, ...changeModules],

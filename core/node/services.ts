@@ -21,7 +21,7 @@ function launcher(settings: Settings, name: string, entry: string, ...comments: 
 
 export function reconcilerFiles(settings: Settings, variables: Variables): NodeFile[] {
     const read = Object.entries(variables).filter(([name]) =>
-        /^(PKI|API|OWN_API|CERT|DOMAIN|SERVING|LIFETIMES|DNS_\w+)$/.test(name),
+        /^(PKI|API|OWN_API|CERT|DOMAIN|SERVING|LIFETIMES|READMITS|DNS_\w+)$/.test(name),
     );
     const code = Object.entries(agentFiles).flatMap(([name, text]) =>
         /^(reconciler|common|api|kubelet\.|dns)/.test(name) ? [text] : [],

@@ -4,6 +4,7 @@ import type { Settings } from "../settings/types";
 import { kubeletIdentity, pkiFile, roleBase, validity } from "./common";
 import type { Machine } from "../settings/machine";
 import type { NodeDescription } from "./part";
+import { readmissionPart } from "./readmission";
 import { recordText, workerRecord } from "./record";
 import { nodeToken, poolToken } from "../joining/tokens";
 
@@ -18,16 +19,18 @@ export function workerDescriber(settings: Settings, secrets: Secrets, pki: Recor
         const derive = machine.kind === "pool" ? poolToken : nodeToken;
         const token = byToken ? derive(settings, secrets.tokenSeed, machine.name) : undefined;
         const kubelet = kubeletIdentity(settings, pki, machine, token);
+        const readmission = readmissionPart(settings, machine);
         return {
             ...base,
-            files: [...base.files, bundle, ...kubelet.files],
+            files: [...base.files, bundle, ...kubelet.files, ...readmission.files],
             variables: {
                 ...base.variables,
                 ...kubelet.variables,
+                ...readmission.variables,
                 ...validity([bundle, ...kubelet.certificate]),
                 RECORD: recordText({ ...record, name: machine.name }),
             },
-            modules: [...base.modules, ...kubelet.modules, "worker.sh"],
+            modules: [...base.modules, ...kubelet.modules, ...readmission.modules, "worker.sh"],
             restarts: { ...base.restarts, kubelet: [...kubelet.restartFor, ...(base.restarts.kubelet ?? [])] },
         };
     };

@@ -8,6 +8,7 @@ import { expiredAuthority, replacedRoot, unusedRoot } from "./existing";
 import { generateKey, privateKeyPem } from "./keys";
 import { encryptionKeyName, generationOf, generationsAt, pkiPlan, secretsOf, spareGenerations } from "./plan";
 import type { Keys, PartialKeys, PkiPlan, Revision } from "./plan";
+import { recertified } from "./recertify";
 import { liveGenerations } from "./rotation";
 import { authorityCommonName, type CertificateRow } from "./table";
 import { type Authority, type AuthorityRoot, type KeyPair, type Root, roots } from "./types";
@@ -66,10 +67,13 @@ function checkRequest({ plan, existing, previous }: IssueRequest): void {
     if (problems.length > 0) throw new InvalidInputError(problems);
 }
 
-/** A root that stays as it is. One that was supplied stays in the store, so dropping the argument replaces nothing. */
-function keptRoot<R extends Root>({ existing, previous }: IssueRequest, root: R, generation: number) {
+/** A root whose key stays. One that was supplied stays in the store, so dropping the argument replaces nothing. */
+function keptRoot<R extends Root>({ plan, existing, now, previous }: IssueRequest, root: R, generation: number) {
     const supplied = generation === 1 ? existing[root] : undefined;
-    return (supplied ?? previous?.roots[root][generation]) as RootValues[R] | undefined;
+    const kept = (supplied ?? previous?.roots[root][generation]) as RootValues[R] | undefined;
+    const isOnItsWayOut = generation < liveGenerations(plan.rotation[root]).active;
+    if (!kept || supplied || isOnItsWayOut || !isAuthority(root)) return kept;
+    return recertified(root, kept as Authority, now, validFor(now, plan.caValidityHours)) as RootValues[R];
 }
 
 function spareRoots({ plan, previous }: IssueRequest, root: Root): Record<string, RootValues[Root]> {
@@ -152,7 +156,7 @@ function leafIssuer({ plan, now, previous }: IssueRequest, root: AuthorityRoot, 
         };
     }
 
-    // An expired CA leaves its leaves alone, so that the update which starts its rotation can go through.
+    // An expired CA that was supplied leaves its leaves alone, so that the update which starts its rotation can go through.
     const expired = limit <= now.getTime();
     function kept(row: CertificateRow): StoredLeaf | undefined {
         const leaf = expired ? previous?.leaves[row.name] : current(row);

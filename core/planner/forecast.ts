@@ -55,6 +55,8 @@ function differences(had: Inventory, release: Release, { drift, down }: Expected
         ...Object.keys(release.reads).filter((name) => release.reads[name]?.some((path) => changed.has(path))),
         // A pod that runs is left to become healthy.
         ...down.filter((name) => !(name in release.formerly) && name !== "certificates"),
+        // They would keep connections that were made with the expired ones, and be refused on them for minutes.
+        ...(down.includes("certificates") ? Object.keys(release.formerly) : []),
     ];
     return {
         writes: [...changed].sort(),

@@ -66,7 +66,9 @@ function quorumProblems({ controllers, members, hasQuorum }: Survey, { goal }: W
     const able = controllers.filter(({ state, member }) => state.controller?.hasData || member?.started === false);
     const lost = voters.filter((voter) => !able.some(({ name, member }) => voter === name || voter === member?.name));
     if (lost.length * 2 < Math.max(voters.length, 1)) return [];
-    const message = `has no quorum, and the data of ${someNames(lost)} is gone or out of reach. Bring one of them back, or restore a backup.`;
+    const survivor = controllers.find(({ state }) => state.controller?.hasData);
+    const recover = survivor ? `run cluster-bootstrap recover --from ${survivor.name}, ` : "";
+    const message = `has no quorum, and the data of ${someNames(lost)} is gone or out of reach. Bring one of them back, ${recover}or restore a backup.`;
     return [{ path: "etcd", message }];
 }
 

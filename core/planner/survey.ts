@@ -81,7 +81,9 @@ function leaversOf(wanted: Wanted, observed: Observed): Leaver[] {
             const reached = machines[name];
             const isBare = typeof reached === "object" && reached.boot === "bare";
             // A Node stays Ready for most of a minute after its kubelet has gone.
-            const isAlive = member ? member.healthy : node?.ready === true && !isBare;
+            // So does a lost controller's after `recover` or a restore, when etcd has let it go already.
+            const isLost = role === "controller" && !state && members.some(({ healthy }) => healthy);
+            const isAlive = member ? member.healthy : node?.ready === true && !isBare && !isLost;
             return { name, role, node, member, state, isBare, isAlive };
         });
 }

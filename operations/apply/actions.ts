@@ -93,7 +93,7 @@ async function runScript(context: ActionContext, action: ScriptAction): Promise<
         });
         return result === "gone" ? { outcome: "gone" } : judgeScript(machine, result.status, result.output.split("\n"));
     }
-    if (drift.length > 0 || down.includes("kubelet")) {
+    if (drift.length > 0 || down.includes("kubelet") || down.includes("certificates")) {
         const reason = await visit(context, machine, [], {}, "mark_for_restart", ...restarts);
         if (reason) return { outcome: "failed", reason };
     }

@@ -41,7 +41,8 @@ export function machineProblem(name: string, state: Other["state"], authorities?
         return about(name, "has none of this folder's CAs, so it may be another cluster's. Use that cluster's folder.");
     if (state.busy) return about(name, "is in the middle of a change. Wait for its script to end.");
     if (!state.down.includes("certificates")) return undefined;
-    const remedy = "Run up, and then its install.sh, which puts new ones in place before it fails for lack of a quorum.";
+    const remedy =
+        "Run up, and then its install.sh, which puts new ones in place before it fails for lack of a quorum.";
     return about(name, `has certificates that have expired. ${remedy}`);
 }
 

@@ -103,6 +103,8 @@ export interface EtcdView extends Contact {
 export interface Node {
     name: string;
     ready: boolean;
+    /** Its kubelet has stopped reporting. */
+    silent?: boolean;
     networkUnavailable?: boolean;
     pool?: string;
     /** The digest of the files that it runs, and of those that it is moving to. */

@@ -108,6 +108,7 @@ export const commonExamples = {
     "install.versions": [{ runc: "1.3.0" }],
     "install.checksums": [{ "runc-amd64": "a".repeat(64) }],
     "joining.tokenLifetimeHours": [24],
+    "joining.readmitMembers": [true],
     "bootFiles.gzip": [true],
     "bootFiles.addons": [false],
     "bootFiles.payloadUrl": ["https://a.example.com/payloads"],

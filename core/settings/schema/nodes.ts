@@ -164,6 +164,11 @@ export const joining = section({
         idle: ["noTlsBootstrap"],
         change: warning("A lower number makes revoked tokens valid again."),
     }),
+    readmitMembers: field(flag, {
+        default: false,
+        idle: ["noTlsBootstrap", "noPools"],
+        change: harmless("A member has to get these files while its certificate is still valid."),
+    }),
 });
 
 const userData = harmless("Only user data changes, for which a cloud may replace a machine.");

@@ -1,5 +1,24 @@
+import { someNames } from "../../../core/pki/report";
 import type { Node } from "../types";
 import { verdict, type Check } from "./levels";
+
+/** The API cannot tell a machine that is off from one whose certificate has expired. */
+function waysBack(declared: string[], nodes: Node[]): string[] {
+    const silent = nodes.filter((node) => node.silent);
+    const advise = (some: Node[], text: string) =>
+        some.length > 0 ? [`${someNames(some.map(({ name }) => name))}: no word from the kubelet. ${text}`] : [];
+    return [
+        ...advise(
+            silent.filter(({ name }) => declared.includes(name)),
+            'If the machine is on, run "apply"; if it has missed a rotation, "reset" it first',
+        ),
+        ...advise(
+            silent.filter(({ name, pool }) => pool !== undefined && !declared.includes(name)),
+            "If the member is on and stays away, its certificate may have expired: delete its Node and reboot it. " +
+                "If the CA or the pool's token has changed meanwhile, run the pool's new install.sh on it, or replace it",
+        ),
+    ];
+}
 
 export function judgeNodes(declared: string[], nodes: Node[]): Check {
     const registered = new Set(nodes.map(({ name }) => name));
@@ -8,6 +27,7 @@ export function judgeNodes(declared: string[], nodes: Node[]): Check {
     const failing = [
         ...unready.map(({ name, ready }) => `${name}: ${ready ? "its pod network is unavailable" : "not ready"}`),
         ...absent.map((name) => `${name}: has not joined`),
+        ...waysBack(declared, nodes),
     ];
     const ready = nodes.length - unready.length;
     const status = ready === 0 ? "critical" : failing.length > 0 ? "warning" : "ok";

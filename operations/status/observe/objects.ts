@@ -77,6 +77,7 @@ function nodeOf(item: Item): Node {
     return {
         name,
         ready: holds(item, "Ready"),
+        silent: item.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "Unknown"),
         networkUnavailable: holds(item, "NetworkUnavailable"),
         pool: labels?.["node-restriction.kubernetes.io/pool"],
         files: reported("files"),
