@@ -24,6 +24,7 @@ export const elsewhere = [
     // The same lines as in the Pulumi.yaml of docs/install.md.
     { page: /^docs\/pki/, heading: /^Issuers$/, language: "yaml", runBy: "tests/package/install.test.ts" },
     { page: /^docs\/runbooks/, language: "sh", runBy: "tests/lab/day-two/run.ts" },
+    { page: /^docs\/disasters/, language: "sh", runBy: "tests/lab/slow/disasters.test.ts" },
     { page: /^docs\/by-hand/, language: "sh", runBy: "tests/lab/slow/day-two.test.ts" },
     {
         page: /^(docs\/apply|README)/,

@@ -4,13 +4,14 @@ import path from "node:path";
 import { parse } from "yaml";
 
 const page = (name) => readFileSync(path.resolve(__dirname, `../../../docs/${name}.md`), "utf8");
-const manual = page("runbooks");
 const block = (text, language) => new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "m").exec(text)?.[1];
 
 /** `addresses` maps the manual's addresses to the lab's. */
-export function runbook(heading, addresses = {}) {
-    const section = manual.split(/^#+ /m).find((text) => text.startsWith(`${heading}\n`));
-    if (!section) throw new Error(`The runbooks have no section "${heading}".`);
+export function runbook(heading, addresses = {}, manual = "runbooks") {
+    const section = page(manual)
+        .split(/^#+ /m)
+        .find((text) => text.startsWith(`${heading}\n`));
+    if (!section) throw new Error(`docs/${manual}.md has no section "${heading}".`);
     const yaml = (block(section, "yaml") ?? "{}").replace(/192\.0\.2\.\d+/g, (address) => addresses[address]);
     return { changes: withRemovals(parse(yaml)), commands: block(section, "sh") };
 }

@@ -95,7 +95,13 @@ describe("a cluster on its worst days", { skip: skipWithoutOperator() }, () => {
     step("comes back by apply when every leaf and every CA has expired", async () => {
         const old = authority();
         const uids = await get("nodes", ".items[*].metadata.uid");
-        await until("spot-a's pool", () => operator.kubectl("wait", "node/spot-a", "--for=jsonpath={.metadata.labels.node-restriction\\.kubernetes\\.io/pool}"));
+        await until("spot-a's pool", () =>
+            operator.kubectl(
+                "wait",
+                "node/spot-a",
+                "--for=jsonpath={.metadata.labels.node-restriction\\.kubernetes\\.io/pool}",
+            ),
+        );
         await sleep(Date.parse(old.validTo) - Date.now() + 3000);
         await assert.rejects(operator.kubectl("get", "nodes"), /expired/);
         for (const name of ["worker-1", "spot-a"])
@@ -103,7 +109,10 @@ describe("a cluster on its worst days", { skip: skipWithoutOperator() }, () => {
 
         const output = await follow("Certificates have expired");
         assert.match(output, /clusterCa has expired, so this update certifies its key again/);
-        assert.match(output, /Bring the API back\n +1\. Repair cp-1, cp-2, cp-3\n[^]*Restarting the add-ons[^]*Repair worker-1/);
+        assert.match(
+            output,
+            /Bring the API back\n +1\. Repair cp-1, cp-2, cp-3\n[^]*Restarting the add-ons[^]*Repair worker-1/,
+        );
         assert.ok(authority().publicKey.equals(old.publicKey) && Date.parse(authority().validTo) > Date.now() + 3e11);
         await assertKept("first");
         await lab.waitForNodes([...controllers, "worker-1"]);
@@ -159,7 +168,9 @@ describe("a cluster on its worst days", { skip: skipWithoutOperator() }, () => {
         const output = await follow("The quorum is lost");
         const [, time] = /cp-1's data reaches revision \d+, written at about (\S+Z)\./.exec(output);
         assert.ok(Math.abs(Date.parse(time) - lostAt) < 15_000, time);
-        await lab.node("cp-1").run(`test -s ${/is in (\S+)\.$/m.exec(output)[1]}/snap/db; ! grep -r force-new /etc/kubernetes`);
+        await lab
+            .node("cp-1")
+            .run(`test -s ${/is in (\S+)\.$/m.exec(output)[1]}/snap/db; ! grep -r force-new /etc/kubernetes`);
         assert.deepEqual(await memberNames(lab.node("cp-1")), ["cp-1"]);
         await assertKept("first", "second");
         await write("third");
