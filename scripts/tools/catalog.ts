@@ -224,6 +224,8 @@ export const bundles: Bundle[] = [
     unpacked("haproxy", "haproxy"),
     unpacked("ignition", "ignition-validate"),
     unpacked("keepalived", "keepalived"),
+    unpacked("prometheus", "promtool"),
+    unpacked("prometheus-node-exporter", "prometheus-node-exporter"),
     forLab(unpacked("nftables", "nft")),
     forLab(unpacked("runc", "runc")),
     forLab(unpacked("tinyproxy-bin", "tinyproxy")),
