@@ -78,14 +78,21 @@ is_alone() {
 }
 
 # etcd keeps its IDs and notes the other members as removed, so each that comes back is told so, and stops.
-# The flag must not outlive this run. Every install.sh, and the unit that follows a cut-short change, removes this file.
-drop_other_members() {
+forcing_pod() {
     pod_text etcd | sed -e "s/^  name: etcd$/&-recover/; s/value: $(mark_of etcd)$/value: etcd-recover/" \
-        -e 's/^\( *- \)\("\?\)--initial-cluster-state=.*/&\n\1--force-new-cluster/' |
-        put_file 600 /etc/kubernetes/manifests/etcd-restore.yaml
+        -e 's/^\( *- \)"\?--initial-cluster-state=.*/&\n\1--force-new-cluster/'
+}
+
+# See why_outcast.
+note_recovery() {
+    etcd_post "$OWN_ETCD/v3/kv/put" "{\"key\":\"$(recovery_key)\"}" -m8
+}
+
+# The flag must not outlive this run, so its pod has the file that every install.sh removes.
+drop_other_members() {
+    forcing_pod | put_file 600 /etc/kubernetes/manifests/etcd-restore.yaml
     await "etcd to lead a cluster of its own" is_alone
-    # See why_outcast.
-    await "etcd to take a write" etcd_post "$OWN_ETCD/v3/kv/put" "{\"key\":\"$(recovery_key)\"}" -m8
+    await "etcd to take a write" note_recovery
     rm /etc/kubernetes/manifests/etcd-restore.yaml
     await "etcd to stop" is_stopped etcd-recover
 }

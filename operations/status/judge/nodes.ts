@@ -25,9 +25,9 @@ export function judgeNodes(declared: string[], nodes: Node[]): Check {
     const absent = declared.filter((name) => !registered.has(name));
     const unready = nodes.filter((node) => !node.ready || node.networkUnavailable);
     const failing = [
+        ...waysBack(declared, nodes),
         ...unready.map(({ name, ready }) => `${name}: ${ready ? "its pod network is unavailable" : "not ready"}`),
         ...absent.map((name) => `${name}: has not joined`),
-        ...waysBack(declared, nodes),
     ];
     const ready = nodes.length - unready.length;
     const status = ready === 0 ? "critical" : failing.length > 0 ? "warning" : "ok";

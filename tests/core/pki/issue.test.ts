@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { before, test } from "node:test";
 import { parse } from "yaml";
+import { rootFingerprint } from "../../../core/pki/existing";
 import { pkiFiles } from "../../../core/pki/files";
 import { issueSecrets } from "../../../core/pki/issue";
 import { fittingLifetime } from "../../../core/pki/plan";
@@ -89,9 +90,26 @@ test("no leaf outlives its CA, and one that ends with it is not renewed again", 
     assert.match(keyWarnings(cluster(), last.store, later(87600 - 50))[0].message, /this CA expires .* Rotate it/);
 });
 
-test("an expired CA issues nothing, but can be rotated", async () => {
+test("a CA of ours that has expired is certified again, once, with its key and name", async () => {
     const when = later(90000);
-    await assert.rejects(issueSecrets(cluster({ enableTlsBootstrap: false, pools: {} }), when, first), /has expired/);
+    const again = await issueSecrets(cluster(), when, first);
+    for (const root of ["clusterCa", "etcdCa", "frontProxyCa"]) {
+        assert.equal(rootFingerprint(again[root].active), rootFingerprint(first[root].active));
+        assert.ok(expiryOf(again[root].active.cert) > later(90000 + 87599));
+    }
+    assert.deepEqual(reissued(first, again), Object.keys(first.leaves));
+    assert.ok(new X509Certificate(first.leaves.admin.cert).checkIssued(new X509Certificate(again.clusterCa.active.cert)));
+    assert.deepEqual(await issueSecrets(cluster(), later(90001), again), again);
+});
+
+test("an expired CA that was supplied issues nothing", async () => {
+    const pki = { existing: { clusterCa: first.clusterCa.active } };
+    const settings = cluster({ pki, enableTlsBootstrap: false, pools: {} });
+    await assert.rejects(issueSecrets(settings, later(90000), first), /has expired/);
+});
+
+test("an expired CA can be rotated", async () => {
+    const when = later(90000);
     const signing = await issueSecrets(rotated("sign"), when, await issueSecrets(rotated("trust"), when, first));
     assert.ok(expiryOf(signing.leaves.admin.cert) > when);
 });
