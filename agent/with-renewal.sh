@@ -67,7 +67,7 @@ sign_leaf() {
             openssl ca -batch -notext -config config -cert "$keys/$2.crt" -keyfile "$keys/$2.key" -md sha256 -rand_serial \
                 -preserveDN -startdate "$(date -ud "@$((EPOCHSECONDS - 300))" +%Y%m%d%H%M%SZ)" \
                 -enddate "$(date -ud "@$end" +%Y%m%d%H%M%SZ)" -in request -out signed &&
-            openssl verify -partial_chain -trusted "$keys/$2.crt" signed
+            openssl verify -no_check_time -partial_chain -trusted "$keys/$2.crt" signed
     ) || die "$1.crt could not be renewed: $(tail -n3 <<<"$output")"
     replace_leaf "$1" <"$RELEASE/renewing/signed"
     rm -r "$RELEASE/renewing"
@@ -84,6 +84,7 @@ renew_due_leaves() {
 keep_newer_leaves() {
     local name ca own=$RELEASE/files$PKI running=$WORK/current/files$PKI
     while read -r name ca _; do
+        ! is_same "$running/$name.crt" "$own/$name.crt" || continue
         if is_same "$running/$name.key" "$own/$name.key" && is_same "$running/$ca.crt" "$own/$ca.crt" &&
             [ "$(start_of "$running/$name.crt")" -gt "$(start_of "$own/$name.crt")" ]; then
             replace_leaf "$name" <"$running/$name.crt"

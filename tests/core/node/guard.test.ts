@@ -107,7 +107,7 @@ describe("the check of the identity", () => {
 });
 
 it("files with an expired certificate are refused, with its date", () => {
-    const leaves = (NOT_AFTER) => verdict("export LC_ALL=C; check_leaves", {}, {}, { NOT_AFTER });
+    const leaves = (NOT_AFTER) => verdict("export LC_ALL=C; check_leaves", {}, {}, { NOT_AFTER, RELEASE: "/none", WORK: "/none" });
     assert.equal(leaves(Math.floor(Date.now() / 1000) + 3600), accepted);
     assert.match(leaves(Date.UTC(2020, 1, 3) / 1000), refusal("expired on .*Feb +3 .*2020"));
 });

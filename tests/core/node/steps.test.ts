@@ -36,7 +36,8 @@ describe("a release's steps", () => {
         it(`are all in its modules, and user data takes those of the script: ${name}`, async () => {
             const { node } = await cluster({}, sample);
             for (const { cloudInit, installScript } of [node("cp-1"), node("worker-1")]) {
-                assert.equal(stepsOf(cloudInit), stepsOf(installScript));
+                // Most user data has no room for the timer: see core/node/defrag.ts.
+                assert.equal(stepsOf(cloudInit), stepsOf(installScript).replace(" start_defrag_timer", ""));
                 assert.match(stepsOf(installScript, upgrade), /begin_change .*drain_node .*activate_release /);
             }
         });
