@@ -98,7 +98,9 @@ test("a CA of ours that has expired is certified again, once, with its key and n
         assert.ok(expiryOf(again[root].active.cert) > later(90000 + 87599));
     }
     assert.deepEqual(reissued(first, again), Object.keys(first.leaves));
-    assert.ok(new X509Certificate(first.leaves.admin.cert).checkIssued(new X509Certificate(again.clusterCa.active.cert)));
+    assert.ok(
+        new X509Certificate(first.leaves.admin.cert).checkIssued(new X509Certificate(again.clusterCa.active.cert)),
+    );
     assert.deepEqual(await issueSecrets(cluster(), later(90001), again), again);
 });
 

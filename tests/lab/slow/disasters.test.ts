@@ -61,6 +61,13 @@ describe("a cluster on its worst days", { skip: skipWithoutOperator() }, () => {
     const rootsOnControllers = ["ca.crt", "ca.key", "service-account.key", "encryption-config.yaml"];
     const installMember = () => lab.install(["spot-a"], { pool: "spot" });
 
+    /** Nodes share the real clock, so what lasts `hours` is made in the past, and has `seconds` left. */
+    async function renderInThePast(hours, seconds) {
+        const preload = `--require ${path.resolve(__dirname, "../../support/clock-ahead.js")}`;
+        const env = { NODE_OPTIONS: preload, CLOCK_AHEAD_HOURS: `${seconds / 3600 - hours}` };
+        succeeded("up", await operator.start(["up", "cluster.yaml", "--yes"], { env }).ended);
+    }
+
     before(async () => {
         lab = await Lab.create();
         await lab.logging(async () => {
@@ -80,11 +87,8 @@ describe("a cluster on its worst days", { skip: skipWithoutOperator() }, () => {
             symlinkSync(tool("age"), operator.file("hub/bin/age"));
             await operator.supplyImages(description);
 
-            // Nodes share the real clock, so the keys are made in the past.
             lab.writeDescription({ ...description, certsValidityPeriodHours: 1, pki: { caValidityHours: 1 } });
-            const preload = `--require ${path.resolve(__dirname, "../../support/clock-ahead.js")}`;
-            const env = { NODE_OPTIONS: preload, CLOCK_AHEAD_HOURS: `${lifeSeconds / 3600 - 1}` };
-            succeeded("up", await operator.start(["up", "cluster.yaml", "--yes"], { env }).ended);
+            await renderInThePast(1, lifeSeconds);
             await Promise.all([lab.install([...controllers, "worker-1"]), installMember()]);
             await write("first");
             lab.writeDescription(description);
@@ -208,6 +212,19 @@ describe("a cluster on its worst days", { skip: skipWithoutOperator() }, () => {
         assert.deepEqual(await memberNames(lab.node("cp-4")), successors);
         await assertKept("first", "second", "third", "fourth");
         assert.equal(await get("nodes", ".items[*].metadata.name"), "cp-4 cp-5 cp-6 spot-a worker-1");
+        await assertSettled();
+    });
+
+    step("comes back by apply when only the leaves have expired", async () => {
+        const old = lab.asset("tls/ca.crt");
+        await operator.edit({ pki: { renewTrigger: "short" } });
+        await renderInThePast(8760, 45);
+        for (const name of successors) await lab.install([name]);
+        await sleep(Date.parse(new X509Certificate(lab.asset("tls/admin.crt")).validTo) - Date.now() + 3000);
+        await assert.rejects(operator.kubectl("get", "nodes"), /expired/);
+        assert.match(await follow("Certificates have expired"), /Bring the API back\n +1\. Repair cp-4, cp-5, cp-6\n/);
+        assert.equal(lab.asset("tls/ca.crt"), old);
+        await assertKept("fourth");
         await assertSettled();
         await operator.run("verify");
     });

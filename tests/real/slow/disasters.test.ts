@@ -145,12 +145,19 @@ describe("a real API server", { skip: skipWithout("etcd", "kube-apiserver", "kub
     it("stores Leases whose time is read", async () => {
         await plane.stop("kube-controller-manager");
         const { visit } = controllerWith(cluster, { OWN_ETCD: `https://127.0.0.1:${plane.port(2379)}` });
-        const lease = { metadata: { name: "last" }, spec: { holderIdentity: "a", renewTime: "2031-02-03T04:05:06.700000Z" } };
+        const lease = {
+            metadata: { name: "last" },
+            spec: { holderIdentity: "a", renewTime: "2031-02-03T04:05:06.700000Z" },
+        };
         const leases = "/apis/coordination.k8s.io/v1/namespaces/default/leases";
-        await eventually("our Lease to be the latest", async () => {
-            await plane.api(leases, { ...lease, metadata: { name: `last-${++serial}` } });
-            return reachIn(await visit("latest_lease")).time === "2031-02-03T04:05:06Z";
-        }, 10);
+        await eventually(
+            "our Lease to be the latest",
+            async () => {
+                await plane.api(leases, { ...lease, metadata: { name: `last-${++serial}` } });
+                return reachIn(await visit("latest_lease")).time === "2031-02-03T04:05:06Z";
+            },
+            10,
+        );
         await plane.start("kube-controller-manager");
     });
 
@@ -182,7 +189,10 @@ describe("a real API server", { skip: skipWithout("etcd", "kube-apiserver", "kub
         let outcome;
         void inRelease(releases[1], own, lines).then(...Array(2).fill((text) => (outcome = `${text}`)));
         const kubeconfig = plane.kubeconfig(
-            plane.assets["auth/kubeconfig"].replace(/(client-(certificate|key)-data: ).*/g, (_, lead, part) => lead + btoa(plane.leaf("reconciler")[part === "key" ? "key" : "cert"])),
+            plane.assets["auth/kubeconfig"].replace(
+                /(client-(certificate|key)-data: ).*/g,
+                (_, lead, part) => lead + btoa(plane.leaf("reconciler")[part === "key" ? "key" : "cert"]),
+            ),
         );
         const review = `set -ufo pipefail; declare -A owners profiles declared pools claims
             reconciler_kube() { ${tool("kubectl")} --kubeconfig ${kubeconfig} --cache-dir ${plane.path("cache")} "$@"; }
