@@ -31,18 +31,43 @@ pack_snapshot() {
     tar -C "$folder" -c record tls snapshot.db
 }
 
+# etcd stops when its disk fills up, and the snapshot and the backup may both go there.
+check_backup_room() {
+    local copies
+    copies=$(stat -Lc %d "$WORK" "$BACKUPS" | grep -cx "$(stat -Lc %d "$ETCD_DATA")") || return 0
+    (($(df -B1 --output=avail "$ETCD_DATA" | tail -n1) > copies * $(stat -c %s "$ETCD_DATA/member/snap/db"))) ||
+        die "etcd's disk has no room for a backup."
+}
+
+# FILE. It is also encrypted to a key that lasts only until it has been read back from the disk.
+write_backup() {
+    local key
+    key=$(age-keygen 2>/dev/null) || echo "Without age-keygen, the backup is not read back." >&2
+    (pack_snapshot) | age -r "$RECIPIENT" ${key:+-r "$(age-keygen -y <<<"$key")"} >"$1"
+    sync "$1"
+    dd if="$1" iflag=nocache count=0 status=none || true
+    [ -z "$key" ] || age -d -i <(echo "$key") "$1" >/dev/null
+}
+
+# Older backups go only once the new one is good and on the disk.
 take_backup() {
     local file
     set_up_shell
     umask 077
     exec 9>"$WORK/backups.lock"
     flock 9
+    outcome=failed
+    trap 'rm -f "$BACKUPS/.new" || true; at backup' EXIT
     mkdir -p "$BACKUPS"
-    (pack_snapshot) | age -r "$RECIPIENT" >"$BACKUPS/.new"
-    sync "$BACKUPS/.new"
+    rm -f "$BACKUPS/.new"
+    check_backup_room
+    write_backup "$BACKUPS/.new"
     file=$BACKUPS/etcd-$(date -u +%Y%m%dT%H%M%SZ)-$NAME.tar.age
     mv "$BACKUPS/.new" "$file"
+    sync "$BACKUPS"
     echo "$file"
+    outcome=hook
     printf '%s\0' "$BACKUPS"/etcd-????????T??????Z-"$NAME".tar.age | head -z -n "-$KEEP" | xargs -0 rm -f
     ((${#HOOK[@]} == 0)) || "${HOOK[@]}" "$file"
+    outcome=ok
 }

@@ -87,6 +87,7 @@ set_up_shell() {
 begin() {
     set_up_shell
     mkdir -p "$WORK/stamps" "${LOG%/*}/"
+    find "$LOG" -size +4M -exec mv {} {}.old \; 2>/dev/null || true
     exec > >(tee -a "$LOG") 2>&1 9>"$WORK/lock"
     trap end_run EXIT
     trap 'exit 129' HUP INT TERM PIPE

@@ -202,6 +202,26 @@ program
     .option("-y, --yes", "do not ask")
     .action((nodes, options) => (require("./reset") as typeof import("./reset")).reset(nodes, options));
 
+withSsh(
+    withFolders(
+        program
+            .command("support")
+            .description("write one archive of logs, records, the plan and etcd's health, with secrets masked")
+            .argument("[input...]", "files or folders that describe the cluster; without any, the asset folder")
+            .option("--site <name>", "the Airship site, where there are several"),
+    ),
+)
+    .option("-o, --output <file>", "the archive, which must not exist (default: support-CLUSTER-TIME.tar.gz)")
+    .option("--only <name...>", "visit only these nodes")
+    .option("--host <name=address>", "also visit this machine, or a node at another address; repeatable", collect)
+    .option("--lines <count>", "how many lines of each log (default: 2000)", number)
+    .option("--timeout <seconds>", "how long one machine may take (default: 180)", number)
+    .option("--no-plan", "make no plan")
+    .option("--json", "print {file, files, gaps}")
+    .action((inputs, options, command) =>
+        (require("./support") as typeof import("./support")).support(inputs, options, command),
+    );
+
 reading("report", "picture the cluster on one HTML page, without secrets")
     .option("--asset-dir <dir>", "the folder that up wrote, for the certificates' real dates")
     .option("-o, --output <file>", "write the page here, not to standard output")

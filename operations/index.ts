@@ -11,4 +11,5 @@ export { initCluster, type InitMachine, type InitOptions, type InitResult } from
 export { type IssuedKubeconfig, issueKubeconfig, type IssueKubeconfigOptions } from "./kubeconfig";
 export { type Reach, recoverCluster, type RecoverOptions, type RecoverPlan, type RecoverResult } from "./recover";
 export { resetMachines, type ResetOptions, type ResetPlan } from "./reset";
+export { collectSupport, type SupportOptions, type SupportResult } from "./support";
 export { type VerifyCheck, verifyCluster, type VerifyOptions, type VerifyReport } from "./verify";

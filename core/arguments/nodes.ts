@@ -206,6 +206,8 @@ export interface HostArgs {
     packages?: string[];
     /** Scripts of your own within each change. Default: none. */
     hooks?: HostHooks;
+    /** The folder of node-exporter's text-file collector. The machine keeps `cluster-bootstrap.prom` there. Default: none. */
+    metricsDirectory?: string;
     /** How long the script waits for any one thing, such as the control plane. Default: `600`. */
     startupTimeoutSeconds?: number;
 }

@@ -18,6 +18,7 @@ import { installPart } from "./install";
 import { addressToResolve, nodeIpFile, nodeServerUrl, ownKubeletFiles, sharedKubeletFiles } from "./kubelet";
 import { kubeletConfiguration } from "../kubelet/configuration";
 import type { Machine } from "../settings/machine";
+import { withMetrics } from "./metrics";
 import type { Module, NodeDescription } from "./part";
 import { runtimePart } from "./runtime";
 import { watcherUnits } from "./services";
@@ -26,7 +27,7 @@ import { searchPath } from "./systemd";
 
 /** What all machines of a role share. It is made once, whatever their number. */
 export function roleBase(settings: Settings, role: NodeRole): NodeDescription {
-    return withAdditions(settings, role, ownBase(settings, role));
+    return withMetrics(settings, withAdditions(settings, role, ownBase(settings, role)));
 }
 
 function ownBase(settings: Settings, role: NodeRole): NodeDescription {

@@ -16,6 +16,7 @@ import { withDefrag } from "./defrag";
 import { type NodeFile, optional, privateFile } from "./files";
 import { nodeKubeconfig, nodeServerUrl } from "./kubelet";
 import type { Machine } from "../settings/machine";
+import { withUpkeep } from "./upkeep";
 import type { Module, NodeDescription } from "./part";
 import { controllerRecord, recordText } from "./record";
 import { withRenewal } from "./renewal";
@@ -201,6 +202,6 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
                 kubelet: [...kubelet.restartFor, ...(base.restarts.kubelet ?? [])],
             },
         };
-        return withDefrag(settings, withRenewal(settings, secrets, pki, node));
+        return withUpkeep(settings, withDefrag(settings, withRenewal(settings, secrets, pki, node)));
     };
 }

@@ -42,17 +42,17 @@ export function maskSettings<T extends Settings | Partial<ClusterDescription>>(s
 const shortestScrubbed = 8;
 
 /** Masks each of the secrets wherever it stands. They are found by their start, as there may be thousands. */
-function remover(secrets: Set<string>): (text: string) => string {
+export function remover(secrets: Set<string>, shortest = shortestScrubbed): (text: string) => string {
     const lengthsByStart = new Map<string, Set<number>>();
     for (const secret of [...secrets].sort((a, b) => b.length - a.length)) {
-        const start = secret.slice(0, shortestScrubbed);
+        const start = secret.slice(0, shortest);
         lengthsByStart.set(start, (lengthsByStart.get(start) ?? new Set<number>()).add(secret.length));
     }
     return (text) => {
         if (secrets.size === 0) return text;
         let [result, copied] = ["", 0];
         for (let at = 0; at < text.length; at = Math.max(at + 1, copied)) {
-            const lengths = lengthsByStart.get(text.slice(at, at + shortestScrubbed));
+            const lengths = lengthsByStart.get(text.slice(at, at + shortest));
             const found = lengths && [...lengths].find((length) => secrets.has(text.slice(at, at + length)));
             if (found) [result, copied] = [result + text.slice(copied, at) + masked, at + found];
         }
@@ -60,7 +60,7 @@ function remover(secrets: Set<string>): (text: string) => string {
     };
 }
 
-const bootstrapToken = /(?<![a-z0-9])[a-z0-9]{6}\.[a-z0-9]{16}(?![A-Za-z0-9-])/g;
+export const bootstrapToken = /(?<![a-z0-9])[a-z0-9]{6}\.[a-z0-9]{16}(?![A-Za-z0-9-])/g;
 
 /** The last line of defence: takes tokens, credentials and the description's own secrets out of problems. */
 export function problemScrubber(description: ClusterDescription): (problem: Problem) => Problem {

@@ -112,6 +112,8 @@ export interface Node {
     applying?: string;
     record?: RecordFields;
     dns?: string;
+    /** A controller's `taken`, `due` and `outcome`. */
+    backup?: RecordFields;
 }
 
 export interface Pod {

@@ -40,6 +40,7 @@ describe("the tarball", () => {
             "dist/provider/construct-host.js",
             "dist/provider/entry.js",
             "dist/provider/server.js",
+            "monitoring/alerts.yaml",
             "package.json",
             "provider/bin/pulumi-resource-cluster-bootstrap",
             "provider/bin/pulumi-resource-cluster-bootstrap.cmd",

@@ -95,6 +95,7 @@ export const commonExamples = {
     "host.adminUser": ["ubuntu"],
     "host.startupTimeoutSeconds": [60],
     "host.trustedCas": [{ a: opensslCa("a").cert }],
+    "host.metricsDirectory": ["/var/lib/prometheus/node-exporter"],
     "host.packages": [["open-iscsi"]],
     "host.hooks.beforeInstall": ["true"],
     "host.hooks.afterInstall": ["true"],

@@ -63,6 +63,10 @@ export const hostAdditions = {
         ),
     }),
     hooks: field(options({ beforeInstall: hook, afterInstall: hook, beforeDrain: hook }), { idle: ["noMachines"] }),
+    metricsDirectory: field(value.path, {
+        idle: ["noMachines"],
+        change: harmless("The file in the earlier folder is removed."),
+    }),
 };
 
 const newPod = restart("That pod.");

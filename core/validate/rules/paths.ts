@@ -18,7 +18,9 @@ function ownFolders({ paths, etcd }: Settings): Place[] {
 }
 
 function places(settings: Settings): Place[] {
-    return [...ownFolders(settings), ["paths.binaries", settings.paths.binaries], ["paths.log", settings.paths.log]];
+    const { paths, host } = settings;
+    const all: Place[] = [...ownFolders(settings), ["paths.binaries", paths.binaries], ["paths.log", paths.log]];
+    return host.metricsDirectory === undefined ? all : [...all, ["host.metricsDirectory", host.metricsDirectory]];
 }
 
 const sharedFolders = [
@@ -82,7 +84,9 @@ const nesting: Rule = (settings, review, given) => {
     const { work, log, certificates } = settings.paths;
     // The defaults come first, so that a clash is reported on the path that the user set.
     const isGiven = (path: string) =>
-        path.startsWith("paths.") ? Object.hasOwn(given.paths ?? {}, path.slice(6)) : !!given.etcd?.backup?.directory;
+        path.startsWith("paths.")
+            ? Object.hasOwn(given.paths ?? {}, path.slice(6))
+            : path.startsWith("host.") || !!given.etcd?.backup?.directory;
     const all = places(settings).sort(([a], [b]) => Number(isGiven(a)) - Number(isGiven(b)));
     refuseRepeats(review, all, "each needs a place of its own");
     for (const [path, place] of all) {

@@ -19,6 +19,7 @@ export function neededPrograms(role: NodeRole, steps: Settings[]): Map<string, s
         const need = (argument: string, ...names: string[]) =>
             names.forEach((name) => needed.set(name, `${inImage}, or set ${argument} to "binaries"`));
         if (downloads(settings, role).some(({ members }) => members)) needed.set("tar", inImage);
+        if (settings.host.metricsDirectory !== undefined) needed.set("openssl", inImage);
         if (install.kubernetes === "image") need("install.kubernetes", "kubelet", ...when(isController, "kubectl"));
         if (install.runtime === "image") need("install.runtime", runtime.cri, ...runtime.enabled);
         if (install.runtime === "apt") need("install.runtime", "apt-get");

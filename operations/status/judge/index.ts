@@ -2,6 +2,7 @@
 import type { Failure, Observed, Wanted } from "../types";
 import { judgeAddons } from "./addons";
 import { judgeApi } from "./api";
+import { judgeBackups } from "./backups";
 import { judgeControlPlane, readyPods } from "./control-plane";
 import { judgeEtcd, unlistedMembers } from "./etcd";
 import type { Thresholds } from "./expiry";
@@ -23,6 +24,7 @@ export function judge(wanted: Wanted, observed: Observed, thresholds: Thresholds
     if (!objects) return [...servers, ...unknown(["control-plane", ...nodeChecks, "addons"], "needs the API")];
 
     const { nodes } = objects;
+    const controllers = wanted.controllers.map(({ name }) => name);
     const members = unlistedMembers(wanted.etcd, observed.etcd);
     return [
         ...servers,
@@ -33,6 +35,7 @@ export function judge(wanted: Wanted, observed: Observed, thresholds: Thresholds
                   judgeNodes([...wanted.nodes.keys()], nodes.value),
                   judgeDns(nodes.value),
                   judgeFiles(wanted, { nodes: nodes.value, apiServers, unlistedMembers: members, now: thresholds.now }),
+                  ...judgeBackups(controllers, nodes.value, thresholds.now),
               ]),
         judgeAddons(objects.addons, explain),
     ];

@@ -73,7 +73,7 @@ function holds({ status }: Item, condition: string): boolean {
 function nodeOf(item: Item): Node {
     const { name, labels, annotations } = item.metadata;
     const reported = (key: string) => annotations?.[`cluster-bootstrap/${key}`];
-    const record = reported("record");
+    const [record, backup] = [reported("record"), reported("backup")];
     return {
         name,
         ready: holds(item, "Ready"),
@@ -84,6 +84,7 @@ function nodeOf(item: Item): Node {
         applying: reported("applying"),
         record: record ? parseRecord(record) : undefined,
         dns: reported("dns"),
+        ...(backup && { backup: parseRecord(backup) }),
     };
 }
 
