@@ -35,7 +35,6 @@ why_not_defragment() {
     space=$(space_of "$OWN_ETCD") || { echo "this member does not answer" && return; }
     read -r size used quota leads <<<"$space"
     defrag_pays "$size" "$used" "$quota" || { echo "it uses $(mebibytes "$used") of $(mebibytes "$size")" && return; }
-    [ ! -e "$WORK/pending" ] || { echo "a change is under way" && return; }
     list=$(members_at "$PEER") || { echo "its members are not known" && return; }
     while read -r _ name url started learner; do
         client=$(awk -v peer="$url" '$2 == peer { print $3 }' <<<"$MEMBERS")
@@ -59,15 +58,8 @@ may_defragment() {
 # The timer's. The node's lock keeps its own script away, and the turn all other controllers' scripts and timers.
 keep_etcd_small() {
     set_up_shell
-    read_node
-    is_update && may_defragment || return 0
-    exec 9>"$WORK/lock"
-    flock -n 9 || { echo "etcd is left as it is: a script runs." && return; }
-    CONTROLLERS=$(cut -d' ' -f1 <<<"$MEMBERS" | xargs)
-    trap give_up_turn EXIT
-    trap 'exit 129' HUP INT TERM
-    : >"$WORK/turn"
-    find_api && try_turn 900 && has server || { echo "etcd is left as it is: this controller did not get the turn." && return; }
+    may_defragment || return 0
+    take_free_turn 900 || { echo "etcd is left as it is: this controller did not get the turn." && return; }
     may_defragment || return 0
     defragment_own_member
     await "etcd to be healthy again" etcd_curl "$OWN_ETCD/health" -m4

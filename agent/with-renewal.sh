@@ -163,6 +163,20 @@ renew_running_leaves() {
     ! has ADMIN_USER || give_admin_kubeconfig
 }
 
+# SECONDS. The certificate with which an API server calls itself is made at its start, may last only a year, and is in
+# no file. The kubelet starts the program again.
+restart_old_api_server() {
+    local pid age
+    set_up_shell
+    pid=$(grep -lsz "^CLUSTER_BOOTSTRAP_POD=$(mark_of kube-apiserver)" /proc/[0-9]*/environ | cut -d/ -f3 | sed -n 1p) || true
+    age=$(ps -o etimes= -p "$pid" 2>/dev/null) && ((age > $1)) || return 0
+    take_free_turn $((2 * TIMEOUT)) || return
+    echo "Restarting the API server, which has run for $((age / 86400)) days."
+    kill "$pid"
+    await "the API server to stop" test ! -e "/proc/$pid"
+    await_api
+}
+
 # The unit. It goes by the wall clock, which may be set or may jump, and then starts over with the current release.
 keep_renewing() {
     local since=$EPOCHSECONDS next=$((EPOCHSECONDS + 86400)) due
@@ -171,6 +185,7 @@ keep_renewing() {
         warn_of_authorities '<4>'
         if bash "$RELEASE/run" renew_running_leaves; then due=$(next_renewal); else due=$((EPOCHSECONDS + 30)); fi
         ((due > next)) || next=$due
+        bash "$RELEASE/run" restart_old_api_server $((300 * 86400)) || true
     fi
     while sleep 5 && ((since <= EPOCHSECONDS && EPOCHSECONDS < next)) && [ "$RELEASE" -ef "$WORK/current" ]; do :; done
     exec bash "$WORK/current/run" keep_renewing

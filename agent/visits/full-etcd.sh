@@ -46,10 +46,9 @@ shrink_member() {
     defragment_own_member
     space=$(space_of "$OWN_ETCD") || die "etcd does not tell its size."
     read -r _ _ quota _ <<<"$space"
-    ! fits_in "$quota" || return 0
-    fits_in "$QUOTA" ||
-        die "etcd holds $(mebibytes "${space%% *}") even without its history, and its quota is $(mebibytes "$QUOTA"). Add a larger --quota-backend-bytes to etcd.extraFlags, and apply again."
-    raise_quota
+    fits_in $((QUOTA > quota ? QUOTA : quota)) ||
+        die "etcd holds $(mebibytes "${space%% *}") even without its history, and its quota is $(mebibytes "$quota"). Add a larger --quota-backend-bytes to etcd.extraFlags, and apply again."
+    ((QUOTA <= quota)) || raise_quota
 }
 
 # An alarm of another kind stays. A member's ID is too large for anything but text.

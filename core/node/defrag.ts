@@ -3,7 +3,7 @@ import type { Settings } from "../settings/types";
 import type { Module, NodeDescription } from "./part";
 import { unitCommand, unitFile } from "./systemd";
 
-const modules: Module[] = ["with-defrag.sh", "etcd-space.sh", "turn.sh"];
+const modules: Module[] = ["with-defrag.sh", "etcd-space.sh", "turn.sh", "unattended-turn.sh"];
 
 export function withDefrag({ etcd, paths, pki, bootFiles }: Settings, node: NodeDescription): NodeDescription {
     if (etcd.mode !== "stacked") return node;
@@ -25,7 +25,7 @@ export function withDefrag({ etcd, paths, pki, bootFiles }: Settings, node: Node
         ...node,
         files: [...node.files, ...units.map((unit) => ({ ...unit, scriptOnly: !inUserData }))],
         ...(inUserData
-            ? { modules: [...node.modules, ...modules] }
+            ? { modules: [...node.modules, ...modules], variables: { ...node.variables, ALL_CONTROLLERS: `${node.variables.CONTROLLERS}` } }
             : { changeModules: [...node.changeModules, ...modules] }),
     };
 }

@@ -78,11 +78,13 @@ export function withRenewal(
         files,
         variables: {
             ...node.variables,
+            // User data leaves CONTROLLERS out.
+            ALL_CONTROLLERS: `${node.variables.CONTROLLERS}`,
             LEAF_SECONDS: settings.certsValidityPeriodHours * 3600,
             NOT_AFTER: validity(lasting.filter(({ verbatim }) => !verbatim)).NOT_AFTER,
             CREDENTIALS: credentials.map((path) => (path === pathOf(kubeletLeaf) ? issued.path : path)),
             UNITS: [...(node.variables.UNITS as string[]), unit],
         },
-        modules: [...node.modules, "with-renewal.sh"],
+        modules: [...node.modules, "with-renewal.sh", "turn.sh", "unattended-turn.sh"],
     };
 }
