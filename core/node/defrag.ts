@@ -25,7 +25,10 @@ export function withDefrag({ etcd, paths, pki, bootFiles }: Settings, node: Node
         ...node,
         files: [...node.files, ...units.map((unit) => ({ ...unit, scriptOnly: !inUserData }))],
         ...(inUserData
-            ? { modules: [...node.modules, ...modules], variables: { ...node.variables, ALL_CONTROLLERS: `${node.variables.CONTROLLERS}` } }
+            ? {
+                  modules: [...node.modules, ...modules],
+                  variables: { ...node.variables, ALL_CONTROLLERS: `${node.variables.CONTROLLERS}` },
+              }
             : { changeModules: [...node.changeModules, ...modules] }),
     };
 }

@@ -30,7 +30,10 @@ async function controller(age, pki = {}, more = {}) {
     let secrets;
     async function render(changes = {}, now = ago(age)) {
         const { pki: morePki, ...rest } = { pki: {}, ...changes };
-        const settings = settingsOf({ enableAggregation: true, paths, ...more, ...rest, pki: { selfRenewal: true, ...pki, ...morePki } }, standard);
+        const settings = settingsOf(
+            { enableAggregation: true, paths, ...more, ...rest, pki: { selfRenewal: true, ...pki, ...morePki } },
+            standard,
+        );
         secrets = await issueSecrets(settings, now, secrets);
         const { installScript } = bootFileRenderer(settings, secrets).node("cp-1");
         return { release: unpackRelease(installScript), issued: pkiFiles(settings, secrets), installScript };
@@ -39,7 +42,8 @@ async function controller(age, pki = {}, more = {}) {
     symlinkSync(first.release, `${root}/current`);
     cpSync(`${first.release}/files${paths.certificates}`, paths.certificates, { recursive: true });
     const names = readFileSync(`${first.release}/files${root}/renewal/leaves`, "utf8").match(/^\S+/gm);
-    const leavesIn = (folder) => Object.fromEntries(names.map((name) => [`${name}.crt`, readFileSync(`${folder}/${name}.crt`, "utf8")]));
+    const leavesIn = (folder) =>
+        Object.fromEntries(names.map((name) => [`${name}.crt`, readFileSync(`${folder}/${name}.crt`, "utf8")]));
     return {
         ...first,
         root,
@@ -64,7 +68,11 @@ describe("a controller that renews its leaves", () => {
     it("is the only one with the keys of etcd's and the front proxy's CAs", async () => {
         const holders = async (selfRenewal) => {
             const { node } = await cluster({ enableAggregation: true, pki: { selfRenewal } });
-            return ["cp-1", "worker-1"].map((name) => Object.keys(filesOf(node(name))).flatMap((path) => /[\w-]*ca\.key$/.exec(path)?.[0] ?? []).sort());
+            return ["cp-1", "worker-1"].map((name) =>
+                Object.keys(filesOf(node(name)))
+                    .flatMap((path) => /[\w-]*ca\.key$/.exec(path)?.[0] ?? [])
+                    .sort(),
+            );
         };
         assert.deepEqual(await holders(false), [["ca.key"], []]);
         assert.deepEqual(await holders(true), [["ca.key", "etcd-ca.key", "front-proxy-ca.key"], []]);
@@ -77,9 +85,16 @@ describe("a controller that renews its leaves", () => {
         assert.deepEqual(node.running(), before);
     });
 
-    for (const [keyAlgorithm, age] of [["ECDSA", 185], ["RSA", 800]]) {
+    for (const [keyAlgorithm, age] of [
+        ["ECDSA", 185],
+        ["RSA", 800],
+    ]) {
         it(`changes only the dates of ${keyAlgorithm} leaves that are ${age} days old`, async () => {
-            const node = await controller(age, { keyAlgorithm }, { apiServersExternal: ["2001:db8::7", "*.wild.example"] });
+            const node = await controller(
+                age,
+                { keyAlgorithm },
+                { apiServersExternal: ["2001:db8::7", "*.wild.example"] },
+            );
             node.renew();
             assert.equal(Object.keys(node.running()).length, 13);
             for (const [name, pem] of Object.entries(node.running())) {
@@ -161,7 +176,10 @@ describe("a controller that renews its leaves", () => {
         rmSync(`${node.root}/pending`);
         writeFileSync(`${node.root}/pki/scheduler.key`, "mine\n");
         node.renew();
-        assert.deepEqual(["scheduler.crt", "admin.crt"].map((name) => daysLeft(node.running()[name])), [165, 365]);
+        assert.deepEqual(
+            ["scheduler.crt", "admin.crt"].map((name) => daysLeft(node.running()[name])),
+            [165, 365],
+        );
     });
 
     it("signs with an intermediate, and not past the end of its root", async () => {
@@ -179,12 +197,20 @@ describe("a controller that renews its leaves", () => {
 });
 
 describe("a CA near its end", () => {
-    for (const [age, isWarned] of [[3650 - 370, false], [3650 - 360, true]]) {
+    for (const [age, isWarned] of [
+        [3650 - 370, false],
+        [3650 - 360, true],
+    ]) {
         it(`is ${isWarned ? "" : "not "}warned of by an update, status and the node, with ${3650 - age} days left`, async () => {
             const settings = settingsOf({ certsValidityPeriodHours: 240 }, standard);
             const secrets = await issueSecrets(settings, ago(age));
-            assert.equal(keyWarnings(settings, secrets.store, new Date()).some(({ path }) => path === "pki.rotation.etcdCa"), isWarned);
-            const { status } = authorityExpiryOf(new X509Certificate(secrets.clusterCa.active.cert), { now: new Date() });
+            assert.equal(
+                keyWarnings(settings, secrets.store, new Date()).some(({ path }) => path === "pki.rotation.etcdCa"),
+                isWarned,
+            );
+            const { status } = authorityExpiryOf(new X509Certificate(secrets.clusterCa.active.cert), {
+                now: new Date(),
+            });
             assert.equal(status, isWarned ? "warning" : "ok");
             const { release } = await controller(age);
             assert.equal(/etcd-ca.crt ends on .*pki.rotation.etcdCa/.test(succeeds(release, "check_leaves")), isWarned);

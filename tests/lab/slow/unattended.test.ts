@@ -26,7 +26,13 @@ async function withCluster(lab: Lab): Promise<Operator> {
 }
 
 /** One cluster for steps that follow each other. After a failure the others fail at once. */
-function suite(name: string, steps: (site: { lab: Lab; operator: Operator }, step: (name: string, work: (note: (text: string) => void) => Promise<void>) => void) => void) {
+function suite(
+    name: string,
+    steps: (
+        site: { lab: Lab; operator: Operator },
+        step: (name: string, work: (note: (text: string) => void) => Promise<void>) => void,
+    ) => void,
+) {
     describe(name, { skip: skipWithoutOperator() }, () => {
         const site = {} as { lab: Lab; operator: Operator };
         let failed = false;
@@ -51,14 +57,22 @@ const processes = (lab: Lab) => Promise.all(controllers.map((name) => processesO
 
 suite("a cluster that renews its own leaves", (site, step) => {
     const leaves = () => onAll(site.lab, `sha256sum ${pki}/*.crt`);
-    const setLifetime = (seconds: number) => onAll(site.lab, `sed -i 's/^LEAF_SECONDS=.*/LEAF_SECONDS=${seconds}/' ${work}/current/release.env`);
-    const allLast = (seconds: number) => onAll(site.lab, `for leaf in ${pki}/*.crt; do openssl x509 -noout -checkend ${seconds} -in $leaf || exit; done; flock ${work}/lock true`);
+    const setLifetime = (seconds: number) =>
+        onAll(site.lab, `sed -i 's/^LEAF_SECONDS=.*/LEAF_SECONDS=${seconds}/' ${work}/current/release.env`);
+    const allLast = (seconds: number) =>
+        onAll(
+            site.lab,
+            `for leaf in ${pki}/*.crt; do openssl x509 -noout -checkend ${seconds} -in $leaf || exit; done; flock ${work}/lock true`,
+        );
 
     step("boots with leaves of minutes", async () => {
         const { lab } = site;
         // No description can ask for less than an hour.
-        const short = (name: string) => scriptOf(lab, name).replace(/^LEAF_SECONDS=3600$/m, `LEAF_SECONDS=${firstLifetime}`);
-        for (const { status, stdout, stderr } of await Promise.all(controllers.map((name) => lab.node(name).install(short(name)))))
+        const short = (name: string) =>
+            scriptOf(lab, name).replace(/^LEAF_SECONDS=3600$/m, `LEAF_SECONDS=${firstLifetime}`);
+        for (const { status, stdout, stderr } of await Promise.all(
+            controllers.map((name) => lab.node(name).install(short(name))),
+        ))
             assert.equal(status, 0, stdout + stderr);
         await setLifetime(lifetime);
         await assert.rejects(allLast(firstLifetime));
@@ -72,7 +86,9 @@ suite("a cluster that renews its own leaves", (site, step) => {
         const traffic = await underTraffic(lab, "c1", "untouched", async () => {
             let deadline = Infinity;
             for (; Date.now() < deadline; await sleep(3000)) {
-                const end = Date.parse(new X509Certificate(await lab.node("c1").run(`cat ${pki}/apiserver-c1.crt`)).validTo);
+                const end = Date.parse(
+                    new X509Certificate(await lab.node("c1").run(`cat ${pki}/apiserver-c1.crt`)).validTo,
+                );
                 if (ends.add(end).size === 2) deadline = end + 2 * lifetime * 1000;
                 assert.ok(end > Date.now(), "The leaf has expired.");
                 // New connections, with no second try.
@@ -81,7 +97,9 @@ suite("a cluster that renews its own leaves", (site, step) => {
                 probes += controllers.length;
             }
         });
-        note(`${traffic.requests} requests and ${probes} new connections in ${traffic.seconds} s, over ${ends.size} leaves`);
+        note(
+            `${traffic.requests} requests and ${probes} new connections in ${traffic.seconds} s, over ${ends.size} leaves`,
+        );
         assert.deepEqual(traffic.failures, []);
         assert.ok(ends.size >= 6 && traffic.requests > 300);
         assert.deepEqual(await processes(lab), first);
@@ -137,7 +155,8 @@ suite("a cluster that renews its own leaves", (site, step) => {
 });
 
 suite("a cluster's etcd", (site, step) => {
-    const inRelease = (name: string, lines: string) => site.lab.node(name).run(`bash ${work}/current/run eval '${lines}'`);
+    const inRelease = (name: string, lines: string) =>
+        site.lab.node(name).run(`bash ${work}/current/run eval '${lines}'`);
     const spaceOf = async (name: string) => (await inRelease(name, 'space_of "$OWN_ETCD"')).split(" ").map(Number);
     /** `key` is shell, and may use $i. */
     const write = (count: number, key: string, bytes = 500_000) =>
@@ -155,7 +174,10 @@ suite("a cluster's etcd", (site, step) => {
         await lab.install(controllers);
         await onAll(lab, "systemctl is-active cluster-bootstrap-defrag.timer");
         await write(24, "same");
-        await inRelease("c1", `etcd_post "$OWN_ETCD/v3/kv/compaction" "{\\"physical\\":true,\\"revision\\":$(json_field "$(etcd_post "$OWN_ETCD/v3/maintenance/status" {})" revision)}"`);
+        await inRelease(
+            "c1",
+            `etcd_post "$OWN_ETCD/v3/kv/compaction" "{\\"physical\\":true,\\"revision\\":$(json_field "$(etcd_post "$OWN_ETCD/v3/maintenance/status" {})" revision)}"`,
+        );
         await write(2, "other");
         const spaces = await Promise.all(controllers.map(spaceOf));
         const leader = controllers[spaces.findIndex((space) => space[3] === 1)]!;

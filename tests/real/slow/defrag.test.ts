@@ -11,7 +11,16 @@ import { scratchFolder } from "../../support/folders";
 import { etcdVersions, skipWithout, tool } from "../../support/tools";
 
 const quota = 16 * 1024 ** 2;
-const modules: VisitModule[] = ["common.sh", "steps.sh", "api.sh", "etcd.sh", "etcd-space.sh", "with-defrag.sh", "observe.sh", "full-etcd.sh"];
+const modules: VisitModule[] = [
+    "common.sh",
+    "steps.sh",
+    "api.sh",
+    "etcd.sh",
+    "etcd-space.sh",
+    "with-defrag.sh",
+    "observe.sh",
+    "full-etcd.sh",
+];
 
 for (const version of etcdVersions) {
     describe(`etcd ${version}`, { skip: skipWithout("etcd") }, () => {
@@ -50,7 +59,8 @@ for (const version of etcdVersions) {
             return run("bash", ["-s"], visitScript(modules, variables, "eval", lines));
         }
 
-        const healthy = () => eventually("health", () => Promise.all(members.map((it) => shell(it, 'etcd_curl "$OWN_ETCD/health"'))), 60);
+        const healthy = () =>
+            eventually("health", () => Promise.all(members.map((it) => shell(it, 'etcd_curl "$OWN_ETCD/health"'))), 60);
         const why = async (member: Member) => (await shell(member, "set -e; why_not_defragment")).trim();
         /** `key` is shell, and may use $i. */
         const write = (count: number, key: string, bytes = 500_000) =>
@@ -68,7 +78,11 @@ for (const version of etcdVersions) {
             // A member checks its peer's address, and only this leaf names loopback.
             for (const end of ["crt", "key"]) files[`etcd-peer-cp-1.${end}`] = files[`etcd-server-cp-1.${end}`]!;
             for (const name of ["a", "b", "c"]) {
-                members.push({ name, peer: `https://127.0.0.1:${await freePort()}`, client: `https://127.0.0.1:${await freePort()}` });
+                members.push({
+                    name,
+                    peer: `https://127.0.0.1:${await freePort()}`,
+                    client: `https://127.0.0.1:${await freePort()}`,
+                });
                 writeFiles(`${root}/${name}/current/files${pki}`, files);
                 writeFiles(root, { [`${name}/current/run`]: "" });
             }
@@ -123,7 +137,10 @@ for (const version of etcdVersions) {
             await shell(members[0]!, "compact_history");
             for (const member of members) await shell(member, "defragment_own_member");
             await assert.rejects(write(400, "small-$i", 40_000), /429/);
-            await assert.rejects(shell(members[0]!, "shrink_member"), /even without its history.*--quota-backend-bytes/);
+            await assert.rejects(
+                shell(members[0]!, "shrink_member"),
+                /even without its history.*--quota-backend-bytes/,
+            );
         });
     });
 }
