@@ -39,10 +39,10 @@ describe("a cluster on its worst days", { skip: skipWithoutOperator() }, () => {
     }
 
     /** Runs a section's commands, and gives their output. `before` is called with each line. */
-    async function follow(heading, before = async (_line: string) => {}) {
+    async function follow(heading, before?: (line: string) => Promise<void>) {
         let output = "";
         for (const line of section(heading).commands.trim().split("\n")) {
-            await before(line);
+            await before?.(line);
             const logged = `{ echo "$ $1" && bash -euo pipefail -c "$1"; } 2>&1 | tee -a "$2"`;
             const command = ["bash", "-o", "pipefail", "-c", logged, "-", line, operator.logFile];
             output += succeeded(line, await lab.attemptInHub(command, { cwd: lab.folder, timeoutSeconds: 400 }));
