@@ -33,7 +33,8 @@ backup_timer() {
 
 next_backup_time() {
     local next
-    next=$(systemd-analyze calendar "$(sed -n 's/^OnCalendar=//p' "$(backup_timer)")" | grep -om1 '[0-9-]* [0-9:]* UTC$')
+    next=$(systemd-analyze calendar "$(sed -n 's/^OnCalendar=//p' "$(backup_timer)")" |
+        sed -nE 's/^ *(Next elapse|\(in UTC\)): (.* UTC)$/\2/p')
     date -d "${next:-@0}" +%s
 }
 

@@ -1,5 +1,6 @@
 // Takes secrets out of logs: those that are known by their value, and others by their looks.
 import { isIP } from "node:net";
+import { unescape } from "node:querystring";
 import { isMap } from "../../core/data";
 import { masked, maskText } from "../../core/settings/mask";
 import { maskConfig } from "../../core/settings/mask-config";
@@ -12,16 +13,26 @@ const shortest = 6;
 const splitters = [
     /[^\r\n]+/g,
     /(?<=^[^:=\n]*[:=]).+/gm,
-    /(?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')/g,
     /\S+/g,
     /[^\s"'`=:@,;/?&(){}<>[\]]+/g,
     /[\p{L}\p{N}]+/gu,
 ];
 
+/** The values behind the escapes of TOML, JSON, YAML and URLs. */
+function unescaped(text: string): string[] {
+    const each = (pattern: RegExp, read: (inner: string) => string) =>
+        [...text.matchAll(pattern)].map(([, inner = ""]) => read(inner));
+    return [
+        ...each(/"((?:[^"\\\n]|\\.)*)"/g, (inner) => inner.replace(/\\(["\\])/g, "$1")),
+        ...each(/'((?:[^'\n]|'')*)'/g, (inner) => inner.replaceAll("''", "'")),
+        ...each(/:\/\/[^\s/:@]*:([^\s/]+)@/g, (inner) => unescape(inner)),
+    ];
+}
+
 /** Nobody can tell which part of a text is the secret, or how much of it a program quotes. */
 function piecesOf(text: string): string[] {
-    return splitters
-        .flatMap((splitter) => (text.match(splitter) ?? []).map((piece) => piece.trim()))
+    return [...splitters.flatMap((splitter) => text.match(splitter) ?? []), ...unescaped(text)]
+        .map((piece) => piece.trim())
         .filter((piece) => piece.length >= shortest);
 }
 
