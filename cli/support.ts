@@ -26,12 +26,16 @@ export async function support(inputs: string[], flags: Flags, command: Command):
     const result = await collectSupport({
         description: inputs.length > 0 ? (await loadInputs(inputs, flags)).args : undefined,
         ...{ state, backend, assetDir, output, only, lines, plan },
-        hosts: Object.fromEntries(host.map((pair) => pair.split(/=(.*)/s)).map(([name, address = ""]) => [name, address])),
+        hosts: Object.fromEntries(
+            host.map((pair) => pair.split(/=(.*)/s)).map(([name, address = ""]) => [name, address]),
+        ),
         timeoutSeconds: flags.timeout,
         ssh: fleetOptions(flags),
         onNote: note,
     });
     for (const { what, reason } of result.gaps) note(`Missing: ${what}: ${reason}`.replace(/(?!\n)\p{Cc}/gu, " "));
-    note(`The archive has ${count(result.files.length, "file")}. It names machines and addresses: look before you share it.`);
+    note(
+        `The archive has ${count(result.files.length, "file")}. It names machines and addresses: look before you share it.`,
+    );
     say(flags.json ? JSON.stringify(result, null, 2) : result.file);
 }

@@ -26,7 +26,9 @@ export function addFolderSecrets(secrets: KnownSecrets, assetDir: string): void 
         if (/^(nodes|pools)\/.*\/payload$/.test(file)) {
             const stub = stubIn(read(path.join(path.dirname(file), "ignition.json")));
             secrets.addSecret(/^PASSPHRASE=(.*)$/m.exec(stub)?.[1] ?? "");
-        } else if (/^(auth|tls|config|helm|kubeadm|(static-)?manifests)\/(?!.*(\.crt|\.pub|\/crds\.yaml)$)/.test(file)) {
+        } else if (
+            /^(auth|tls|config|helm|kubeadm|(static-)?manifests)\/(?!.*(\.crt|\.pub|\/crds\.yaml)$)/.test(file)
+        ) {
             if (fs.statSync(path.join(assetDir, file)).isFile()) secrets.addConfig(read(file));
         }
     }

@@ -67,7 +67,10 @@ function problemsOf({ only = [], hosts = {}, lines, timeoutSeconds }: SupportOpt
         if (!isGood) complain(name, `takes a whole number from 1 to ${most}`);
     }
     for (const name of only.filter((it) => !Object.hasOwn(access.nodes, it) && !Object.hasOwn(hosts, it))) {
-        complain("only", `${printableKey(name)} is not one of the nodes. Give a pool's member with its address, as a host`);
+        complain(
+            "only",
+            `${printableKey(name)} is not one of the nodes. Give a pool's member with its address, as a host`,
+        );
     }
     for (const [name, address] of Object.entries(hosts)) {
         if (/^[a-z0-9][a-z0-9.-]{0,200}$/.test(name) && /^[^\s-]\S*$/.test(address)) continue;
@@ -82,7 +85,10 @@ function problemsOf({ only = [], hosts = {}, lines, timeoutSeconds }: SupportOpt
     return problems;
 }
 
-function loginsOf({ nodes, ssh }: Access, { only = Object.keys(nodes), hosts = {} }: SupportOptions): [string, Login][] {
+function loginsOf(
+    { nodes, ssh }: Access,
+    { only = Object.keys(nodes), hosts = {} }: SupportOptions,
+): [string, Login][] {
     return [...new Set([...only, ...Object.keys(hosts)])].map((name) => {
         const login = Object.hasOwn(nodes, name) ? nodes[name]?.login : undefined;
         const host = Object.hasOwn(hosts, name) ? hosts[name] : login?.host;
@@ -113,7 +119,8 @@ export async function collectSupport(options: SupportOptions): Promise<SupportRe
         }
     }
     const secrets = new KnownSecrets();
-    for (const text of [...Object.values({ ...agentFiles, ...visitFiles }), JSON.stringify(access)]) secrets.addPublic(text);
+    for (const text of [...Object.values({ ...agentFiles, ...visitFiles }), JSON.stringify(access)])
+        secrets.addPublic(text);
     if (settings) secrets.addSettings(settings);
     await attempt("assets", () => addFolderSecrets(secrets, assetDir));
 
@@ -134,7 +141,8 @@ export async function collectSupport(options: SupportOptions): Promise<SupportRe
 
     async function makePlan() {
         onNote?.("Making the plan.");
-        const ofState = description && (await attempt("plan", () => planCluster({ description, state, backend, assetDir, ssh })));
+        const ofState =
+            description && (await attempt("plan", () => planCluster({ description, state, backend, assetDir, ssh })));
         return ofState ?? attempt(description ? "the folder's plan" : "plan", () => planCluster({ assetDir, ssh }));
     }
     const plan = options.plan === false ? undefined : await makePlan();

@@ -10,13 +10,7 @@ import type { Settings } from "../../core/settings/types";
 /** A shorter word would match everywhere. */
 const shortest = 6;
 
-const splitters = [
-    /[^\r\n]+/g,
-    /(?<=^[^:=\n]*[:=]).+/gm,
-    /\S+/g,
-    /[^\s"'`=:@,;/?&(){}<>[\]]+/g,
-    /[\p{L}\p{N}]+/gu,
-];
+const splitters = [/[^\r\n]+/g, /(?<=^[^:=\n]*[:=]).+/gm, /\S+/g, /[^\s"'`=:@,;/?&(){}<>[\]]+/g, /[\p{L}\p{N}]+/gu];
 
 /** The values behind the escapes of TOML, JSON, YAML and URLs. */
 function unescaped(text: string): string[] {
@@ -102,7 +96,8 @@ export class KnownSecrets {
             }
             for (const [values] of document.matchAll(/(?<=^(?:data|stringData):).*(\n( .*)?)*/gm)) {
                 this.addSecret(values);
-                for (const [word] of values.matchAll(/(?<=: )[\w+/]+=*$/gm)) this.addSecret(`${Buffer.from(word, "base64")}`);
+                for (const [word] of values.matchAll(/(?<=: )[\w+/]+=*$/gm))
+                    this.addSecret(`${Buffer.from(word, "base64")}`);
             }
         }
     }

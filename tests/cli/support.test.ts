@@ -73,16 +73,24 @@ describe("support", { skip: skipWithout("unshare", "ip") }, () => {
             },
             hooks: { afterInstall: `systemctl restart kubelet && curl -u ops:${given.hook} https://own.example.com` },
         },
-        staticPods: { own: { manifest: JSON.stringify({ apiVersion: "v1", kind: "Pod", spec: { containers: [pod] } }) } },
+        staticPods: {
+            own: { manifest: JSON.stringify({ apiVersion: "v1", kind: "Pod", spec: { containers: [pod] } }) },
+        },
         extraManifests: {
             own: `{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: "${btoa(given.manifest)}"}}`,
         },
-        charts: { own: { chart: "own", repository: "https://charts.example.com", version: "1.0.0", values: `a: ${chart}` } },
+        charts: {
+            own: { chart: "own", repository: "https://charts.example.com", version: "1.0.0", values: `a: ${chart}` },
+        },
     };
     let known: string[];
 
     function support(args: string[], env = {}) {
-        const folders = [path.join(root, "bin"), path.resolve(__dirname, "../stand-ins/loopback-ssh"), process.env.PATH];
+        const folders = [
+            path.join(root, "bin"),
+            path.resolve(__dirname, "../stand-ins/loopback-ssh"),
+            process.env.PATH,
+        ];
         const apart = ["--map-root-user", "--net", "sh", "-c", `${tool("ip")} link set lo up && exec "$@"`, "-"];
         return spawnSync(tool("unshare"), [...apart, process.execPath, commandFile, "support", ...args], {
             cwd: root,
@@ -109,7 +117,9 @@ describe("support", { skip: skipWithout("unshare", "ip") }, () => {
         const payloadKey = /^PASSPHRASE=(\w{64})$/m.exec(scriptIn(cloudInit))![1];
         known = [...Object.values(given), payloadKey, ...secretsInAssets(assets)];
 
-        const spelt = known.map((it) => `said ${it} ${btoa(it)} ${encodeURIComponent(it)} ${JSON.stringify(it)} to kubelet`);
+        const spelt = known.map(
+            (it) => `said ${it} ${btoa(it)} ${encodeURIComponent(it)} ${JSON.stringify(it)} to kubelet`,
+        );
         const stub = (lines: string) => `#!/bin/sh\n${lines}\n`;
         writeFiles(root, {
             "cluster.json": JSON.stringify(description),
@@ -140,7 +150,10 @@ describe("support", { skip: skipWithout("unshare", "ip") }, () => {
         assert.match(shown, /^container (0a1b){16} on cp-1 at 192\.0\.2\.11: systemctl restart kubelet$/m);
         assert.match(files["machines/cp-1/etcd.txt"], /Failed to connect/);
         assert.equal(JSON.parse(files["status.json"]).status, "critical");
-        assert.match(JSON.stringify(gaps), /^\[\{"what":"worker-1","reason":"Cannot log in[^}]*No route to host[^}]*\}\]$/);
+        assert.match(
+            JSON.stringify(gaps),
+            /^\[\{"what":"worker-1","reason":"Cannot log in[^}]*No route to host[^}]*\}\]$/,
+        );
         assert.deepEqual(JSON.parse(files["summary.json"]).gaps, gaps);
     });
 
@@ -169,7 +182,8 @@ describe("support", { skip: skipWithout("unshare", "ip") }, () => {
     it("lists every bad option at once, and replaces no file", () => {
         const { status, stderr } = support(["-o", "journal", "--only", "cp-9", "--lines", "all", "--host", "../a=b"]);
         assert.equal(status, 1);
-        for (const said of [/journal exists/, /cp-9 is not one/, /lines: takes a whole/, /hosts: /]) assert.match(stderr, said);
+        for (const said of [/journal exists/, /cp-9 is not one/, /lines: takes a whole/, /hosts: /])
+            assert.match(stderr, said);
         assert.match(support(["--state", "elsewhere"]).stderr, /--state: needs a description/);
         assert.match(support(["--asset-dir", "bin"]).stderr, /holds no assets/);
     });

@@ -20,7 +20,11 @@ describe("a controller's metrics", { skip: skipWithout("promtool", "prometheus-n
     it("are served by node-exporter, follow the disk, and are all that the rules ask for", async (t) => {
         const root = scratch();
         const [work, certificates, first, second] = ["work", "pki", "first", "second"].map((it) => path.join(root, it));
-        const changes = { paths: { work, certificates }, host: { metricsDirectory: first }, etcd: { backup: { recipient } } };
+        const changes = {
+            paths: { work, certificates },
+            host: { metricsDirectory: first },
+            etcd: { backup: { recipient } },
+        };
         const release = unpackRelease((await cluster(changes)).node("cp-1").installScript);
         fs.cpSync(path.join(release, "files", certificates), certificates, { recursive: true });
         fs.mkdirSync(path.join(work, "stamps"), { recursive: true });
@@ -33,27 +37,47 @@ describe("a controller's metrics", { skip: skipWithout("promtool", "prometheus-n
         }
         assert.deepEqual([fs.readdirSync(first), fs.readdirSync(second)], [[], ["cluster-bootstrap.prom"]]);
         const input = fs.readFileSync(path.join(second, "cluster-bootstrap.prom"), "utf8");
-        assert.deepEqual(runProgram(tool("promtool"), ["check", "metrics"], { input }), { status: 0, stdout: "", output: "" });
+        assert.deepEqual(runProgram(tool("promtool"), ["check", "metrics"], { input }), {
+            status: 0,
+            stdout: "",
+            output: "",
+        });
 
         const place = `127.0.0.1:${await freePort()}`;
-        const collector = ["disable-defaults", "textfile", `textfile.directory=${second}`].map((it) => `--collector.${it}`);
-        const exporter = spawn(tool("prometheus-node-exporter"), [...collector, `--web.listen-address=${place}`], { stdio: "ignore" });
+        const collector = ["disable-defaults", "textfile", `textfile.directory=${second}`].map(
+            (it) => `--collector.${it}`,
+        );
+        const exporter = spawn(tool("prometheus-node-exporter"), [...collector, `--web.listen-address=${place}`], {
+            stdio: "ignore",
+        });
         t.after(() => void exporter.kill());
         const served = await eventually("node-exporter", async () => (await fetch(`http://${place}/metrics`)).text());
-        const value = (start: string) => Number(served.split("\n").find((line) => line.startsWith(start))?.split(" ")[1]);
+        const value = (start: string) =>
+            Number(
+                served
+                    .split("\n")
+                    .find((line) => line.startsWith(start))
+                    ?.split(" ")[1],
+            );
         const expiry = "cluster_bootstrap_certificate_expiry_timestamp_seconds";
         assert.equal(value("node_textfile_scrape_error"), 0);
         assert.equal(value(`${expiry}{kind="ca",name="admin"}`), Date.parse(new X509Certificate(other).validTo) / 1000);
         assert.equal(value(`${expiry}{kind="leaf",name="reconciler"}`), 0);
-        const backup = ["last_success", "due", "failed", "hook_failed"].map((it) => value(`cluster_bootstrap_backup_${it}`));
+        const backup = ["last_success", "due", "failed", "hook_failed"].map((it) =>
+            value(`cluster_bootstrap_backup_${it}`),
+        );
         assert.deepEqual(backup, [100, 200, 0, 1]);
-        for (const [name] of JSON.stringify(rules).matchAll(/cluster_bootstrap_\w+/g)) assert.ok(value(name) >= 0, name);
+        for (const [name] of JSON.stringify(rules).matchAll(/cluster_bootstrap_\w+/g))
+            assert.ok(value(name) >= 0, name);
     });
 });
 
 it("host.metricsDirectory may not be a folder that Kubernetes reads", () => {
     const { errors } = checkArguments({ ...standard, host: { metricsDirectory: "/etc/kubernetes/manifests" } });
-    assert.deepEqual(errors.map(({ path }) => path), ["host.metricsDirectory"]);
+    assert.deepEqual(
+        errors.map(({ path }) => path),
+        ["host.metricsDirectory"],
+    );
 });
 
 describe("the alert rules", { skip: skipWithout("promtool") }, () => {
@@ -70,7 +94,11 @@ describe("the alert rules", { skip: skipWithout("promtool") }, () => {
         ["a leaf in its last week", certificate("leaf", 6, 365), ["CertificateCritical", "CertificateExpiring"]],
         ["an expired leaf", certificate("leaf", -1, 365), ["CertificateCritical", "CertificateExpiring"]],
         ["a short leaf at half its life", certificate("leaf", 1, 2), []],
-        ["a leaf that cannot be read", certificate("leaf", -now / day, 0), ["CertificateCritical", "CertificateExpiring"]],
+        [
+            "a leaf that cannot be read",
+            certificate("leaf", -now / day, 0),
+            ["CertificateCritical", "CertificateExpiring"],
+        ],
         ["a CA with a year left", certificate("ca", 366, 3650), []],
         ["a CA with less", certificate("ca", 364, 3650), ["CaExpiring"]],
         ["a young CA of one year", certificate("ca", 300, 365), []],

@@ -113,7 +113,10 @@ describe("a cluster that is watched", { skip: skipWithoutOperator() || skipWitho
         assert.equal((await backupCheck()).message, "none is known yet");
         await c1.run(`mkdir -p ${backups} && mount -t tmpfs -o size=64m none ${backups}`);
         const file = await c1.run(`${work}/backup.sh | sed -n 1p`);
-        const packed = execFileSync(tool("age"), ["-d", "-i", identity], { input: await c1.read(file), maxBuffer: 1e9 });
+        const packed = execFileSync(tool("age"), ["-d", "-i", identity], {
+            input: await c1.read(file),
+            maxBuffer: 1e9,
+        });
         assert.match(execFileSync("tar", ["-t"], { input: packed }).toString(), /^snapshot\.db$/m);
         assert.equal((await backUp()).status, 0);
         const { status, message } = await backupCheck();
@@ -186,7 +189,9 @@ describe("a cluster that is watched", { skip: skipWithoutOperator() || skipWitho
     step("support gathers logs, records, the plan and etcd's health, and no secret", async () => {
         await w1.run(`grep -q ${given.hook} ${log} && grep -q ${given.fetched} ${log}`);
         const careless = [given.registry, given.file, given.hook, given.backupHook].join(" ");
-        await c1.run(`{ echo careless ${careless}; cat /etc/kubernetes/pki/{ca.key,encryption-config.yaml}; } >>${log}`);
+        await c1.run(
+            `{ echo careless ${careless}; cat /etc/kubernetes/pki/{ca.key,encryption-config.yaml}; } >>${log}`,
+        );
         const { files, gaps } = await support("cluster.yaml");
         assert.deepEqual(gaps, []);
         assert.deepEqual(JSON.parse(files["plan.json"]).stages, []);
