@@ -105,7 +105,11 @@ const nesting: Rule = (settings, review, given) => {
             review.error(path, "is inside paths.certificates, which a backup copies into it: move it out");
         } else if (place !== certificates && isWithin(place, certificates) && review.knows("paths.certificates")) {
             review.warn(path, "is inside paths.certificates, which pods mount and every backup holds: move it out");
-        } else if (["addons", "cache", "stamps", "record", "lock"].some((name) => isWithin(place, `${work}/${name}`))) {
+        } else if (
+            ["addons", "cache", "stamps", "renewal", "record", "lock"].some((name) =>
+                isWithin(place, `${work}/${name}`),
+            )
+        ) {
             review.warn(path, "is a place in paths.work that the node's script uses: move it out");
         }
     }
