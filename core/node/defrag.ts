@@ -5,10 +5,10 @@ import { unitCommand, unitFile } from "./systemd";
 
 const modules: Module[] = ["with-defrag.sh", "etcd-space.sh", "turn.sh", "unattended-turn.sh"];
 
-export function withDefrag({ etcd, paths, pki, bootFiles }: Settings, node: NodeDescription): NodeDescription {
+export function withDefrag({ etcd, paths, pki }: Settings, node: NodeDescription): NodeDescription {
     if (etcd.mode !== "stacked") return node;
     // Other user data may be within a few bytes of its cloud's limit.
-    const inUserData = pki.selfRenewal || bootFiles.payloadUrl !== undefined;
+    const inUserData = pki.selfRenewal;
     const units = [
         unitFile("cluster-bootstrap-defrag.service", {
             Service: {
@@ -25,10 +25,7 @@ export function withDefrag({ etcd, paths, pki, bootFiles }: Settings, node: Node
         ...node,
         files: [...node.files, ...units.map((unit) => ({ ...unit, scriptOnly: !inUserData }))],
         ...(inUserData
-            ? {
-                  modules: [...node.modules, ...modules],
-                  variables: { ...node.variables, ALL_CONTROLLERS: `${node.variables.CONTROLLERS}` },
-              }
+            ? { modules: [...node.modules, ...modules] }
             : { changeModules: [...node.changeModules, ...modules] }),
     };
 }

@@ -53,7 +53,7 @@ describe("user data", () => {
     it("holds nothing that changes, restores or resets a node, and otherwise the script's files", async () => {
         const { node } = await made;
         const later =
-            /^units\/|\/etcd-restore\.yaml$|^agent\/(main|guard|transaction|reset|restore|rotation|turn|quorum|drain|images|workloads|kubelet-ca|[\w-]+-changes?)\.sh$/;
+            /^units\/|-defrag\.|\/etcd-restore\.yaml$|^agent\/(main|guard|transaction|reset|restore|rotation|turn|quorum|drain|images|workloads|kubelet-ca|[\w-]+-changes?)\.sh$/;
         for (const { installScript, cloudInit } of [node("cp-1"), node("worker-1")]) {
             const [whole, first] = [installScript, cloudInit].map(releaseIn);
             const forChanges = /^(IMAGES|PULL_POLICY|CONTROLLERS|FORMAT_1_MARKS)=('[^']*'|.*)\n/gm;
