@@ -56,6 +56,11 @@ const pools = {
     general: { imageId: image, instanceType: "m6i.xlarge", minSize: 2, maxSize: 10 },
     gpu: { imageId: config.require("gpuImage"), instanceType: "g5.xlarge", minSize: 0, maxSize: 4 },
 };
+// An empty group has no Node from which the autoscaler could learn these.
+const gpuNodes = {
+    "k8s.io/cluster-autoscaler/node-template/label/handler.node-restriction.kubernetes.io/nvidia": "true",
+    "k8s.io/cluster-autoscaler/node-template/taint/nvidia.com/gpu": ":NoSchedule",
+};
 const groups = Object.entries(pools).map(([name, { imageId, instanceType, minSize, maxSize }]) => {
     const template = new aws.ec2.LaunchTemplate(
         name,
@@ -69,10 +74,11 @@ const groups = Object.entries(pools).map(([name, { imageId, instanceType, minSiz
         },
         { dependsOn: publish(name, cluster.pools[name]) },
     );
-    // By these two tags the cluster autoscaler finds the group.
+    // By the first two tags the cluster autoscaler finds the group.
     const autoscaled = {
         "k8s.io/cluster-autoscaler/enabled": "true",
         [`k8s.io/cluster-autoscaler/${clusterName}`]: "owned",
+        ...(name === "gpu" && gpuNodes),
     };
     return new aws.autoscaling.Group(name, {
         minSize,
