@@ -55,13 +55,18 @@ export class Operator {
     }
 
     /** Boots these machines. `changes` are merged over the arguments of `fromFile`. */
-    static async create(lab: Lab, names: string[], changes: Partial<ClusterDescription> = {}): Promise<Operator> {
+    static async create(
+        lab: Lab,
+        names: string[],
+        changes: Partial<ClusterDescription> = {},
+        options?: NodeOptions,
+    ): Promise<Operator> {
         const operator = new Operator(lab);
         const usual = lab.describe(names.slice(0, 1), names.slice(1));
         const from = merge(merge(usual, { nodes: undefined, apiServers: undefined }), changes);
         writeFileSync(operator.fromFile, stringify(from, { version: "1.1", aliasDuplicateObjects: false }));
         await Promise.all([operator.makeWorkstation(), lab.expect(merge(usual, changes))]);
-        await Promise.all(names.map((name) => operator.addMachine(name)));
+        await Promise.all(names.map((name) => operator.addMachine(name, options)));
         return operator;
     }
 

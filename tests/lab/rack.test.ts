@@ -79,12 +79,10 @@ describe(
             lab = await Lab.create();
             company = await serveCompany(lab);
             const rack = rackIn(lab, company);
-            operator = await Operator.create(lab, []);
+            operator = await Operator.create(lab, Object.keys(rack.nodes), {}, { bare: true });
             symlinkSync(tool("helm"), operator.file("hub/bin/helm"));
             const packages = await servePackages(lab);
-            for (const node of await Promise.all(
-                Object.keys(rack.nodes).map((name) => operator.addMachine(name, { bare: true })),
-            )) {
+            for (const node of lab.nodes) {
                 await node.write("/etc/apt/keyrings/site.asc", packages.signingKey, "644");
                 await node.write(
                     "/etc/apt/sources.list",
