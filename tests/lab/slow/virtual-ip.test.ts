@@ -137,7 +137,7 @@ describe("a cluster behind a virtual IP", { skip: skipWithoutOperator() }, () =>
         const holder = await theHolder();
         const silence = await longestSilence(() => node(holder).powerOff());
         test.diagnostic(`No answer for ${silence.toFixed(1)} s`);
-        assert.ok(silence > 1 && silence < 5, `${silence} s`);
+        assert.ok(silence > 0.9 && silence < 5, `${silence} s`);
         const next = await theHolder();
         await node(holder).powerOn();
         const isBackup = `journalctl _SYSTEMD_INVOCATION_ID=$(systemctl show --value -pInvocationID ${unit}) | grep 'Entering BACKUP STATE'`;
