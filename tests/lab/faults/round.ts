@@ -45,6 +45,7 @@ async function runUnderFaults(site: Site, round: Round, task: Task, scripts: Map
         // The mirror has to fail before the download, whatever else is still to come.
         if (fault.kind !== "failing-mirror") await slipMoment;
         const scene = await at(fault);
+        const due = Date.now();
         // A blow would spoil the proof of a slip that is under way, so the command is held until that has ended.
         if (slipping && fault.kind !== "failing-mirror") {
             command.kill("SIGSTOP");
@@ -53,7 +54,8 @@ async function runUnderFaults(site: Site, round: Round, task: Task, scripts: Map
         assert.ok(!command.hasEnded, `The command ended before ${fault.kind} could strike.`);
         struckAt = Date.now();
         const { target, lift } = await strike[fault.kind](scene);
-        tell(`${fault.kind} (${target}) in ${scene.text}`);
+        const held = struckAt - due > 1000 ? `, held for ${((struckAt - due) / 1000).toFixed(0)} s` : "";
+        tell(`${fault.kind} (${target}) in ${scene.text}${held}`);
         await Promise.race([command.ended, sleep(fault.seconds * 1000, undefined, { ref: false })]);
         await lift();
         site.note(`lifted ${fault.kind}`);
