@@ -62,6 +62,7 @@ function rackIn(lab: Lab, { ca, registry }: Awaited<ReturnType<typeof serveCompa
         runtime: { ...runtime, registries: { "registry.example.com:5000": { username, password } } },
         install: { versions: mirrorVersions },
         host: { ...host, trustedCas: { company: ca } },
+        "x-storage": undefined,
         nodes: { "storage-2": undefined, "worker-1": undefined },
         // The example has none, and `apply` installs one nowhere else in the lab.
         charts: { sample: { chart, values: "word: rack" } },
