@@ -7,9 +7,11 @@ resolve_address() {
         say "Warning: $ADDRESS has no IPv${FAMILIES[1]} address, which the CNI of a dual-stack cluster needs."
 }
 
-# FAMILY. A name without an IPv6 address is given its IPv4 one, mapped.
+# FAMILY [NAME]. A name without an IPv6 address is given its IPv4 one, mapped. A machine's own name may resolve to
+# every address that it has, the virtual IP among them.
 address_in() {
-    getent "ahostsv$1" "$ADDRESS" | cut -d' ' -f1 | grep -vE '^(127\.|::1$|::ffff:)' | sort | sed -n 1p
+    getent "ahostsv$1" "${2:-$ADDRESS}" | cut -d' ' -f1 | grep -vE '^(127\.|::1$|::ffff:)' |
+        grep -vxF "${VIRTUAL_IP:-}" | sort | sed -n 1p
 }
 
 write_node_ip() {

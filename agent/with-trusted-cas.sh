@@ -59,7 +59,7 @@ cas_are_unsettled() {
 update_trust_store() {
     local store ending refresh name
     find_trust_store
-    command -v $refresh >/dev/null || die "host.trustedCas needs $refresh. Add the package ca-certificates to the machine's image."
+    command -v "$refresh" >/dev/null || die "host.trustedCas needs $refresh. Add the package ca-certificates to the machine's image."
     touch "$WORK/stamps/cas-unread"
     for name in $(wanted_cas); do
         put_file 644 "$store/cluster-bootstrap-$name.$ending" <"$RELEASE/files/etc/kubernetes/trusted-cas/$name.crt"

@@ -55,13 +55,6 @@ install_keepalived() {
     fi
 }
 
-# FAMILY [NAME]: takes the place of address.sh's, since a machine's own name may resolve to every address that it has.
-address_in() {
-    local virtual_ip='' virtual_api priority family own_host peer_hosts
-    ! has_virtual_ip || load_virtual_ip
-    getent "ahostsv$1" "${2:-$ADDRESS}" | cut -d' ' -f1 | grep -vE '^(127\.|::1$|::ffff:)' | grep -vxF "$virtual_ip" | sort | sed -n 1p
-}
-
 # HOST: prints its address in the family of the virtual IP.
 vrrp_address() {
     if [[ $1 =~ :|^[0-9.]+$ ]]; then echo "$1"; else address_in "$family" "$1"; fi

@@ -139,6 +139,7 @@ export function controllerDescriber(settings: Settings, secrets: Secrets, pki: R
             ...base.variables,
             ...kubelet.variables,
             ...(stacked && etcdVariables(settings, controller)),
+            ...virtualIp.variables,
             UNITS: [...serviceUnits(settings), ...virtualIp.units],
             OWN_API: ownApi(settings),
             PATIENCE: controllersOf(settings)[0]?.name === machine.name ? 0 : 20,

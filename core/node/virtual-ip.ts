@@ -3,7 +3,7 @@ import { leafPaths, nodePaths } from "../layout";
 import { familyOf, isIP } from "../network/addresses";
 import { leafNames } from "../pki/names";
 import type { Settings } from "../settings/types";
-import { assignments, shebang } from "../shell";
+import { assignments, shebang, type Variables } from "../shell";
 import { type Controller, controllersOf, httpsUrl } from "../topology";
 import { agentFiles } from "./agent.generated";
 import { type NodeFile, optional, programFile, publicFile } from "./files";
@@ -116,6 +116,7 @@ function service(settings: Settings): NodeFile {
 
 export interface VirtualIpPart {
     files: NodeFile[];
+    variables: Variables;
     modules: Module[];
     units: string[];
     restarts: Record<string, string[]>;
@@ -123,7 +124,7 @@ export interface VirtualIpPart {
 
 export function virtualIpPart(settings: Settings, controller: Controller): VirtualIpPart {
     const { virtualIp, virtualIpInterface, virtualIpRouterId, bindPort } = settings.apiServer;
-    if (virtualIp === undefined) return { files: [], modules: [], units: [], restarts: {} };
+    if (virtualIp === undefined) return { files: [], variables: {}, modules: [], units: [], restarts: {} };
     const others = controllersOf(settings).filter(({ name }) => name !== controller.name);
     const controllers = assignments({
         virtual_ip: virtualIp,
@@ -142,7 +143,8 @@ export function virtualIpPart(settings: Settings, controller: Controller): Virtu
             publicFile(keepalivedPaths.controllers, controllers),
             unit,
         ].map(optional),
-        modules: ["with-virtual-ip.sh"],
+        variables: { VIRTUAL_IP: virtualIp },
+        modules: ["address.sh", "with-virtual-ip.sh"],
         units: [keepalivedUnit],
         restarts: { keepalived: [keepalivedPaths.config, unit.path] },
     };

@@ -9,6 +9,7 @@ export const elsewhere = [
     { line: /^npm start$/, runBy: "tests/package/install.test.ts" },
     { line: /^npm run lab(:enter)?( |$)/, runBy: "tests/lab/slow/commands.test.ts" },
     { line: /^npm run lab:day-two\b/, because: "It runs the runbooks, which takes too long for CI." },
+    { line: /^npm run lab:faults\b/, because: "A round takes minutes. tests/faults/campaign.test.ts holds the draws." },
     { line: /^npm run lab:variants\b/, because: "These are the tests that are too slow for CI." },
 
     { page: /^docs\/install/, line: /^pulumi package add /, because: "It needs Pulumi's official language hosts." },

@@ -41,6 +41,8 @@ const removedInWork =
     rolled-out applied optional-files etcd-initial etcd-restore.yaml before-upgrade.new before-upgrade.tar backup.lock
     backups.lock backup.sh reconciler.sh boot.sh boot.env etcd.yaml prepared`.split(/\s+/);
 
+const usedInWork = ["addons", "cache", "stamps", "record", "lock", "host", "originals", "returned", "added-packages"];
+
 const system: Rule = (settings, review) => {
     const { log } = settings.paths;
     for (const [path, folder] of ownFolders(settings)) {
@@ -101,7 +103,7 @@ const nesting: Rule = (settings, review, given) => {
             review.error(path, "is inside paths.certificates, which a backup copies into it: move it out");
         } else if (place !== certificates && isWithin(place, certificates) && review.knows("paths.certificates")) {
             review.warn(path, "is inside paths.certificates, which pods mount and every backup holds: move it out");
-        } else if (["addons", "cache", "stamps", "record", "lock"].some((name) => isWithin(place, `${work}/${name}`))) {
+        } else if (usedInWork.some((name) => isWithin(place, `${work}/${name}`))) {
             review.warn(path, "is a place in paths.work that the node's script uses: move it out");
         }
     }

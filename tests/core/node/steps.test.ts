@@ -1,6 +1,7 @@
 // The steps that a release lists, with only its own modules. None of them runs here.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { agentFiles } from "../../../core/node/agent.generated";
 import { samples } from "../../support/clusters";
 import { cluster, runInRelease, scratch, unpackRelease } from "./support";
 
@@ -63,4 +64,17 @@ describe("a release's steps", () => {
         assert.match(stepsOf(cloudInit, behind), / set_time_servers await_clock .* update_kubelet /);
         assert.doesNotMatch(stepsOf(cloudInit), /await_clock/);
     });
+});
+
+it("no module replaces a function of another that the same node may have", () => {
+    for (const otherRole of [/^worker\.sh$/, /^controller(-change)?\.sh$/]) {
+        const names = Object.entries(agentFiles)
+            .filter(([module]) => !otherRole.test(module))
+            .flatMap(([, text]) => text.match(/^\w+(?=\(\) )/gm) ?? []);
+        assert.ok(names.includes("list_steps"));
+        assert.deepEqual(
+            names.filter((name, at) => names.indexOf(name) !== at),
+            [],
+        );
+    }
 });
