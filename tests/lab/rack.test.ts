@@ -62,6 +62,7 @@ function rackIn(lab: Lab, { ca, registry }: Awaited<ReturnType<typeof serveCompa
         runtime: { ...runtime, registries: { "registry.example.com:5000": { username, password } } },
         install: { versions: mirrorVersions },
         host: { ...host, trustedCas: { company: ca } },
+        "x-storage": undefined,
         nodes: { "storage-2": undefined, "worker-1": undefined },
         // The example has none, and `apply` installs one nowhere else in the lab.
         charts: { sample: { chart, values: "word: rack" } },
@@ -79,12 +80,10 @@ describe(
             lab = await Lab.create();
             company = await serveCompany(lab);
             const rack = rackIn(lab, company);
-            operator = await Operator.create(lab, []);
+            operator = await Operator.create(lab, Object.keys(rack.nodes), {}, { bare: true });
             symlinkSync(tool("helm"), operator.file("hub/bin/helm"));
             const packages = await servePackages(lab);
-            for (const node of await Promise.all(
-                Object.keys(rack.nodes).map((name) => operator.addMachine(name, { bare: true })),
-            )) {
+            for (const node of lab.nodes) {
                 await node.write("/etc/apt/keyrings/site.asc", packages.signingKey, "644");
                 await node.write(
                     "/etc/apt/sources.list",
