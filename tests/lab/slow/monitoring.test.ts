@@ -209,7 +209,7 @@ describe("a cluster that is watched", { skip: skipWithoutOperator() || skipWitho
     step("support works from the asset folder when the API is down and a machine does not answer", async () => {
         const manifest = "/etc/kubernetes/manifests/kube-apiserver.yaml";
         await c1.run(`mv ${manifest} /root/ && kill -KILL $(pgrep -x kube-apiserver)`);
-        await w1.run("ip link set eth0 down");
+        await w1.run("iptables -I INPUT -p tcp --dport 22 -j DROP");
         try {
             const { files, gaps } = await support();
             assert.match(JSON.stringify(gaps), /^\[\{"what":"w1","reason":"Cannot log in[^}]*\}\]$/);
@@ -226,13 +226,15 @@ describe("a cluster that is watched", { skip: skipWithoutOperator() || skipWitho
     step("the metrics and the report go with their arguments, and with a reset", async () => {
         const isClean = (node: LabNode) =>
             holds(node, `test -z "$(ls -A '${metricsDirectory}'; find /etc/systemd -name '*bootstrap-metrics*')"`);
-        assert.equal((await w1.install(lab.asset("nodes/w1/install.sh"), ["--reset"])).status, 0);
-        assert.ok(await isClean(w1));
+        const earlier = lab.asset("nodes/w1/install.sh");
         await until("the API", async () => (await lab.attemptKubectl(["get", "nodes"])).status === 0, { seconds: 60 });
         await operator.edit({ host: { metricsDirectory: undefined }, etcd: { backup: undefined } });
         await lab.up(operator.description);
         await lab.install(["c1"]);
         assert.ok(await isClean(c1));
         assert.equal(await backupCheck(), undefined);
+        assert.ok(!(await isClean(w1)));
+        assert.equal((await w1.install(earlier, ["--reset"])).status, 0);
+        assert.ok(await isClean(w1));
     });
 });
