@@ -8,14 +8,16 @@ send() {
     echo "$1 $2 $(gzip | base64 -w0) end"
 }
 
-# A long line is left out whole: of one that is cut, half a secret might stay.
+# COUNT. A long line is left out whole: of one that is cut, half a secret might stay.
 last_lines() {
-    tail -n "$MOST_LINES" | awk '{ print (length($0) > 8000 ? "(a line of " length($0) " bytes is left out)" : $0) }'
+    tail -n "$1" | awk '{ print (length($0) > 8000 ? "(a line of " length($0) " bytes is left out)" : $0) }'
 }
 
 # NAME COMMAND...
 part() {
-    "${@:2}" 2>&1 | last_lines | send part "$1"
+    local count=20000
+    [[ $1 != *.log ]] || count=$MOST_LINES
+    "${@:2}" 2>&1 | last_lines "$count" | send part "$1"
 }
 
 # PROGRAM [ARGUMENT...], under a heading.

@@ -171,6 +171,7 @@ describe("support", { skip: skipWithout("unshare", "ip") }, () => {
         const { files, gaps } = archive(args, { HANGS: "yes" });
         assert.match(JSON.stringify(gaps), /"spot-1".*Timed out after 12 s/);
         assert.equal(files["machines/spot-1/install.log"].trim().split("\n").length, 1);
+        assert.match(files["machines/spot-1/releases.txt"], /^\$ ls /);
     });
 
     it("writes an archive when no machine answers", () => {

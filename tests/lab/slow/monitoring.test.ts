@@ -50,7 +50,6 @@ describe("a cluster that is watched", { skip: skipWithoutOperator() || skipWitho
     async function support(...args: string[]) {
         const { file, gaps } = JSON.parse(await operator.run("support", ...args, "--json"));
         const files = filesInArchive(file);
-        if (process.env.KEEP_ARCHIVES) await run(["cp", file, process.env.KEEP_ARCHIVES]);
         assert.deepEqual(leaksIn(files, [...Object.values(given), ...secretsInAssets(lab.assetDir)]), []);
         return { files, gaps };
     }
