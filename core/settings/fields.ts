@@ -53,7 +53,10 @@ export function text(
 }
 
 export function whole(minimum: number, maximum: number, what = "a whole number") {
-    const message = `must be ${what} from ${minimum} to ${maximum}`;
+    return wholeBetween(minimum, maximum, `must be ${what} from ${minimum} to ${maximum}`);
+}
+
+export function wholeBetween(minimum: number, maximum: number, message: string) {
     const forText = (input: string) =>
         /^-?(0|[1-9]\d*)$/.test(input) ? `${message}, without quotes` : withCause(message, slipInNumber(input));
     return z

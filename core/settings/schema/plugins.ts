@@ -1,22 +1,13 @@
 // The network plugins' own settings. core/validate/addons/ holds the free-form ones against upstream's fields.
 import * as z from "zod/mini";
-import { field, flag, group, list, map, options, section, text, whole, withStandIn } from "../fields";
+import { field, flag, group, list, map, options, section, text, whole, wholeBetween, withStandIn } from "../fields";
 import { freeForm } from "../free-form";
 import * as net from "../network-values";
 import { harmless, restart, warning } from "../traits";
 import * as value from "../values";
 
 const mtuRange = "must be a number of bytes from 576 to 65535, or 0 to detect it";
-export const mtu = z
-    .int({
-        error: ({ input }) =>
-            typeof input === "string" && /^\d+$/.test(input) ? `${mtuRange}, without quotes` : mtuRange,
-    })
-    .check(
-        z.gte(0, mtuRange),
-        z.lte(65535, mtuRange),
-        z.refine((bytes) => bytes === 0 || bytes >= 576, mtuRange),
-    );
+export const mtu = wholeBetween(0, 65535, mtuRange).check(z.refine((bytes) => bytes === 0 || bytes >= 576, mtuRange));
 
 const asNumber = whole(1, 2 ** 32 - 2, "an AS number");
 const peer = group(
