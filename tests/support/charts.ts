@@ -88,7 +88,12 @@ export async function startChartCluster(helmVersion: string) {
             for module in ${shellQuote(path.resolve(__dirname, "../../agent"))}/*.sh; do . "$module"; done
             kube() { ${tool("kubectl")} --kubeconfig ${plane.kubeconfig()} --cache-dir "$WORK/cache" "$@"; }
             ${lines}`;
-        return run("bash", ["--norc", "-c", script], "", { WORK: work, RELEASE: release, TIMEOUT: "30", ADDONS: "yes" });
+        return run("bash", ["--norc", "-c", script], "", {
+            WORK: work,
+            RELEASE: release,
+            TIMEOUT: "30",
+            ADDONS: "yes",
+        });
     }
 
     const byHand = (...args: string[]) =>
