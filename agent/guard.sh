@@ -29,6 +29,8 @@ clashing_roots() {
     for root in clusterCa etcdCa frontProxyCa serviceAccountKey encryptionKey; do
         old=$(record_field "$1" $root) new=$(record_field "$2" $root)
         [[ -n $old && -n $new ]] || continue
+        # Without aggregation no asset has the front-proxy CA, so state that is made from them has another.
+        ! has OWN_API || [[ $root != frontProxyCa || -e $RELEASE/files$PKI/front-proxy-client.crt ]] || continue
         trusts "$old" "$new" && trusts "$new" "$old" || echo $root
     done
 }

@@ -52,7 +52,7 @@ judge_addons() {
         [ -n "${missing[$owner]:-}" ] || continue
         missing[$owner]=$((${missing[$owner]} - 1))
         if [[ $node != "<none>" && -z ${alive[$node]:-} ]]; then
-            [[ $kind == ReplicaSet && $deleted != "<none>" ]] && state=stuck || state=away
+            [[ $kind == ReplicaSet && ($deleted != "<none>" || $ready == "<none>") ]] && state=stuck || state=away
         elif [[ $kind == ReplicaSet && ($placed == False || $deleted != "<none>") ]]; then
             # It has no node to go to, or its successor has taken over.
             state=away
@@ -75,7 +75,8 @@ judge_addons() {
 }
 
 # LINES of judge_addons. A pod on a dead node uses up a DaemonSet's maxUnavailable, so its roll-out is taken on from
-# here, a pod at a time. One that never finishes terminating holds a Deployment's next pod back.
+# here, a pod at a time. One that never finishes terminating holds a Deployment's next pod back, and so does one that
+# was given to a node that was dead already, and still counted as Ready.
 unblock_addons() {
     local owner name
     while read -r _ _ name _; do

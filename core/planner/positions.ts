@@ -1,7 +1,8 @@
 // Reads nodes' records. They name keys by fingerprint, so only the state can tell which phase a node is in.
 import { controllerRecord } from "../node/record";
 import { generationsAt } from "../pki/plan";
-import { rotationAt } from "../pki/rotation";
+import { rotationAt, rotationPosition } from "../pki/rotation";
+import { usesFrontProxyCa } from "../pki/table";
 import { type Root, roots } from "../pki/types";
 import type { Settings } from "../settings/types";
 import { byRoot, type Step } from "./steps";
@@ -32,7 +33,9 @@ type PhaseReader = (root: Root, keys: string) => number | undefined;
 
 export function phasesByState(settings: Settings, held: HeldKeys): PhaseReader {
     const known = byRoot((root) => knownPositions(settings, held, root));
-    return (root, keys) => known[root].get(keys);
+    // A record names the front-proxy CA even where nothing uses it. No asset has it then, so new state has another.
+    const unused = usesFrontProxyCa(settings) ? undefined : rotationPosition(settings.pki.rotation.frontProxyCa);
+    return (root, keys) => known[root].get(keys) ?? (root === "frontProxyCa" ? unused : undefined);
 }
 
 /** Without the state, a record is known only as the wanted one, or as one that can work beside it: the phase before. */

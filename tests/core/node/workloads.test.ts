@@ -74,6 +74,11 @@ describe("the wait for a Deployment", () => {
         assert.equal(wait(deployment(2, 2), [pod("a"), pod("<none>", "<none> False <none>")]).outcome, "done");
     });
 
+    it("removes a pod that a dead node has never started", () => {
+        const pods = [pod("a"), pod("dead", "<none> True <none>")];
+        assert.equal(wait(deployment(1, 2), pods).outcome, "waits, dns-dead --force");
+    });
+
     it("removes a pod that cannot finish terminating on a dead node", () => {
         const pods = [pod("dead", "False True 2027-01-01T00:00:00Z")];
         assert.equal(wait(deployment("<none>", "<none>"), pods).outcome, "waits, dns-dead --force");
