@@ -3,12 +3,15 @@
 
 # CLIENT URL: prints "SIZE USED QUOTA LEADS" in bytes, and 1 or 0. The quota is the one that the member runs with.
 space_of() {
-    etcd_curl "$1/metrics" -m10 | awk '
-        $1 == "etcd_mvcc_db_total_size_in_bytes" { size = $2 }
-        $1 == "etcd_mvcc_db_total_size_in_use_in_bytes" { used = $2 }
-        $1 == "etcd_server_quota_backend_bytes" { quota = $2 }
-        $1 == "etcd_server_is_leader" { leads = $2 }
-        END { if (size == "" || used == "") exit 1; printf "%.0f %.0f %.0f %d\n", size, used, (quota > 0 ? quota : 2 ^ 62), leads }'
+    local values name value
+    local -A metric=()
+    values=$(etcd_curl "$1/metrics" -m10 | awk '/^etcd_(mvcc_db|server)_[a-z_]* / { printf "%s %.0f\n", $1, $2 }') || return
+    while read -r name value; do metric[${name:-none}]=$value; done <<<"$values"
+    [ -n "${metric[etcd_mvcc_db_total_size_in_use_in_bytes]:-}" ] || return
+    # A quota that is not positive is none.
+    [ "${metric[etcd_server_quota_backend_bytes]}" -gt 0 ] || metric[etcd_server_quota_backend_bytes]=$((2 ** 62))
+    echo "${metric[etcd_mvcc_db_total_size_in_bytes]} ${metric[etcd_mvcc_db_total_size_in_use_in_bytes]}" \
+        "${metric[etcd_server_quota_backend_bytes]} ${metric[etcd_server_is_leader]}"
 }
 
 # BYTES
