@@ -183,7 +183,8 @@ describe("a cluster on its worst days", { skip: skipWithoutOperator() }, () => {
     step("takes no harm from both old members, and grows again", async () => {
         await Promise.all(["cp-2", "cp-3"].map((name) => lab.node(name).powerOn()));
         for (const name of ["cp-2", "cp-3"]) {
-            const removed = "grep -rq 'permanently removed' /var/log/pods/kube-system_etcd-*; ! pgrep -x etcd";
+            const removed =
+                "grep -rq 'permanently removed' /var/log/pods/kube-system_etcd-*; ! pgrep -x etcd && echo yes";
             await until(`${name}'s etcd to give up`, () => lab.node(name).run(removed), { seconds: 60 });
         }
         await write("fourth");
