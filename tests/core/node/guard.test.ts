@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { recordText } from "../../../core/node/record";
-import { runShell } from "./support";
+import { runShell, scratch } from "./support";
 
 const record = (fields) =>
     recordText({
@@ -38,6 +38,14 @@ describe("the check of a change", () => {
                 assert.match(change({ clusterCa: before }, { clusterCa: after }), expected, `${before} to ${after}`);
             }
         }
+    });
+
+    it("takes another front-proxy CA only where the files do not use one", () => {
+        const variables = { OWN_API: "yes", RELEASE: scratch(), PKI: "" };
+        const check = (first) =>
+            verdict(`${first}; check_change`, { frontProxyCa: "aaaa" }, { frontProxyCa: "bbbb" }, variables);
+        assert.equal(check("true"), accepted);
+        assert.match(check("install -D /dev/null $RELEASE/files/front-proxy-client.crt"), refusal("frontProxyCa"));
     });
 
     it("allows a patch release, the next minor and a second address family", () => {
@@ -107,7 +115,8 @@ describe("the check of the identity", () => {
 });
 
 it("files with an expired certificate are refused, with its date", () => {
-    const leaves = (NOT_AFTER) => verdict("export LC_ALL=C; check_leaves", {}, {}, { NOT_AFTER, RELEASE: "/none", WORK: "/none" });
+    const leaves = (NOT_AFTER) =>
+        verdict("export LC_ALL=C; check_leaves", {}, {}, { NOT_AFTER, RELEASE: "/none", WORK: "/none" });
     assert.equal(leaves(Math.floor(Date.now() / 1000) + 3600), accepted);
     assert.match(leaves(Date.UTC(2020, 1, 3) / 1000), refusal("expired on .*Feb +3 .*2020"));
 });

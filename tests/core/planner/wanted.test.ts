@@ -68,7 +68,13 @@ describe("a description at the steps on the way", () => {
                 if (earlier) assert.equal(phaseOf(root, earlier.record[root]), earlier.step.rotation[root]);
                 if (earlier)
                     assert.equal(phasesByRecord(record, step)(root, earlier.record[root]), earlier.step.rotation[root]);
-                assert.equal(phaseOf(root, "0123456789ab"), undefined);
+                // Nothing uses the front-proxy CA here, so any will do.
+                const ofStranger = root === "frontProxyCa" ? stepOf(goal).rotation[root] : undefined;
+                assert.equal(phaseOf(root, "0123456789ab"), ofStranger);
+                assert.equal(
+                    phasesByState({ ...goal, enableAggregation: true }, held)(root, "0123456789ab"),
+                    undefined,
+                );
             }
             earlier = { releases, record, step };
         }
