@@ -101,10 +101,13 @@ for (const version of etcdVersions) {
         it("is not defragmented while a member is down, or the disk lacks room", async () => {
             await shell(members[0]!, "compact_history");
             await write(2, "other");
-            const [first, , last] = members as [Member, Member, Member];
+            const [first, second, last] = members as [Member, Member, Member];
             last.child!.kill("SIGTERM");
             await once(last.child!, "exit");
-            await eventually("the verdict", async () => (await why(first)) === "c is not healthy", 30);
+            // The leader may name a follower that goes first.
+            const verdicts = () => Promise.all([first, second].map(why));
+            await eventually("the verdict", async () => (await verdicts()).includes("c is not healthy"), 30);
+            assert.ok(!(await verdicts()).includes(""));
             start(last);
             await healthy();
             await assert.rejects(shell(first, "df() { echo 4096; }; defragment_own_member"), /Make room there/);
