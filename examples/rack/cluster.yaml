@@ -2,6 +2,7 @@
 clusterName: rack
 kubernetesVersion: 1.36.2
 ssh: { user: ops }
+pki: { selfRenewal: true }
 
 # The controllers share this address.
 apiServers: [192.0.2.200]
