@@ -161,6 +161,29 @@ describe("a real API server", { skip: skipWithout("etcd", "kube-apiserver", "kub
         await plane.start("kube-controller-manager");
     });
 
+    it("loses an add-on's pod that a dead node has never started, and keeps one that has run there", async () => {
+        const labels = { "app.kubernetes.io/managed-by": "cluster-bootstrap" };
+        const spec = { nodeName: "dead", containers: [{ name: "main", image: "none.invalid/none" }] };
+        await plane.api("/api/v1/nodes", { metadata: { name: "dead" } });
+        await plane.api("/apis/apps/v1/namespaces/kube-system/deployments", {
+            metadata: { name: "dns", labels },
+            spec: { replicas: 2, selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+        });
+        const pods = "/api/v1/namespaces/kube-system/pods";
+        const names = async () => (await plane.api(pods)).items.map(({ metadata }) => metadata.name);
+        await eventually("its pods", async () => (await names()).length === 2);
+        const both = await names();
+        await patch(`${pods}/${both[0]}/status`, { status: { conditions: [{ type: "Ready", status: "False" }] } });
+        const variables = { WORK: scratchFolder(), OWN_API: plane.server, PKI: cluster.settings.paths.certificates };
+        const lines = `PATH=${path.dirname(tool("kubectl"))}:$PATH; unblock_addons "$(judge_addons)"`;
+        await inRelease(releases[0], variables, lines);
+        const left = await names();
+        assert.deepEqual(
+            both.map((name) => left.includes(name)),
+            [true, false],
+        );
+    });
+
     /** A member whose certificate has just expired asks, and the reconciler answers. Gives what that printed. */
     async function comeBack({ token = "spot", ready = "Unknown", signer = cluster, ...how } = {}) {
         const [name, folder] = [`member-${++serial}`, scratchFolder()];
