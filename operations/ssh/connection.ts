@@ -95,6 +95,7 @@ export class Connection {
         readonly login: Login,
         private readonly socket: string,
         private readonly options: ConnectionOptions,
+        private readonly env = process.env,
     ) {}
 
     get isOpen(): boolean {
@@ -121,6 +122,7 @@ export class Connection {
         ];
         const ssh = spawn("sh", ["-c", tethered(sshCommand, !mayAsk), "ssh", ...words, host, command], {
             detached: !mayAsk,
+            env: this.env,
             stdio: ["pipe", "pipe", "pipe", "pipe"],
         });
         // A program that stops reading tells why through its exit status.

@@ -23,6 +23,8 @@ export class Fleet {
     private readonly all: Connection[] = [];
     private readonly quietly = pLimit(loginsAtOnce);
     private readonly onTerminal = pLimit(1);
+    /** While the engine runs, this process has another PATH, on which `ssh` may be another program. */
+    private readonly env = { ...process.env };
 
     private constructor(
         private readonly folder: string,
@@ -52,7 +54,7 @@ export class Fleet {
 
     private async open(login: Login): Promise<Connection> {
         const socket = path.join(this.folder, `${this.all.length}`);
-        const connection = new Connection(login, socket, this.options);
+        const connection = new Connection(login, socket, this.options, this.env);
         this.all.push(connection);
         try {
             await this.quietly(() => connection.open(false));
