@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type Access, accessOf } from "../core/access";
+import { type Access, accessOf, type Login } from "../core/access";
 import type { ClusterMarks } from "../core/changes/marks";
 import type { ByRole, MarkedRevision } from "../core/changes/revisions";
 import { type ExistingRoots, isSupplied } from "../core/pki/existing";
@@ -27,6 +27,16 @@ export interface FolderRecord {
     access?: Access;
     revisions?: ByRole<MarkedRevision>;
     machines?: ClusterMarks;
+    /** The machines that have left the description, the latest last. One may still have to be reset. */
+    departed?: Record<string, Login>;
+}
+
+const departedKept = 1000;
+
+function departedSince({ access, departed }: FolderRecord, { nodes }: Settings): Pick<FolderRecord, "departed"> {
+    const logins = Object.entries(access?.nodes ?? {}).map(([name, { login }]) => [name, login] as const);
+    const gone = [...Object.entries(departed ?? {}), ...logins].filter(([name]) => !Object.hasOwn(nodes, name));
+    return gone.length > 0 ? { departed: Object.fromEntries(gone.slice(-departedKept)) } : {};
 }
 
 const refuse = (message: string) => refusal([{ path: "assetDir", message }]);
@@ -139,6 +149,7 @@ export function writeAssetCopy(
             controllers: controllersOf(settings),
             lineage: lineageOf(settings, keys),
             access: accessOf(settings),
+            ...(before && departedSince(before, settings)),
             ...rendering,
         };
     }

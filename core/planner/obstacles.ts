@@ -131,12 +131,12 @@ function workerFindings(survey: Survey, wanted: Wanted, base: Step, cutsOff: boo
 
 function leaverFindings({ leavers }: Survey): Findings {
     const unseen = leavers.filter(({ state }) => !state);
-    const alive =
-        "has left the description and still runs, but cannot be reached to be reset. Mend its SSH; or power it off, and try again in a minute.";
+    const alive = (reason = "Mend its SSH.") =>
+        `has left the description and still runs, but cannot be reached to be reset. ${reason} Or power it off, and try again in a minute.`;
     const dead =
         "has left the description and cannot be reached, so it is not reset. If its disk still exists, wipe it: it holds keys.";
     return {
-        errors: unseen.filter(({ isAlive }) => isAlive).map(({ name }) => about(name, alive)),
+        errors: unseen.filter(({ isAlive }) => isAlive).map(({ name, reason }) => about(name, alive(reason))),
         warnings: unseen.filter(({ isAlive, isBare }) => !isAlive && !isBare).map(({ name }) => about(name, dead)),
     };
 }

@@ -25,6 +25,8 @@ export interface Leaver {
     /** We have reached it, and it has been reset or wiped. */
     isBare: boolean;
     isAlive: boolean;
+    /** Why we cannot log in. */
+    reason?: string;
 }
 
 export interface PoolMember {
@@ -84,7 +86,16 @@ function leaversOf(wanted: Wanted, observed: Observed): Leaver[] {
             // So does a lost controller's after `recover` or a restore, when etcd has let it go already.
             const isLost = role === "controller" && !state && members.some(({ healthy }) => healthy);
             const isAlive = member ? member.healthy : node?.ready === true && !isBare && !isLost;
-            return { name, role, node, member, state, isBare, isAlive };
+            return {
+                name,
+                role,
+                node,
+                member,
+                state,
+                isBare,
+                isAlive,
+                ...(typeof reached === "string" && { reason: reached }),
+            };
         });
 }
 

@@ -13,6 +13,8 @@ interface Page<T> {
 export class Cluster {
     /** Of the machines that have left the description. */
     readonly formerLogins = new Map<string, Login>();
+    /** Of those that left it before the last render. They are tried only while the cluster has their Node. */
+    departed = new Map<string, Login>();
     /** The controllers to ask, best first. */
     private order: string[];
     /** Those that a wave is working on. They are asked last. */

@@ -140,7 +140,8 @@ export async function observe(
     const leavers = Object.entries(names ? {} : (nodes ?? {})).filter(
         ([name, node]) => node.position && node.pool === undefined && !reports.has(name),
     );
-    for (const [name, { address = name }] of leavers) formerLogins.set(name, { host: address, ...access.ssh });
+    for (const [name, { address = name }] of leavers)
+        formerLogins.set(name, cluster.departed.get(name) ?? { host: address, ...access.ssh });
     await visitAll(leavers.map(([name]) => name));
 
     const machines = [...reports].map(([name, report]) => {

@@ -59,11 +59,11 @@ export async function withSession<T>(options: PlanOptions, work: (session: Sessi
     );
     return Fleet.use(options.ssh ?? {}, (fleet) => {
         const cluster = new Cluster(accessOf(settings), fleet);
-        const earlier = readAssetRecord<FolderRecord>(assetDir)?.access;
-        for (const [name, { login }] of Object.entries(
-            earlier?.clusterName === settings.clusterName ? earlier.nodes : {},
-        )) {
-            if (!Object.hasOwn(settings.nodes, name)) cluster.formerLogins.set(name, login);
+        const { access, departed = {} } = readAssetRecord<FolderRecord>(assetDir) ?? {};
+        if (access?.clusterName === settings.clusterName) {
+            cluster.departed = new Map(Object.entries(departed));
+            for (const [name, { login }] of Object.entries(access.nodes))
+                if (!Object.hasOwn(settings.nodes, name)) cluster.formerLogins.set(name, login);
         }
         return work({
             options,

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { before, describe, it } from "node:test";
 import { checkFolderRoots, writeAssetCopy } from "../../storage/asset-copy";
+import { readAssetRecord } from "../../storage/asset-folder";
 import { pkiFiles } from "../../core/pki/files";
 import { issueSecrets } from "../../core/pki/issue";
 import { roots } from "../../core/pki/types";
@@ -43,6 +44,19 @@ describe("an asset folder", () => {
     let stranger;
     before(async () => ([first, stranger] = await Promise.all([issue({}), issue({})])));
     const older = /newer keys than this state.*older copy/;
+
+    it("keeps the login of a machine that has left the description, until that is back", () => {
+        const dir = folderOf(first);
+        const worker = { role: "worker", address: "10.0.1.99", ssh: { host: "outer.example", port: 2222 } };
+        const departedWith = (nodes) => {
+            write(dir, { ...first, settings: settingsOf({ pki: { issuer: "builtin" }, nodes }, minimal) });
+            return readAssetRecord(dir).departed;
+        };
+        const controller = { c: { role: "controller", address: "10.0.1.11" } };
+        assert.equal(departedWith({ ...controller, worker }), undefined);
+        for (let render = 0; render < 2; render++) assert.deepEqual(departedWith(controller), { worker: worker.ssh });
+        assert.equal(departedWith({ ...controller, worker }), undefined);
+    });
 
     it("refuses an older state, whether or not that repeats the newer one's rotation", async () => {
         for (const root of roots.filter((root) => root !== "serviceAccountKey")) {
