@@ -8,6 +8,7 @@ clear_restore() {
 
 check_backup() {
     local saved folder=$ETCD_DATA-restore
+    [[ ${RESTORE_TIME:-1700000000} =~ ^(1[7-9]|[2-9][0-9])[0-9]{8}$ ]] || refuse "RESTORE_TIME is not what date +%s prints."
     if has PLAN; then
         saved=$(tar -xOf "$RESTORE" record) || refuse "$RESTORE is not a whole, decrypted backup."
     else
@@ -44,14 +45,17 @@ restore_has_ended() {
 }
 
 # Every controller builds the same new cluster from the snapshot, beside the one that runs. A pod of etcd's image does it.
+# RESTORE_TIME, the same on all, sets this restore apart from an earlier one of the same snapshot: in etcd's IDs, so that
+# the members of that one are strangers, and by a million revisions for each second since, so that no watch is ahead.
 build_restored_data() {
-    local pod token
+    local pod token time=${RESTORE_TIME:-0}
     systemctl start kubelet
     await "an earlier restore to stop" is_stopped etcd-restore
     rm -rf /var/log/pods/kube-system_etcd-restore-*
     token=$(tail -c 8 "$ETCD_DATA-restore/snapshot.db" | od -An -tx1 | tr -d ' \n')
     pod=$(<"$WORK/etcd-restore.yaml")
-    pod=${pod/@TOKEN@/$token}
+    pod=${pod/@TOKEN@/$token${RESTORE_TIME:+-$time}}
+    pod=${pod/@BUMP@/$((1000000000 + (time ? time - 1700000000 : 0) * 1000000))}
     put_file 600 /etc/kubernetes/manifests/etcd-restore.yaml <<<"${pod/@RUN@/$EPOCHSECONDS}"
     if ! (await "the snapshot to be restored" restore_has_ended) || ! is_running etcd-restore; then
         tail -qn3 /var/log/pods/kube-system_etcd-restore-*/restore/*.log || true

@@ -11,5 +11,6 @@ export { initCluster, type InitMachine, type InitOptions, type InitResult } from
 export { type IssuedKubeconfig, issueKubeconfig, type IssueKubeconfigOptions } from "./kubeconfig";
 export { type Reach, recoverCluster, type RecoverOptions, type RecoverPlan, type RecoverResult } from "./recover";
 export { resetMachines, type ResetOptions, type ResetPlan } from "./reset";
+export { restoreCluster, type RestoreOptions, type RestoreResult } from "./restore";
 export { collectSupport, type SupportOptions, type SupportResult } from "./support";
 export { type VerifyCheck, verifyCluster, type VerifyOptions, type VerifyReport } from "./verify";

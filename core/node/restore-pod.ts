@@ -24,7 +24,7 @@ export function restorePod(settings: Settings, controller: Controller): Kubernet
             "--initial-cluster-token=restored-@TOKEN@",
             `--initial-advertise-peer-urls=${peerUrl(controller)}`,
             // Clients that have seen later revisions must not take the restored ones for old news.
-            ...(etcdRestoreBumpsRevision(version) ? ["--bump-revision=1000000000", "--mark-compacted"] : []),
+            ...(etcdRestoreBumpsRevision(version) ? ["--bump-revision=@BUMP@", "--mark-compacted"] : []),
         ],
         volumeMounts: [{ name: "restore", mountPath: folder }],
     };

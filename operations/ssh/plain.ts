@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
+import type { Login } from "../../core/access";
 import type { Reporter } from "../reporter";
 import { shellWord } from "../words";
 import { keepAlive } from "./connection";
@@ -13,7 +14,8 @@ export interface SshOptions {
     sudo: boolean;
 }
 
-export interface Host {
+/** Its login counts where the options and their arguments for ssh say nothing. */
+export interface Host extends Omit<Login, "host"> {
     name: string;
     address: string;
 }
@@ -22,12 +24,17 @@ export interface Host {
 export function runOverSsh(
     host: Host,
     options: SshOptions,
-    reporter: Reporter,
+    reporter: Pick<Reporter, "note">,
     program: string[],
     input?: Readable,
 ): Promise<number> {
-    const sudo = options.sudo && options.user !== "root" ? ["sudo", "-n"] : [];
-    const login = options.user === undefined ? [] : ["-l", options.user];
+    const { user = host.user } = options;
+    const sudo = options.sudo && user !== "root" ? ["sudo", "-n"] : [];
+    // Of two -o ssh takes the first, whereas a second -J is an error.
+    const route = Object.entries({ Port: host.port, ProxyJump: host.bastion }).flatMap(([name, value]) =>
+        value === undefined ? [] : ["-o", `${name}=${value}`],
+    );
+    const login = [...route, ...(user === undefined ? [] : ["-l", user])];
     // ssh joins its arguments and gives them to the remote shell, so they are quoted for that one.
     const command = [...sudo, ...program].map(shellWord).join(" ");
     const args = [...(options.sshArg ?? []), ...keepAlive, ...login, host.address, command];

@@ -17,6 +17,7 @@ cp "$2" "$SEEN/${name}.tar"
 echo "$SSH_HOST $(stat -c %a "$2") $2" > "$SEEN/${name}.started"
 for _ in $(seq 600); do [ "$(ls "$SEEN" | grep -c started)" = 3 ] && break; sleep 0.1; done
 [ "$(ls "$SEEN" | grep -c started)" = 3 ] || exit 9
+echo "$RESTORE_TIME" > "$SEEN/${name}.time"
 echo restored
 [ ${name} != cp-2 ] || exit "\${CP2_EXIT:-0}"
 `;
@@ -61,6 +62,28 @@ describe("restore", { skip: skipWithout("pulumi", "age") }, () => {
             assert.match(log, new RegExp(`^-p 2222 .*-l ops ${address} sudo -n bash -s -- --restore `, "m"));
             assert.ok(stderr.includes(`[${name}] restored`));
         }
+    });
+
+    it("gives all the same time, which sets the restore apart from an earlier one", async () => {
+        const { project } = succeeded(await restore(["--yes"]));
+        const times = new Set(Object.keys(addresses).map((name) => Number(project.read(`seen/${name}.time`))));
+        assert.equal(times.size, 1);
+        assert.ok(Math.abs([...times][0] - Date.now() / 1000) < 600);
+    });
+
+    it("logs in as the description says", async (test) => {
+        const [file, text] = [base.at("assets/.assets.json"), base.read("assets/.assets.json")];
+        test.after(() => fs.writeFileSync(file, text));
+        const ledger = JSON.parse(text);
+        ledger.record.access.nodes["cp-2"].login = {
+            host: "outer.example",
+            user: "core",
+            port: 22022,
+            bastion: "gate",
+        };
+        fs.writeFileSync(file, JSON.stringify(ledger));
+        const { log } = succeeded(await restore(["--yes"]));
+        assert.match(log, /-o Port=22022 -o ProxyJump=gate -l core outer.example sudo -n bash -s/);
     });
 
     it("takes another command and address, and no sudo, after a yes", async () => {
