@@ -6,6 +6,7 @@ import { Forecast } from "./forecast";
 import { fullEtcdStage } from "./full-etcd";
 import { baseOf, controllerPositions, levelOf } from "./level";
 import { obstaclesOf } from "./obstacles";
+import { withOverslept } from "./overslept";
 import { describeMove, nextKubernetes, type Step, stepKey, stepsBetween } from "./steps";
 import { hasBooted, type Survey, surveyOf } from "./survey";
 import type { Action, Observed, Plan, PlannerOptions, Stage, Wanted } from "./types";
@@ -142,7 +143,8 @@ function warningsOf(
 }
 
 export function planWaves(wanted: Wanted, observed: Observed, options: PlannerOptions = {}): Plan {
-    const survey = surveyOf(wanted, observed);
+    const seen = surveyOf(wanted, observed);
+    const survey = withOverslept(seen, baseOf(seen, wanted.goal));
     const { errors, warnings } = obstaclesOf(survey, wanted, baseOf(survey, wanted.goal), options);
     const blocked = (problems: Problem[]): Plan => ({
         stages: [],

@@ -12,6 +12,8 @@ export interface Present {
     member?: EtcdMember;
     /** What does not work on it. Empty unless it has booted. */
     down: string[];
+    /** It is not bare yet: see `withOverslept`. */
+    needsReset?: boolean;
 }
 
 /** The cluster has it, and the description does not. */

@@ -172,6 +172,10 @@ export class WavePlanner {
         for (const { name, role, member } of [...rebuilt, ...emptied]) {
             this.remove({ machine: name, role, drains: false, leavesEtcd: member?.started === true, resets: false });
         }
+        for (const { name, role } of survey.workers.filter((it) => it.needsReset && this.isNamed(it))) {
+            const action = { machine: name, role, drains: false, leavesEtcd: false, resets: true };
+            this.add(`Reset ${name}, which has missed a rotation`, { kind: "remove", ...action });
+        }
         const staying = survey.leavers.filter((leaver) => leaver.isAlive || !leavers.includes(leaver));
         this.holdsLeavers = staying.length > 0;
         // Whoever has a place in etcd takes it before the next one asks for one.

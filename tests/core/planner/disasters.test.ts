@@ -29,6 +29,22 @@ describe("a plan after a disaster", () => {
         );
     });
 
+    it("resets and joins a forgotten worker that has missed a rotation, and no worker that may be in use", () => {
+        const later = { ...usual, goal: { ...goal, rotation: phases(0, { clusterCa: 3 }) } };
+        function planFor(clusterCa, hasNode = false) {
+            const [model, wanted] = [modelOf(later), wantedOf(later)];
+            const observed = model.observe(wanted);
+            observed.machines.w1.position.rotation = { clusterCa };
+            if (!hasNode) delete observed.nodes.w1;
+            const { stages, problems } = planWaves(wanted, observed);
+            return problems[0]?.message ?? stages[0].waves.slice(0, 2).map(({ title }) => title);
+        }
+        assert.deepEqual(planFor(0), ["Reset w1, which has missed a rotation", "Join w1"]);
+        assert.equal(planFor(2)[0], "Repair w1");
+        assert.match(planFor(0, true), /Run cluster-bootstrap reset w1/);
+        assert.match(planFor(null), /keys that this state does not hold/);
+    });
+
     it("restarts the programs of all controllers together when their certificates have expired", () => {
         const [model, plain] = [modelOf(usual), wantedOf(usual)];
         const formerly = { etcd: "runs", "kube-scheduler": "runs" };
