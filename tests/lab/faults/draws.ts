@@ -74,6 +74,8 @@ export interface Round {
 
 export const pick = <T>(items: readonly T[], fraction: number): T => items[Math.floor(fraction * items.length)];
 export const machinesIn = ({ controllers, workers }: Shape) => [...controllers, ...workers];
+/** Half of the seeds, in pairs. */
+export const renewsItself = (seed: number) => seed % 4 >= 2;
 export const isSlip = (kind: FaultKind) => slips.some((slip) => slip === kind);
 
 /** Each draw has a name, so that one more draw, or one more round, moves no other. */

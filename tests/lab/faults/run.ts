@@ -1,7 +1,7 @@
 // The campaign of faults: see docs/faults.md.
 import { Command, InvalidArgumentError } from "commander";
 import { Lab } from "../harness";
-import { drawRounds, givenRounds, type Round, titleOf } from "./draws";
+import { drawRounds, givenRounds, renewsItself, type Round, titleOf } from "./draws";
 import { bootQuietly, play } from "./round";
 import { Site } from "./site";
 
@@ -48,7 +48,7 @@ async function playNext([round, ...later]: Round[]): Promise<void> {
     if (!site) {
         const fillsDisks = [round, ...later].some(({ faults }) => faults.some(({ kind }) => kind === "full-disk"));
         site = new Site(await Lab.create({ kubernetes: round.before.kubernetes }), fillsDisks);
-        await site.prepare(round.before);
+        await site.prepare(round.before, renewsItself(options.seed));
         if (round.operation !== "boot") await bootQuietly(site, round);
     }
     site.note(`Round ${round.number}: ${titleOf(round)}`);

@@ -31,7 +31,7 @@ export class Site {
     }
 
     /** Bare machines, their description, and the client. */
-    async prepare(shape: Shape): Promise<void> {
+    async prepare(shape: Shape, selfRenewal: boolean): Promise<void> {
         const { lab } = this;
         const [mirror, identity] = [await serveMirror(lab, [...versions]), place(lab.folder, "backup.key")];
         this.mirrorFolder = mirror.folder;
@@ -40,6 +40,7 @@ export class Site {
         const description = lab.describe(shape.controllers, shape.workers, {
             ssh: { user: "ops" },
             enableAggregation: true,
+            ...(selfRenewal && { pki: { selfRenewal } }),
             install: { kubernetes: "binaries", mirror: mirror.url },
             host: { startupTimeoutSeconds: 60 },
             etcd: { backup: { recipient: await run([tool("age-keygen"), "-y", identity]) } },
