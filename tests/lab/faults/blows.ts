@@ -79,7 +79,7 @@ async function fillDisk(scene: Scene): Promise<Struck> {
 }
 
 async function failMirror({ site, round, fault, command }: Scene): Promise<Struck> {
-    const file = path.join(site.mirrorFolder, `dl.k8s.io/release/v${round.after.kubernetes}/bin/linux/amd64/kubectl`);
+    const file = path.join(site.mirrorFolder, `dl.k8s.io/release/v${round.after.kubernetes}/bin/linux/amd64/kubelet`);
     const isDamaged = fault.variant < 0.5;
     renameSync(file, `${file}.whole`);
     if (isDamaged) writeFileSync(file, "cut short");
