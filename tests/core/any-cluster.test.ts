@@ -110,6 +110,8 @@ function namedFilesExist({ paths }, { name, files }) {
     let named = 0;
     function exists(path, where) {
         if (!ours(path) || madeOnTheNode.some((file) => path === `/etc/kubernetes/${file}`)) return;
+        // The agent of the release that runs.
+        if (path === `${paths.work}/current/run`) return;
         assert.ok(path in files, `${name}: ${where} names ${path}`);
         named++;
     }
