@@ -14,6 +14,7 @@ import path from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Settings } from "../../../core/settings";
 import { etcdVersions, tool } from "../../support/tools";
+import { suppliedImages } from "./archives";
 import { cached, machinePath, place, sha256, stamp, writeFiles } from "./cache";
 import { attempt, run, shellScript } from "./process";
 
@@ -169,23 +170,26 @@ function qualified(name: string): string {
     return /^([^/]*[.:][^/]*|localhost)\//.test(name) ? name : `docker.io/${name}`;
 }
 
-/** Every image that this cluster's nodes run. */
-export function buildImages(settings: Settings): Promise<Image[]> {
-    const wanted = recipes(settings).flatMap(([name, recipe]) => (name ? [{ name: qualified(name), recipe }] : []));
-    return Promise.all(
-        wanted.map(async ({ name, recipe }) => {
-            const inputs = [name, ...Object.values(recipe.programs).map(stamp)];
-            const folder = await cached("image", __filename, inputs, (draft) => pack(draft, name, recipe));
-            return { name, archive: path.join(folder, "image.tar") };
-        }),
-    );
+/** Every image that this cluster's nodes run. One that the user has supplied is not built. */
+export async function buildImages(settings: Settings): Promise<Image[]> {
+    const names = Object.values(settings.containerImages).map(qualified);
+    const supplied = (await suppliedImages()).filter(({ name }) => names.includes(name));
+    const wanted = recipes(settings)
+        .flatMap(([name, recipe]) => (name ? [{ name: qualified(name), recipe }] : []))
+        .filter(({ name }) => !supplied.some((image) => image.name === name));
+    const built = wanted.map(async ({ name, recipe }) => {
+        const inputs = [name, ...Object.values(recipe.programs).map(stamp)];
+        const folder = await cached("image", __filename, inputs, (draft) => pack(draft, name, recipe));
+        return { name, archive: path.join(folder, "image.tar") };
+    });
+    return [...(await Promise.all(built)), ...supplied];
 }
 
 /** Gives a node a containerd root that holds these images. They are unpacked once, and shared by hard links. */
 export async function seedImages(target: string, images: Image[]): Promise<void> {
     const archives = images.map(({ archive }) => archive);
     const namespaces = ["unshare", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
-    const store = await cached("store", shellScript("unpack"), archives, (draft) =>
+    const store = await cached("store", shellScript("unpack"), archives.map(stamp), (draft) =>
         run([...namespaces, shellScript("unpack"), machinePath("programs/usr/bin"), draft, ...archives]),
     );
     const sameDisk = statSync(store).dev === statSync(path.dirname(target)).dev;
