@@ -4,6 +4,15 @@ import { refuse } from "../data";
 import { inMiB, limits } from "../limits";
 import { parseYaml, type YamlDocument } from "../yaml";
 
+/** A report quotes a broken contract before the value that broke it, which is the one to correct. */
+function placeIn(report: string): string | undefined {
+    const quotes = report.split("┌─ ").slice(1);
+    const isContract = (quote: string) => /[-^'] (expected type|required here)$/m.test(quote);
+    return [...quotes.filter((quote) => !isContract(quote)), ...quotes]
+        .map((quote) => /^([^<\n]+:\d+):\d+/.exec(quote)?.[1])
+        .find(Boolean);
+}
+
 /** Has `nickel` evaluate a file. It finds the project's imports through NICKEL_IMPORT_PATH, as it does by hand. */
 export async function exportNickel(file: string): Promise<YamlDocument> {
     const command = `nickel export --format json ${/^[\w./-]+$/.test(file) ? file : `'${file.replaceAll("'", `'\\''`)}'`}`;
@@ -37,8 +46,10 @@ export async function exportNickel(file: string): Promise<YamlDocument> {
     if (error) {
         // The rest of nickel's report quotes the source.
         const cause = /^error: (.*)/m.exec(stderr)?.[1] ?? "it failed";
-        const place = /┌─ ([^<\n]+:\d+):\d+/.exec(stderr)?.[1] ?? file;
-        refuse(place, `nickel cannot export ${file}: ${cause}. Run \`${command}\` to see its report.`);
+        refuse(
+            placeIn(stderr) ?? file,
+            `nickel cannot export ${file}: ${cause}. Run \`${command}\` to see its report.`,
+        );
     }
     const [document] = parseYaml(stdout, file);
     // Lines of the export are not lines of the file.

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { afterEach, describe, it } from "node:test";
+import { after, afterEach, before, describe, it } from "node:test";
 import { toYaml } from "../../core/manifest";
 import { checkArguments } from "../../core/validate";
 import { isCalendarExpression } from "../../core/settings/calendar";
@@ -12,6 +12,7 @@ import { taskservFields } from "../../formats/taskserv/fields";
 import { scratchFolder } from "../support/folders";
 import {
     exampleInput,
+    type Files,
     linesOf,
     readFiles,
     refusal,
@@ -19,6 +20,7 @@ import {
     skipWithoutShared,
     writeFiles,
 } from "../support/inputs";
+import { skipWithout, tool } from "../support/tools";
 
 const controller = {
     version: "v1.35.1",
@@ -276,11 +278,80 @@ describe("Nickel, through a stand-in for its program", () => {
         assert.doesNotMatch(lines, /s3cr3t/);
     });
 
+    it("names the line that breaks a contract, and not the contract's", async () => {
+        for (const [inContract, inNode] of [
+            ["------ expected type", "^^^^ applied to this expression"],
+            ["^ required here", "╰──^ in this record"],
+        ]) {
+            const quote = (place: string, label: string) => `  ┌─ ${place}\n  │\n3 │ a\n  │ ${label}\n  │\n`;
+            withNickel(
+                `printf 'error: a\n${quote("/x/contract.ncl:3:7", inContract)}${quote("/x/a.ncl:9:6", inNode)}' >&2; exit 1`,
+            );
+            assert.match(await refusal(readFiles(source)), /^\/x\/a\.ncl:9: /);
+        }
+    });
+
     it("gives the command to run where it is not installed", async () => {
         process.env.PATH = scratchFolder();
         assert.match(
             await refusal(readFiles(source)),
             /Run `nickel export --format json .*my node\.ncl' > node\.json`/,
         );
+    });
+});
+
+describe("the real Nickel, on the contract", { skip: skipWithout("nickel") || skipWithoutShared }, () => {
+    const { PATH } = process.env;
+    before(() => {
+        const root = scratchFolder();
+        const contract = fs.readFileSync(sharedInput("kubernetes-taskserv.ncl"));
+        // The one file that the contract imports is not among the inputs.
+        writeFiles({ "contract.ncl": contract, "schemas/lib/concerns.ncl": "{ ServiceConcerns = { .. } }" }, root);
+        // Some CI services ask every program for colours.
+        Object.assign(process.env, {
+            PATH: path.dirname(tool("nickel")),
+            NICKEL_IMPORT_PATH: root,
+            CLICOLOR_FORCE: "1",
+        });
+    });
+    after(() => void (process.env.PATH = PATH));
+
+    function toNickel(value: unknown): string {
+        if (Array.isArray(value)) return `[${value.map(toNickel).join(", ")}]`;
+        if (typeof value !== "object" || value === null) return JSON.stringify(value);
+        const isTag = (key: string) => key === "mode" || key === "etcd_mode";
+        const fields = Object.entries(value).filter(([, item]) => item !== undefined);
+        return `{${fields.map(([key, item]) => `\n${key} = ${isTag(key) ? `'${item}` : toNickel(item)},`).join("")}}`;
+    }
+
+    /** The contract demands every field. */
+    const blanks = Object.fromEntries(taskservFields.map((field) => [field, ""]));
+    const record = (fields: object) =>
+        `(${toNickel({ ...blanks, external_ips: [], concerns: undefined, ...fields })} | contract.Kubernetes)`;
+    const file = (body: string) => `let contract = import "contract.ncl" in\n${body}\n`;
+    const lineOf = (text: string, part: string) => text.slice(0, text.indexOf(part)).split("\n").length;
+
+    it("exports records that map like their JSON: one to a file, in a list or under names", async () => {
+        const [first, second] = [record(controller), record(worker)];
+        for (const files of [
+            { "my cp.ncl": file(first), "-worker": file(second) },
+            { "all.ncl": file(`[${first}, ${second}]`) },
+            { "all.ncl": file(`{ a = ${first}, b = ${second} }`) },
+        ] as Files[]) {
+            assert.deepEqual(await readTaskserv(writeFiles(files)), { args: expected, warnings: [] });
+        }
+    });
+
+    it("has its errors told with the user's own line, and without the value", async () => {
+        for (const [text, at, cause] of [
+            [file(record({ ...worker, bind_port: "s3cr3t" })), "s3cr3t", "contract broken by the value of `bind_port`"],
+            [file(record({ ...worker, hostname: undefined })), "({", "missing definition for `hostname`"],
+            [file('{ a = "s3cr3t" +,\n}'), "+", "unexpected token"],
+            ['\nimport "absent.ncl"', "import", "import of absent.ncl failed"],
+        ]) {
+            const lines = await refusal(readFiles({ "node.ncl": text }));
+            assert.ok(lines.startsWith(`node.ncl:${lineOf(text, at)}: nickel cannot export node.ncl: ${cause}`), lines);
+            assert.doesNotMatch(lines, /s3cr3t/);
+        }
     });
 });
