@@ -125,6 +125,7 @@ export const containerdSplitsCri = since("2.0");
 // Questions about a release of etcd.
 
 export const etcdHasFeatureGates = since("3.6");
+export const etcdKeepsV2Store = before("3.6");
 /** Older releases log through capnslog unless told otherwise. */
 export const etcdLogsWithZap = since("3.5");
 

@@ -1,5 +1,6 @@
 // Whether a program has a flag, and takes its value.
 import { listItems } from "../../static-pod/flags";
+import { etcdKeepsV2Store } from "../../releases/versions";
 import { printableKey } from "../../settings/mask";
 import { gateJudge } from "./feature-gates";
 import { flagTables, type ProgramName } from "./flag-tables";
@@ -117,6 +118,10 @@ const etcdChecks: Record<string, Check> = {
     "log-level": (value, reader) => oneOf("debug info warn error dpanic panic fatal")(value.toLowerCase(), reader),
     "tls-max-version": oneOf("TLS1.2 TLS1.3"),
     "tls-min-version": oneOf("TLS1.2 TLS1.3"),
+    "v2-deprecation": (value, { version }) =>
+        value === "not-yet" && !etcdKeepsV2Store(version)
+            ? { warning: `cannot be not-yet from 3.6 on, so etcd ${version} will not start. Remove it.` }
+            : undefined,
 };
 
 /** A flag is one argument, and no shell stands between it and the program. */
