@@ -16,7 +16,7 @@ import { opensslCa } from "../support/certificates";
 import { everything, settingsOf, standard } from "../support/clusters";
 import { freePort } from "../support/control-plane";
 import { scratchFolder } from "../support/folders";
-import { etcdVersions, kubernetesVersions, skipWithout, tool } from "../support/tools";
+import { etcdReleases, kubernetesVersions, skipWithout, tool } from "../support/tools";
 
 function run(program: string, args: string[], input = "") {
     const { status, stdout, stderr } = spawnSync(program, args, { encoding: "utf8", input, timeout: 120_000 });
@@ -45,7 +45,7 @@ const flagSamples = [
     [/^(initial-cluster-state)$/, "new"],
     [/^(discovery-fallback)$/, "exit"],
     [/^proxy$/, "off"],
-    [/^v2-deprecation$/, "not-yet"],
+    [/^v2-deprecation$/, "write-only"],
 ] as const;
 
 function everyFlag(program: keyof typeof flagTables, version: string): string[] {
@@ -165,7 +165,7 @@ it("refuses the audit policies that the API server refuses", { skip: skipWithout
     }
 });
 
-for (const version of etcdVersions) {
+for (const version of etcdReleases) {
     it(`lists the flags of etcd ${version}`, { skip: skipWithout(`etcd@${version}`) }, () => {
         const help = run(tool("etcd", version), ["--help"]).output;
         const shown = [...help.matchAll(/^ {2}--([\w-]+)/gm)].map(([, name]) => name);
@@ -177,31 +177,43 @@ for (const version of etcdVersions) {
     });
 }
 
-describe("containerd", { skip: skipWithout("containerd") }, () => {
-    const dump = (extraConfig: string) => {
-        const settings = settingsOf();
-        const [file] = runtimePart({ ...settings, runtime: { ...settings.runtime, extraConfig } }).files;
-        return run(tool("containerd"), ["--config", written(file.content), "config", "dump"]);
-    };
+for (const version of [undefined, "2"]) {
+    const need = version ? `containerd@${version}` : "containerd";
+    describe(need.replace("@", " "), { skip: skipWithout(need) }, () => {
+        const dump = (extraConfig: string) => {
+            const settings = settingsOf();
+            const [file] = runtimePart({ ...settings, runtime: { ...settings.runtime, extraConfig } }).files;
+            return run(tool("containerd", version), ["--config", written(file.content), "config", "dump"]);
+        };
 
-    it("has no setting that we do not know", () => {
-        const { errors, warnings } = findings({ runtime: { extraConfig: dump("").output } });
-        assert.deepEqual([...errors, ...warnings], []);
-    });
+        it("has no setting that we do not know", () => {
+            // containerd 2 shows them in its newest format, whose servers are plugins, and says that it does.
+            const extraConfig = dump("")
+                .output.replace(/^time=.*/gm, "")
+                .replace(/^version = \d/, "version = 2");
+            const { errors, warnings } = findings({ runtime: { extraConfig } });
+            const ofNewestFormat = /containerd\.server\.v1\.|is not merged with ours/;
+            assert.deepEqual(
+                [...errors, ...warnings.filter(({ message }) => !version || !ofNewestFormat.test(message))],
+                [],
+            );
+        });
 
-    it("reads what we accept, and not what we refuse", () => {
-        for (const extraConfig of [
-            '[plugins."io.containerd.gc.v1.scheduler"]\npause_threshold = 0.0\nmutation_threshold = 9007199254740993',
-            '[plugins."io.containerd.gc.v1.scheduler"]\nstartup_delay = "1d"',
-            '[plugins."io.containerd.grpc.v1.cri"]\nenable_selinux = "true"',
-            "[plugins.io.containerd.grpc.v1.cri]\nenable_selinux = true",
-            "oom_score = 1.0",
-            'disabled_plugins = ["cri"]',
-        ]) {
-            assert.equal(weRefuse({ runtime: { extraConfig } }), dump(extraConfig).status !== 0, extraConfig);
-        }
+        it("reads what we accept, and not what we refuse", () => {
+            for (const extraConfig of [
+                '[plugins."io.containerd.gc.v1.scheduler"]\npause_threshold = 0.0\nmutation_threshold = 9007199254740993',
+                '[plugins."io.containerd.gc.v1.scheduler"]\nstartup_delay = "1d"',
+                '[plugins."io.containerd.grpc.v1.cri"]\nenable_selinux = "true"',
+                // containerd 2 ignores it.
+                ...(version ? [] : ["[plugins.io.containerd.grpc.v1.cri]\nenable_selinux = true"]),
+                "oom_score = 1.0",
+                'disabled_plugins = ["cri"]',
+            ]) {
+                assert.equal(weRefuse({ runtime: { extraConfig } }), dump(extraConfig).status !== 0, extraConfig);
+            }
+        });
     });
-});
+}
 
 describe("a backup", () => {
     const { recipient } = everything.etcd.backup;

@@ -1,14 +1,26 @@
 // Finds the real programs that tests run, and decides what happens when one is missing.
-import { bundles } from "../../scripts/tools/catalog";
+import { bundles, etcdVersions } from "../../scripts/tools/catalog";
 import { locate } from "../../scripts/tools/locate";
+import { findUpstream, missingUpstream, upstreamPlace, upstreamProgram } from "./upstream";
 
 export { etcdVersions, kubernetesVersions } from "../../scripts/tools/catalog";
 
+/** The pinned releases and 3.6, which `skipWithout` skips unless it is among upstream's. */
+export const etcdReleases = [...etcdVersions, findUpstream("etcd", "3.6")?.version ?? "3.6"];
+
 const found = new Map<string, string | undefined>();
 
-function find(name: string, version?: string): string | undefined {
+function bundleOf(name: string, version?: string) {
     const matches = (pinned = "") => version === undefined || `${pinned}.`.startsWith(`${version}.`);
-    const bundle = bundles.find((bundle) => name in bundle.programs && matches(bundle.version));
+    return bundles.find((bundle) => name in bundle.programs && matches(bundle.version));
+}
+
+/** Whether only a download from upstream can supply this release. */
+const isUnpinned = (name: string, version?: string) => upstreamPlace(name) !== undefined && !bundleOf(name, version);
+
+function find(name: string, version?: string): string | undefined {
+    if (isUnpinned(name, version)) return upstreamProgram(name, version);
+    const bundle = bundleOf(name, version);
     if (!bundle) throw new Error(`${label(name, version)} is not in scripts/tools/catalog.ts`);
     const key = `${bundle.id}/${name}`;
     if (!found.has(key)) found.set(key, locate(bundle, name));
@@ -16,12 +28,19 @@ function find(name: string, version?: string): string | undefined {
 }
 
 const label = (name: string, version?: string) => (version ? `${name} ${version}` : name);
-const missing = (what: string) => `${what} is not installed: run \`npm run tools\``;
 
-/** The path of a program. `version` may be a prefix ("1.33"); without it, the newest pinned one is meant. */
+function missing(name: string, version?: string): string {
+    if (isUnpinned(name, version)) return missingUpstream(upstreamPlace(name)?.download ?? name, version);
+    return `${label(name, version)} is not installed: run \`npm run tools\``;
+}
+
+/**
+ * The path of a program. `version` may be a prefix ("1.33"); without it, the newest pinned one is meant. A release that
+ * is not pinned comes from upstream's.
+ */
 export function tool(name: string, version?: string): string {
     const file = find(name, version);
-    if (!file) throw new Error(missing(label(name, version)));
+    if (!file) throw new Error(missing(name, version));
     return file;
 }
 
@@ -34,12 +53,13 @@ export function skipUnless(condition: boolean, reason: string): string | false {
 
 /** `describe("…", { skip: skipWithout("pulumi", "etcd@3.4", "root") }, …)` */
 export function skipWithout(...needs: string[]): string | false {
-    const reasons = needs.flatMap((need) => {
-        if (need === "root") return process.getuid?.() === 0 ? [] : ["it needs root"];
+    const lacking = needs.flatMap((need) => {
+        if (need === "root") return process.getuid?.() === 0 ? [] : [{ reason: "it needs root", excused: false }];
         const [name = "", version] = need.split("@");
-        return find(name, version) ? [] : [missing(label(name, version))];
+        return find(name, version) ? [] : [{ reason: missing(name, version), excused: isUnpinned(name, version) }];
     });
-    return skipUnless(reasons.length === 0, reasons.join("; "));
+    const reasons = [...new Set(lacking.map(({ reason }) => reason))].join("; ");
+    return lacking.some(({ excused }) => excused) ? reasons : skipUnless(lacking.length === 0, reasons);
 }
 
 /** For programs that stay on loopback. Node reads that file at every start, which can take longer than the rest. */

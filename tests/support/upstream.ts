@@ -22,13 +22,13 @@ export function findUpstream(name: string, version?: string): UpstreamRelease | 
         .sort((a, b) => b.version.localeCompare(a.version, "en", { numeric: true }))[0];
 }
 
-const missing = (name: string, version?: string) =>
+export const missingUpstream = (name: string, version?: string) =>
     `${version ? `${name} ${version}` : name} is not in the folder that UPSTREAM_PROGRAMS names: see docs/lab.md`;
 
 /** For use inside a test that `skipWithoutUpstream` guards. */
 export function upstream(name: string, version?: string): UpstreamRelease {
     const release = findUpstream(name, version);
-    if (!release) throw new Error(missing(name, version));
+    if (!release) throw new Error(missingUpstream(name, version));
     return release;
 }
 
@@ -36,7 +36,41 @@ export function upstream(name: string, version?: string): UpstreamRelease {
 export function skipWithoutUpstream(...needs: string[]): string | false {
     const reasons = needs.flatMap((need) => {
         const [name = "", version] = need.split("@");
-        return findUpstream(name, version) ? [] : [missing(name, version)];
+        return findUpstream(name, version) ? [] : [missingUpstream(name, version)];
     });
     return reasons.length > 0 && reasons.join("; ");
+}
+
+/** Where in its download each program lies. */
+const downloads: Record<string, { folder: string; programs: string[] }> = {
+    containerd: { folder: "bin", programs: ["containerd", "containerd-shim-runc-v2", "ctr"] },
+    "cri-o": { folder: "bin", programs: ["crio", "pinns"] },
+    etcd: { folder: ".", programs: ["etcd", "etcdctl", "etcdutl"] },
+    kubernetes: {
+        folder: "server/bin",
+        programs: [
+            "kube-apiserver",
+            "kube-controller-manager",
+            "kube-scheduler",
+            "kube-proxy",
+            "kubeadm",
+            "kubectl",
+            "kubelet",
+        ],
+    },
+    nickel: { folder: ".", programs: ["nickel"] },
+};
+
+export function upstreamPlace(program: string): { download: string; file: string } | undefined {
+    const [download, entry] = Object.entries(downloads).find(([, { programs }]) => programs.includes(program)) ?? [];
+    return download && entry ? { download, file: path.join(entry.folder, program) } : undefined;
+}
+
+export function upstreamProgram(program: string, version?: string): string | undefined {
+    const place = upstreamPlace(program);
+    const release = place && findUpstream(place.download, version);
+    if (!release) return undefined;
+    const file = path.join(release.folder, place.file);
+    if (!existsSync(file)) throw new Error(`${release.folder} has no ${place.file}: see docs/lab.md for its layout`);
+    return file;
 }

@@ -8,7 +8,7 @@ import { pkiFiles } from "../../../core/pki/files";
 import { assignments } from "../../../core/shell";
 import { clusterOf, eventually, freePort, run, writeFiles } from "../../support/control-plane";
 import { scratchFolder } from "../../support/folders";
-import { etcdVersions, skipWithout, tool } from "../../support/tools";
+import { etcdReleases, skipWithout, tool } from "../../support/tools";
 
 const quota = 16 * 1024 ** 2;
 const modules: VisitModule[] = [
@@ -22,8 +22,8 @@ const modules: VisitModule[] = [
     "full-etcd.sh",
 ];
 
-for (const version of etcdVersions) {
-    describe(`etcd ${version}`, { skip: skipWithout("etcd") }, () => {
+for (const version of etcdReleases) {
+    describe(`etcd ${version}`, { skip: skipWithout(`etcd@${version}`) }, () => {
         const root = scratchFolder();
         const pki = `${root}/pki`;
         const members: { name: string; peer: string; client: string; child?: ChildProcess }[] = [];
@@ -94,7 +94,7 @@ for (const version of etcdVersions) {
 
         it("is left alone while its file is in use", async () => {
             await write(16, "same");
-            for (const member of members) assert.match(await why(member), /^it uses (8|9|10) MiB of/);
+            for (const member of members) assert.match(await why(member), /^it uses (8|9|10|11) MiB of/);
             assert.deepEqual(await roles(), ["", "", ""]);
         });
 

@@ -19,7 +19,7 @@ import { unpackRelease } from "../../core/node/support";
 import { clusterOf, type ControlPlane, eventually, freePort, run } from "../../support/control-plane";
 import { startControlPlane, writeFiles } from "../../support/control-plane";
 import { scratchFolder } from "../../support/folders";
-import { etcdVersions, skipWithout, tool } from "../../support/tools";
+import { etcdReleases, skipWithout, tool } from "../../support/tools";
 
 const modules: VisitModule[] = ["common.sh", "control-plane.sh", "etcd.sh", "quorum.sh"];
 
@@ -40,8 +40,8 @@ function controllerWith({ settings, secrets }, variables) {
     return { PKI, visit };
 }
 
-for (const version of etcdVersions) {
-    describe(`a lost quorum of etcd ${version}`, { skip: skipWithout("etcd", "openssl") }, () => {
+for (const version of etcdReleases) {
+    describe(`a lost quorum of etcd ${version}`, { skip: skipWithout(`etcd@${version}`, "openssl") }, () => {
         const names = ["cp-1", "cp-2", "cp-3"];
         const children = new Map<string, ChildProcess>();
         const [urls, data] = [{}, scratchFolder()];

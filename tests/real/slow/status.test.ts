@@ -17,7 +17,7 @@ import { resolveSettings } from "../../../core/validate";
 import { allPrograms, clusterOf, eventually, freePort, loopbackCluster, writeFiles } from "../../support/control-plane";
 import { ControlPlane, startControlPlane } from "../../support/control-plane";
 import { scratchFolder } from "../../support/folders";
-import { etcdVersions, skipWithout } from "../../support/tools";
+import { etcdReleases, skipWithout } from "../../support/tools";
 
 const day = 86400_000;
 // With kubeadm, peer certificates are good for loopback.
@@ -346,7 +346,7 @@ describe("status on a real control plane", { skip: skipWithout(...allPrograms) }
     });
 });
 
-for (const version of etcdVersions) {
+for (const version of etcdReleases) {
     describe(`status on etcd ${version}`, { skip: skipWithout(`etcd@${version}`, "etcdctl") }, () => {
         const assetDir = scratchFolder();
         const second = new ControlPlane();
