@@ -1,5 +1,6 @@
 import path from "node:path";
 import type { Command } from "commander";
+import { planText } from "../core/planner/text";
 import type { Plan, PlannerOptions } from "../core/planner/types";
 import { formatProblem, InvalidInputError } from "../core/problems";
 import { applyCluster, planCluster, PlanError } from "../operations/apply";
@@ -7,7 +8,6 @@ import type { ApplyEvent, FolderPlanOptions, PlanOptions } from "../operations/a
 import { defaultAssetDir } from "../operations/defaults";
 import { shellWord } from "../operations/words";
 import { loadInputs, type StackOptions } from "./input";
-import { planText } from "./plan-text";
 import { RunPrinter } from "./progress";
 import { fleetOptions, type SshFlags } from "./ssh-options";
 import { confirm, note, requireTerminal, say, warn } from "./terminal";

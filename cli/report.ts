@@ -1,27 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
 import { explainDiskError } from "../storage/disk";
-import { renderReport } from "../core/report";
-import type { IssuedCertificates } from "../core/report/certificates";
+import { InvalidInputError } from "../core/problems";
+import { readText } from "../formats/text";
+import { reportPage } from "../operations/report";
 import { loadInputs, type InputOptions } from "./input";
 import { note } from "./terminal";
 
 export interface ReportOptions extends InputOptions {
     assetDir?: string;
     output?: string;
-}
-
-/** Reads only certificates, never a key. */
-function certificatesIn(assetDir: string, clusterName: string): IssuedCertificates {
-    if (!fs.existsSync(path.join(assetDir, "auth", `${clusterName}-config`))) {
-        throw new Error(
-            `${assetDir} holds no assets of "${clusterName}". Give --asset-dir the folder that "up" wrote for it.`,
-        );
-    }
-    return (name) => {
-        const file = path.join(assetDir, "tls", `${name}.crt`);
-        return fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined;
-    };
+    plan?: string;
 }
 
 /** A mistyped name must not cost the user a description or a key. */
@@ -32,6 +21,16 @@ function refuseOtherFile(file: string): void {
     }
 }
 
+function readPlan(file: string): unknown {
+    const text = readText(file);
+    try {
+        return JSON.parse(text);
+    } catch {
+        // The parser's own message quotes the text, which may be a key.
+        throw new InvalidInputError([{ path: "--plan", message: "is not JSON. Save what plan --json prints." }]);
+    }
+}
+
 export async function report(inputs: string[], options: ReportOptions): Promise<void> {
     const { assetDir, output } = options;
     if (output !== undefined) refuseOtherFile(output);
@@ -39,8 +38,8 @@ export async function report(inputs: string[], options: ReportOptions): Promise<
         throw new Error("The report is an HTML page. Add --output report.html, or redirect it.");
 
     const { settings, warnings } = await loadInputs(inputs, options);
-    const issued = assetDir === undefined ? undefined : certificatesIn(assetDir, settings.clusterName);
-    const page = renderReport(settings, { now: new Date(), warnings, issued });
+    const plan = options.plan === undefined ? undefined : readPlan(options.plan);
+    const page = reportPage(settings, warnings, { assetDir, plan });
     if (output === undefined) return void process.stdout.write(page);
     try {
         fs.mkdirSync(path.dirname(output), { recursive: true });

@@ -10,6 +10,7 @@ export { type ArtifactsReport, type MissingArtifact, verifyArtifacts, type Verif
 export { initCluster, type InitMachine, type InitOptions, type InitResult } from "./init";
 export { type IssuedKubeconfig, issueKubeconfig, type IssueKubeconfigOptions } from "./kubeconfig";
 export { type Reach, recoverCluster, type RecoverOptions, type RecoverPlan, type RecoverResult } from "./recover";
+export { reportCluster, type ReportClusterOptions } from "./report";
 export { resetMachines, type ResetOptions, type ResetPlan } from "./reset";
 export { collectSupport, type SupportOptions, type SupportResult } from "./support";
 export { type VerifyCheck, verifyCluster, type VerifyOptions, type VerifyReport } from "./verify";

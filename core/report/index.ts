@@ -1,3 +1,4 @@
+import type { Plan } from "../planner/types";
 import type { Problem } from "../problems";
 import { maskSettings } from "../settings";
 import type { Settings } from "../settings/types";
@@ -5,6 +6,7 @@ import { certificateTree, dayOf, treeSection, type IssuedCertificates } from "./
 import { firewallOpenings } from "./firewall";
 import { chips, code, html, table, type Content } from "./html";
 import { nodeSection } from "./nodes";
+import { planSection } from "./plan";
 import { rangeSection } from "./ranges";
 import { style } from "./style";
 import { timelineSection } from "./timeline";
@@ -15,6 +17,7 @@ export interface ReportOptions {
     warnings?: Problem[];
     /** Without it, the timeline shows the lifetimes that an update would give. */
     issued?: IssuedCertificates;
+    plan?: Plan;
 }
 
 function facts(settings: Settings): Record<string, string> {
@@ -48,7 +51,7 @@ function firewallSection(settings: Settings): Content {
 /** One page that pictures the cluster. It loads nothing, runs nothing and holds no secret. */
 export function renderReport(
     unmasked: Settings,
-    { now, warnings = [], issued = () => undefined }: ReportOptions,
+    { now, warnings = [], issued = () => undefined, plan }: ReportOptions,
 ): string {
     const settings = maskSettings(unmasked);
     const tree = certificateTree(settings, now, issued);
@@ -63,6 +66,7 @@ export function renderReport(
         const rows = warnings.map(({ path, message }) => [code(path), message]);
         sections.push(["warnings", "Warnings", table(["Where", "What"], rows)]);
     }
+    if (plan) sections.unshift(["plan", "Plan", planSection(plan)]);
     const panels = sections.map(
         ([id, title, content]) =>
             html`<section id="${id}">
@@ -70,6 +74,7 @@ export function renderReport(
                 ${content}
             </section>`,
     );
+    const above = plan && panels.shift();
     const page = html`<!doctype html>
         <html lang="en">
             <head>
@@ -94,6 +99,7 @@ export function renderReport(
                     </dl>
                     <nav>${sections.map(([id, title]) => html`<a href="#${id}">${title}</a>`)}</nav>
                 </header>
+                ${above}
                 <main>
                     <div>${panels.slice(0, 3)}</div>
                     <div>${panels.slice(3)}</div>

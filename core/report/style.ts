@@ -43,6 +43,16 @@ td { border-top: 1px solid var(--rule) }
 .card strong { display: block }
 .card.controller { border-left-color: var(--accent) }
 .card.pool { box-shadow: 3px 3px 0 -1px var(--panel), 3px 3px 0 0 var(--rule) }
+.waves { margin: .5rem 0 0; padding-left: 2.2rem }
+.waves > li { padding: .25rem 0 .25rem .2rem }
+.waves > li::marker { color: var(--muted) }
+.waves .cards { grid-template-columns: repeat(auto-fit, minmax(min(100%, 18rem), 1fr)); align-items: start;
+  margin-top: .3rem }
+.waves .card details { margin-top: .2rem }
+.card.remove { border-left-color: var(--expired) }
+.card.chart { border-left-color: var(--muted) }
+.drained { color: var(--warning) }
+pre { margin: .3rem 0; overflow-x: auto; font-size: .85em }
 .tree { columns: 2 22rem; column-gap: 1.5rem }
 .tree li .muted { margin-left: .3rem; font-size: .88em }
 .branch { padding-bottom: 1rem; break-inside: avoid }

@@ -26,8 +26,8 @@ const aboveSubjects = [
     "artifacts",
     "validate",
     "deployment",
-    "report",
     "planner",
+    "report",
     "rollout",
 ];
 const core = [...base, ...[...subjects, ...aboveSubjects].map((name) => `core/${name}`)];

@@ -7,8 +7,12 @@ import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { renderAssets } from "../../core/assets";
 import { issueSecrets } from "../../core/pki/issue";
+import { planWaves } from "../../core/planner";
+import { planText } from "../../core/planner/text";
 import { renderReport } from "../../core/report";
 import { resolveSettings } from "../../core/validate";
+import { reportCluster } from "../../operations/report";
+import { modelOf, phases, wantedOf } from "../core/planner/model";
 import { everything, sampleSecrets, settingsOf, standard, withWorkers } from "../support/clusters";
 import { scratchFolder } from "../support/folders";
 import { skipWithout, tool } from "../support/tools";
@@ -35,6 +39,22 @@ async function assetFolder(description, issuedAt) {
     return dir;
 }
 
+/** The planner's own, from 1.32 to 1.34. */
+function upgradePlan(workers = ["worker-1", "worker-2"], options = {}) {
+    const at = (kubernetes) => ({
+        goal: { kubernetes, etcd: "3.5.33", rotation: phases() },
+        controllers: ["cp-1", "cp-2", "cp-3"],
+        workers,
+    });
+    const wanted = wantedOf(at("1.34.3"));
+    return planWaves(wanted, modelOf(at("1.32.3")).observe(wanted), options);
+}
+
+function planFile(plan) {
+    fs.writeFileSync(path.join(folder, "plan.json"), JSON.stringify(plan));
+    return ["--plan", "plan.json"];
+}
+
 describe("the report command", () => {
     it("prints a page without secrets", async () => {
         const { status, stdout } = report(everything, "--asset-dir", await assetFolder(everything, Date.now()));
@@ -55,6 +75,25 @@ describe("the report command", () => {
             const { status, stdout, stderr } = report(description, ...options);
             assert.deepEqual([status, stdout], [1, ""]);
             assert.match(stderr, message);
+        }
+    });
+
+    it("gives a program the same page", () => {
+        const plan = upgradePlan();
+        assert.equal(reportCluster({ description: standard, plan }), report(standard, ...planFile(plan)).stdout);
+    });
+
+    it("refuses a plan that is none, or is another cluster's, without quoting it", () => {
+        for (const [text, message] of [
+            ["hunter2", /--plan: is not JSON/],
+            ['{ "stages": [{ "waves": "hunter2" }] }', /plan: is no plan/],
+            [JSON.stringify(upgradePlan(["stranger"])), /plan: changes stranger, which this description lacks/],
+        ]) {
+            fs.writeFileSync(path.join(folder, "plan.json"), text);
+            const { status, stdout, stderr } = report(standard, "--plan", "plan.json");
+            assert.deepEqual([status, stdout], [1, ""]);
+            assert.match(stderr, message);
+            assert.doesNotMatch(stderr, /hunter2/);
         }
     });
 });
@@ -135,6 +174,47 @@ describe("the report in Chromium", { skip: skipWithout("chromium") }, () => {
         assert.ok((await page.evaluate("document.body.scrollHeight")) < 3500);
         await page.getByText("4,988 more workers").click();
         assert.match(await page.locator("#nodes tr").last().innerText(), /^worker-5000\s+10\.1\.19\.250/);
+    });
+
+    it("shows a plan's waves as plan numbers them, and what each machine goes through, on a phone too", async () => {
+        const plan = upgradePlan();
+        const update = plan.stages[0].waves.flatMap(({ actions }) => actions).find(({ kind }) => kind === "update");
+        update.diff = `+ <img src="x"> ${"long ".repeat(99)}`;
+        assert.equal(report(standard, ...planFile(plan), "--output", pageFile).status, 0);
+        await open(390);
+        const page = await open();
+        const waves = await page.$$eval(".waves", (lists) =>
+            lists.flatMap(({ start, children }) =>
+                [...children].map((wave, at) => `${start + at}. ${wave.firstChild.textContent}`),
+            ),
+        );
+        assert.deepEqual(waves, planText(plan).match(/(?<=^ +)\d+\. .*/gm));
+        assert.match(await page.locator("#plan h3").last().innerText(), /^Stage 2 of 2: .* to 1\.34\.3/);
+        const row = await page.locator("#plan tr", { hasText: "cp-1" }).locator("td").allInnerTexts();
+        assert.deepEqual(row.slice(0, 3), ["cp-1", "is updated ×2", "2 times"]);
+        assert.equal(row[3].trim(), update.restarts.map((name) => `${name} ×2`).join(" "));
+        assert.equal(await page.locator("#plan pre").textContent(), update.diff);
+    });
+
+    it("says why a plan cannot be applied, or that it is empty", async () => {
+        const empty = { ...upgradePlan(), stages: [] };
+        for (const [plan, words] of [
+            [empty, /^Plan\s+Nothing to do\.$/],
+            [upgradePlan(undefined, { only: ["cp-9"] }), /^Plan\s+It cannot be applied[^]*cp-9 is no node[^\n]*$/],
+        ]) {
+            report(standard, ...planFile(plan), "--output", pageFile);
+            assert.match((await (await open()).locator("#plan").innerText()).trim(), words);
+        }
+    });
+
+    it("folds the plan of a large cluster", async () => {
+        const description = { ...withWorkers(100), pools: {} };
+        const workers = Object.keys(description.nodes).filter((name) => name.startsWith("worker"));
+        report(description, ...planFile(upgradePlan(workers)), "--output", pageFile);
+        const page = await open();
+        assert.equal(await page.locator("#plan .card:visible", { hasText: "worker-100" }).count(), 0);
+        for (const more of await page.getByText(/^\d+ more waves$/).all()) await more.click();
+        assert.equal(await page.locator("#plan .card:visible", { hasText: "worker-100" }).count(), 2);
     });
 
     it("shows users' text as text", async () => {

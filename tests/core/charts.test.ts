@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { parse } from "yaml";
-import { planText } from "../../cli/plan-text";
 import { chartReleases } from "../../core/addons/charts";
 import { ciliumValues, cniValuesText } from "../../core/addons/cilium/values";
 import { chartLabel, networkLabel, planCharts, withCharts } from "../../core/planner/charts";
 import { stepOf } from "../../core/planner/steps";
+import { planText } from "../../core/planner/text";
 import { checkArguments, checkPartial, unknownValue } from "../../core/validate";
 import { dualStack, settingsOf, standard } from "../support/clusters";
 import { cluster, filesOf, runShell, scratch } from "./node/support";

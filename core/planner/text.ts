@@ -1,5 +1,5 @@
 // A plan in words.
-import type { Action, ChartAction, Plan, ScriptAction, Wave } from "../core/planner/types";
+import type { Action, ChartAction, Plan, ScriptAction, Stage, Wave } from "./types";
 
 const mostFiles = 6;
 
@@ -48,7 +48,7 @@ function chartLine({ change, namespace, chart, version, from, differs }: ChartAc
     return `upgrades version ${from} in ${namespace} to ${wanted}: ${differs.map((it) => chartReasons[it]).join(", ")}`;
 }
 
-function linesOf(action: Action): string[] {
+export function linesOf(action: Action): string[] {
     if (action.kind === "chart") return [chartLine(action)];
     if ("drift" in action) return scriptLines(action);
     if (action.kind !== "remove") return [];
@@ -71,17 +71,25 @@ function waveLines({ title, actions }: Wave, number: number): string[] {
     return [`  ${`${number}`.padStart(2)}. ${title}`, ...details.map((line) => `        ${line}`)];
 }
 
-export function planText({ stages, isPartial, isProvisional }: Plan): string {
+/** What a plan leaves undone, if there is anything to say of that. */
+export function closingLine({ stages, isPartial, isProvisional }: Plan): string | undefined {
     if (stages.length === 0)
         return isPartial
             ? "Nothing can be done for the machines that are named, until others have followed."
             : "Nothing to do.";
-    let number = 0;
-    const lines = stages.flatMap(({ title, waves }, index) => [
-        stages.length > 1 ? `Stage ${index + 1} of ${stages.length}: ${title}` : title,
-        ...waves.flatMap((wave) => waveLines(wave, ++number)),
-    ]);
+    if (!isPartial) return undefined;
     const awaited = stages[0]?.waves[0]?.actions[0]?.kind === "defragment" ? "etcd takes writes" : "the API answers";
-    const rest = isProvisional ? `The rest is planned once ${awaited}.` : "More is left for a later run.";
-    return [...lines, ...(isPartial ? [rest] : [])].join("\n");
+    return isProvisional ? `The rest is planned once ${awaited}.` : "More is left for a later run.";
+}
+
+export const stageTitle = ({ title }: Stage, index: number, stages: Stage[]) =>
+    stages.length > 1 ? `Stage ${index + 1} of ${stages.length}: ${title}` : title;
+
+export function planText(plan: Plan): string {
+    let number = 0;
+    const lines = plan.stages.flatMap((stage, index) => [
+        stageTitle(stage, index, plan.stages),
+        ...stage.waves.flatMap((wave) => waveLines(wave, ++number)),
+    ]);
+    return lines.concat(closingLine(plan) ?? []).join("\n");
 }
