@@ -2,6 +2,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { InvalidInputError } from "../core/problems";
 import { defaultAssetDir, defaultStateDir } from "../operations/defaults";
+import { addExamples } from "./examples";
 import { checkPaths } from "./paths";
 import { reportFailure, warn } from "./terminal";
 
@@ -224,6 +225,7 @@ withSsh(
 
 reading("report", "picture the cluster on one HTML page, without secrets")
     .option("--asset-dir <dir>", "the folder that up wrote, for the certificates' real dates")
+    .option("--plan <file>", "also show this plan, which plan --json has printed")
     .option("-o, --output <file>", "write the page here, not to standard output")
     .action((inputs, options) => (require("./report") as typeof import("./report")).report(inputs, options));
 
@@ -244,4 +246,5 @@ program
     .option("--json", "print {file, clusterName, machines, warnings}")
     .action((hosts, options) => (require("./init") as typeof import("./init")).init(hosts, options));
 
+addExamples(program);
 program.parseAsync().catch(reportFailure);

@@ -1,6 +1,7 @@
 import { formatProblem, type Problem } from "../core/problems";
 import type { Reporter } from "../operations/reporter";
 import { messageOf } from "../operations/words";
+import { pointerFor } from "./troubleshooting";
 
 /** Results go to standard output. Progress, warnings and errors go to standard error. */
 export function say(text: string): void {
@@ -20,7 +21,13 @@ export const terminal: Reporter = { note, warn };
 export function reportFailure(error: unknown): void {
     const isBug = error instanceof TypeError || error instanceof ReferenceError;
     note(`error: ${isBug ? error.stack : messageOf(error)}`);
+    if (!isBug) pointToManual(messageOf(error));
     process.exitCode = 1;
+}
+
+export function pointToManual(message: string): void {
+    const pointer = pointerFor(message);
+    if (pointer) note(pointer);
 }
 
 /** Fails early, before any work that only a "yes" could make use of. */

@@ -1,6 +1,6 @@
 import { type VerifyCheck, verifyCluster } from "../operations/verify";
 import { onInterruption } from "./interruption";
-import { say } from "./terminal";
+import { pointToManual, say } from "./terminal";
 
 export interface VerifyFlags {
     assetDir: string;
@@ -29,5 +29,6 @@ export async function verify({ assetDir, kubeconfig, timeout, json }: VerifyFlag
         onCheck: json ? undefined : (check) => say(describe(check)),
     });
     if (json) say(JSON.stringify(report, null, 2));
+    if (!report.ok) pointToManual(report.checks.map(describe).join("\n"));
     process.exitCode = report.ok ? 0 : 1;
 }

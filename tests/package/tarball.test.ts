@@ -26,7 +26,7 @@ describe("the tarball", () => {
 
     it("passes attw", () => sh(`"${devProgram("attw")}" --no-definitely-typed *.tgz`, { cwd }));
 
-    it("holds the types and these files, and nothing else", () => {
+    it("holds the types, the manual and these files, and nothing else", () => {
         const types = /^dist\/(index|(core|components|formats|provider|cli|api|operations|storage|stack)\/.+)\.d\.ts$/;
         const others = Object.keys(files).filter((file) => !types.test(file));
         assert.deepEqual(others.sort(), [
@@ -40,6 +40,10 @@ describe("the tarball", () => {
             "dist/provider/construct-host.js",
             "dist/provider/entry.js",
             "dist/provider/server.js",
+            ...fs
+                .readdirSync(path.join(repository, "docs"))
+                .map((file) => `docs/${file}`)
+                .sort(),
             "monitoring/alerts.yaml",
             "package.json",
             "provider/bin/pulumi-resource-cluster-bootstrap",
