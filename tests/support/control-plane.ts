@@ -16,6 +16,7 @@ import type { ClusterDescription } from "../../core/settings";
 import { resolveSettings } from "../../core/validate";
 import { scratchFolder } from "./folders";
 import { etcdVersions, kubernetesVersions, tool } from "./tools";
+import { upstreamProgram } from "./upstream";
 
 /** One controller, on releases that are installed. Its address is only ever advertised, never dialled. */
 export const loopbackCluster: ClusterDescription = {
@@ -210,7 +211,8 @@ export class ControlPlane {
         // It creates this folder, whose default is under /usr.
         if (name === "kube-controller-manager") args.push(`--flex-volume-plugin-dir=${this.path("volume-plugins")}`);
         const log = fs.openSync(this.path(`${name}.log`), "a");
-        const child = spawn(tool(command[0], /:v?(\d+\.\d+)[^:]*$/.exec(image)?.[1]), args, {
+        const [, release, minor] = /:v?((\d+\.\d+)[.\d]*)[^:]*$/.exec(image) ?? [];
+        const child = spawn((release && upstreamProgram(command[0], release)) || tool(command[0], minor), args, {
             env: Object.fromEntries(
                 env.map((item: { name: string; value: string }) => [item.name, expand(item.value)]),
             ),
