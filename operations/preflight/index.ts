@@ -6,7 +6,7 @@ import { compareNames, splitFamilies } from "../../core/topology";
 import { gatherFacts, type Questions } from "./facts";
 import { judgeNetwork, namesToResolve } from "./judge/network";
 import { judgeOccupants, remainsPatterns, rivalUnits } from "./judge/occupants";
-import { backupPrograms, hinderingUnits, judgeSystem, neededPrograms } from "./judge/system";
+import { backupPrograms, firewallPrograms, hinderingUnits, judgeSystem, neededPrograms } from "./judge/system";
 import { judgeClocks, judgeTwins } from "./judge/together";
 import { probesOf, tryPorts } from "./ports";
 import type { PreflightMachine, PreflightRequest } from "./request";
@@ -25,7 +25,7 @@ function questionsFor(subject: Omit<Subject, "facts">, { access }: PreflightRequ
     return {
         binaries: access.paths.binaries,
         folders: [images, nodePaths.kubeletState, access.paths.work],
-        programs: [...new Set([...neededPrograms(role, steps).keys(), ...backupPrograms])],
+        programs: [...new Set([...neededPrograms(role, steps).keys(), ...backupPrograms, ...firewallPrograms])],
         modules: [...new Set(steps.flatMap(kernelModulesOf))],
         units: [...Object.keys(hinderingUnits), ...rivalUnits],
         patterns: remainsPatterns,

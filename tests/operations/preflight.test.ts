@@ -38,6 +38,7 @@ describe("preflight of one machine", () => {
     const listener = (port: number, address = "*", program = "x") => ({ listeners: [{ address, port, program }] });
     const lacks = (...missingPrograms: string[]) => ({ missingPrograms });
     const image: Arguments = { install: { kubernetes: "image", runtime: "image" } };
+    const crio: Arguments = { runtime: { cri: "crio" } };
     const etcdData = { paths: ["/var/lib/etcd/member"] };
     const own = (more: object) => ({ addresses: [{ ...factsOf("", "10.0.1.11").addresses[0]!, ...more }] });
     const backup = {
@@ -62,6 +63,15 @@ describe("preflight of one machine", () => {
         ["no dnf", "cp-1", lacks("dnf"), /^error .*install\.runtime/, { install: { runtime: "dnf" } }],
         ["no age, but apt", "cp-1", lacks("age", "dnf"), undefined, backup],
         ["no way to age", "cp-1", lacks("age", "dnf", "apt-get"), /^error .*age/, backup],
+        [
+            "CRI-O without a firewall's program",
+            "cp-1",
+            lacks("iptables", "nft"),
+            /^warning .*CRI-O does not start/,
+            crio,
+        ],
+        ["CRI-O with nft", "cp-1", lacks("iptables"), undefined, crio],
+        ["containerd without either", "cp-1", lacks("iptables", "nft")],
         ["a read-only /usr", "cp-1", { canWriteBinaries: false }, /^error .*paths\.binaries/],
         ["a read-only /usr, and no download", "cp-1", { canWriteBinaries: false }, undefined, image],
         ["no br_netfilter", "cp-1", { missingModules: ["br_netfilter"] }, /^error .*br_netfilter/],

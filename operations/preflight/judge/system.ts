@@ -31,6 +31,9 @@ export function neededPrograms(role: NodeRole, steps: Settings[]): Map<string, s
 /** The script installs age with either of the others. */
 export const backupPrograms = ["age", "apt-get", "dnf"];
 
+/** CRI-O needs either for host ports. Its packages bring one. */
+export const firewallPrograms = ["iptables", "nft"];
+
 /** Services that guard the machine, which the script leaves to their owner. */
 export const hinderingUnits: Record<string, string> = {
     firewalld:
@@ -63,10 +66,14 @@ function programs(subject: Subject): Verdict[] {
     );
     const wanted = steps.at(-1);
     if (!wanted) return found;
-    const { install, kubernetesVersion, etcd, paths } = wanted;
+    const { install, kubernetesVersion, etcd, paths, runtime } = wanted;
     const say = (fatal: boolean, message: string) => found.push(verdict(subject, fatal, message));
     if (role === "controller" && etcd.backup && backupPrograms.every((name) => facts.missingPrograms.includes(name))) {
         say(true, `lacks age, which etcd.backup needs, and has neither apt nor dnf: ${inImage}`);
+    }
+    const isCrioUnpackaged = runtime.cri === "crio" && ["binaries", "image"].includes(install.runtime);
+    if (isCrioUnpackaged && firewallPrograms.every((name) => facts.missingPrograms.includes(name))) {
+        say(false, "has neither iptables nor nft, without which CRI-O does not start from 1.33 on: install one");
     }
     if (install.kubernetes === "image" && facts.kubeletVersion && facts.kubeletVersion !== kubernetesVersion) {
         const remedy = 'update its image, or set install.kubernetes to "binaries"';
