@@ -4,6 +4,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { after, before, describe, it, type TestContext } from "node:test";
 import { runtimePart } from "../../../core/node/runtime";
 import { resolveSettings } from "../../../core/validate";
@@ -13,9 +14,11 @@ import { scratchFolder } from "../../support/folders";
 import { pushCommand, registryCommand, registryKeys, registryLogin } from "../../support/registry";
 import { skipWithout, tool } from "../../support/tools";
 
-/** The first asks for a password, and stands for Docker Hub too. containerd would trust loopback's own names blindly. */
+/** The first asks for a password, and stands for Docker Hub too. */
 const hosts = { closed: "closed.invalid", open: "open.invalid:5000", plain: "plain.invalid:5001" };
 const names = ["closed.invalid", "registry-1.docker.io", "open.invalid", "plain.invalid"];
+/** Of those names. Both runtimes would take any certificate from loopback. */
+const address = "192.0.2.1";
 
 /** An OCI layout with an image of one empty layer. */
 function writeImage(folder: string): void {
@@ -54,7 +57,7 @@ describe("pulls", { skip: skipWithout(...needs) }, () => {
     const finish = (command: string[]) => run(tool("nsenter"), inNetwork(command));
 
     before(async () => {
-        const hold = `${tool("ip")} link set lo up && echo && exec cat`;
+        const hold = `${tool("ip")} link set lo up && ${tool("ip")} address add ${address}/32 dev lo && echo && exec cat`;
         children.push(spawn(tool("unshare"), ["--net", "sh", "-c", hold]));
         await once(children[0].stdout!, "data");
         keys = registryKeys("127.0.0.1", ...names);
@@ -64,9 +67,9 @@ describe("pulls", { skip: skipWithout(...needs) }, () => {
         for (const [port, config] of [
             [443, { storage }],
             [5000, open],
-            [5001, { ...open, http: { addr: "127.0.0.1:5001" } }],
+            [5001, { ...open, http: { addr: ":5001" } }],
         ] as const) {
-            children.push(start(registryCommand(`${folder}/${port}`, `127.0.0.1:${port}`, keys, config)));
+            children.push(start(registryCommand(`${folder}/${port}`, `:${port}`, keys, config)));
             await eventually("a registry", () => finish(["bash", "-c", `: </dev/tcp/127.0.0.1/${port} && echo`]));
         }
         for (const name of ["library/app:1", "copies/team/app:1", "pause:1"]) {
@@ -75,80 +78,96 @@ describe("pulls", { skip: skipWithout(...needs) }, () => {
     });
     after(() => children.forEach((child) => child.kill("SIGKILL")));
 
-    for (const version of [undefined, "2"]) {
+    for (const need of ["containerd", "containerd@2", "crio@1.34"]) {
+        const [cri, version] = need.split("@");
+
         async function startRuntime(t: TestContext, runtime: object, more: object = {}) {
             const root = scratchFolder();
-            const { files } = runtimePart(resolveSettings({ ...loopbackCluster, runtime, ...more }));
+            const { files } = runtimePart(
+                resolveSettings({ ...loopbackCluster, runtime: { ...runtime, cri }, ...more }),
+            );
             writeFiles(root, {
                 ...Object.fromEntries(files.map(({ path, content }) => [path, content])),
-                "etc/hosts": `127.0.0.1 localhost ${names.join(" ")}\n`,
+                "etc/hosts": `127.0.0.1 localhost\n${address} ${names.join(" ")}\n`,
             });
             const unshare = [tool("unshare"), "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
-            const child = start([...unshare, "sh", "-ec", machine, "-", root, tool("containerd", version)]);
+            // CRI-O looks for its helpers, a runtime and a firewall when it starts.
+            const program = tool(cri, version);
+            const search = cri === "crio" ? [tool("crun"), tool("nft"), program].map((file) => dirname(file)) : [];
+            const path = `PATH=${[...search, process.env.PATH].join(":")}`;
+            const child = start([...unshare, "env", path, "sh", "-ec", machine, "-", root, program]);
             t.after(() => child.kill("SIGKILL") && once(child, "exit"));
-            const client = criClient(`${root}/run/containerd/containerd.sock`);
+            const client = criClient(`${root}/run/${cri}/${cri}.sock`);
             await eventually("the runtime", client.images, 30).catch((error) =>
                 assert.fail(`${error.cause}\n${readFileSync(`${root}/log`, "utf8").slice(-3000)}`),
             );
             return client;
         }
 
-        const need = version ? `containerd@${version}` : "containerd";
-        describe(`by ${need.replace("@", " ")}`, { skip: skipWithout(need) }, () => {
-            const trust = () => ({ caCert: keys.caCert });
-            const login = () => ({ ...registryLogin, ...trust() });
+        describe(
+            `by ${need.replace("@", " ")}`,
+            { skip: skipWithout(need, ...(cri === "crio" ? ["crun", "nft"] : [])) },
+            () => {
+                const trust = () => ({ caCert: keys.caCert });
+                const login = () => ({ ...registryLogin, ...trust() });
 
-            it("fail without a registry's CA or its password", async (t) => {
-                const { pull } = await startRuntime(t, { registries: { [hosts.closed]: trust() } });
-                await assert.rejects(pull(`${hosts.open}/library/app:1`), /unknown authority/);
-                await assert.rejects(pull(`${hosts.closed}/library/app:1`), /no basic auth credentials|401/);
-            });
-
-            // containerd 2 pulls through its transfer service, unless any registry has a password.
-            it("use CAs and mirrors, where no registry has a password", async (t) => {
-                const { pull } = await startRuntime(t, {
-                    registries: { [hosts.open]: trust() },
-                    registryMirrors: {
-                        "docker.io": [`https://${hosts.open}`],
-                        "path.invalid": ["https://down.invalid", `https://${hosts.open}/v2/copies`],
-                        "http.invalid": [`http://${hosts.plain}`],
-                    },
-                });
-                for (const image of [
-                    `${hosts.open}/library/app`,
-                    "app",
-                    "path.invalid/team/app",
-                    "http.invalid/pause",
-                ]) {
-                    assert.match(await pull(`${image}:1`), /sha256:/);
-                }
-            });
-
-            it("give a password to a registry, to Docker Hub and to a mirror", async (t) => {
-                const { pull } = await startRuntime(t, {
-                    registries: { [hosts.closed]: login(), "docker.io": login() },
-                    registryMirrors: { "path.invalid": [`https://${hosts.closed}/v2/copies`] },
-                });
-                for (const image of [`${hosts.closed}/library/app`, "app", "path.invalid/team/app"]) {
-                    assert.match(await pull(`${image}:1`), /sha256:/);
-                }
-            });
-
-            for (const [host, entry] of [
-                [hosts.closed, login],
-                [hosts.open, trust],
-            ] as const) {
-                it(`get our pause image from ${host}, and hand it to our default runtime`, async (t) => {
-                    const { images, runPod } = await startRuntime(
-                        t,
-                        { registries: { [host]: entry() }, default: "youki" },
-                        { containerImages: { pause: `${host}/pause:1` }, install: { runtime: "image" } },
+                it("fail without a registry's CA or its password", async (t) => {
+                    const { pull } = await startRuntime(t, { registries: { [hosts.closed]: trust() } });
+                    await assert.rejects(pull(`${hosts.open}/library/app:1`), /unknown authority/);
+                    await assert.rejects(
+                        pull(`${hosts.closed}/library/app:1`),
+                        /no basic auth credentials|401|authentication required/,
                     );
-                    // It is not on PATH, so nothing runs.
-                    await assert.rejects(runPod("a"), /"youki": executable file not found/);
-                    assert.ok((await images()).includes(`${host}/pause:1`));
                 });
-            }
-        });
+
+                // containerd 2 pulls through its transfer service, unless any registry has a password.
+                it("use CAs and mirrors, where no registry has a password", async (t) => {
+                    const { pull } = await startRuntime(t, {
+                        registries: { [hosts.open]: trust() },
+                        registryMirrors: {
+                            "docker.io": [`https://${hosts.open}`],
+                            "path.invalid": ["https://down.invalid", `https://${hosts.open}/v2/copies`],
+                            "http.invalid": [`http://${hosts.plain}`],
+                        },
+                    });
+                    for (const image of [
+                        `${hosts.open}/library/app`,
+                        "app",
+                        "path.invalid/team/app",
+                        "http.invalid/pause",
+                    ]) {
+                        assert.match(await pull(`${image}:1`), /sha256:/);
+                    }
+                });
+
+                it("give a password to a registry, to Docker Hub and to a mirror", async (t) => {
+                    const { pull } = await startRuntime(t, {
+                        registries: { [hosts.closed]: login(), "docker.io": login() },
+                        registryMirrors: { "path.invalid": [`https://${hosts.closed}/v2/copies`] },
+                    });
+                    for (const image of [`${hosts.closed}/library/app`, "app", "path.invalid/team/app"]) {
+                        assert.match(await pull(`${image}:1`), /sha256:/);
+                    }
+                });
+
+                // CRI-O would need systemd for a pod.
+                if (cri === "crio") return;
+                for (const [host, entry] of [
+                    [hosts.closed, login],
+                    [hosts.open, trust],
+                ] as const) {
+                    it(`get our pause image from ${host}, and hand it to our default runtime`, async (t) => {
+                        const { images, runPod } = await startRuntime(
+                            t,
+                            { registries: { [host]: entry() }, default: "youki" },
+                            { containerImages: { pause: `${host}/pause:1` }, install: { runtime: "image" } },
+                        );
+                        // It is not on PATH, so nothing runs.
+                        await assert.rejects(runPod("a"), /"youki": executable file not found/);
+                        assert.ok((await images()).includes(`${host}/pause:1`));
+                    });
+                }
+            },
+        );
     }
 });
