@@ -22,7 +22,7 @@ export type Source =
     | { kind: "apt"; packages: string[] }
     /** Unpacked into the bundle's folder, since installing them would change how the machine boots or runs. */
     | { kind: "deb"; packages: string[]; suite?: string }
-    | { kind: "machine" }
+    | { kind: "machine"; suite: string }
     /** The package files that the lab's machine lacks for these. */
     | { kind: "machine-packages"; packages: string[] };
 
@@ -40,6 +40,8 @@ export interface Bundle {
     ownCopyOnly?: true;
     /** No test outside tests/lab needs it. */
     labOnly?: true;
+    /** Installed only when its id is named, since few slow tests need it. */
+    onRequest?: true;
     /** Tried in order. */
     sources: Source[];
 }
@@ -96,6 +98,16 @@ const unpacked = (name: string, ...programs: string[]): Bundle => ({
 });
 
 const forLab = (bundle: Bundle): Bundle => ({ ...bundle, labOnly: true });
+
+const machine = (release: string, suite: string): Bundle => ({
+    id: `machine-${release}`,
+    version: release,
+    programs: any("machine"),
+    ownCopyOnly: true,
+    labOnly: true,
+    files: { machine: "." },
+    sources: [{ kind: "machine", suite }],
+});
 
 export const bundles: Bundle[] = [
     {
@@ -230,15 +242,8 @@ export const bundles: Bundle[] = [
     forLab(unpacked("runc", "runc")),
     forLab(unpacked("tinyproxy-bin", "tinyproxy")),
     installed("chromium", "chromium"),
-    {
-        id: "machine-12",
-        version: "12",
-        programs: any("machine"),
-        ownCopyOnly: true,
-        labOnly: true,
-        files: { machine: "." },
-        sources: [{ kind: "machine" }],
-    },
+    machine("12", "bookworm"),
+    { ...machine("13", "trixie"), onRequest: true },
     {
         id: "keepalived-packages",
         programs: any("keepalived-packages"),

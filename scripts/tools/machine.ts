@@ -16,7 +16,7 @@ const download = (group: string, packages: string[]) =>
     `apt-get install -qq --download-only -o "Dir::Cache::archives=$PWD/packages/${group}" ${packages.join(" ")}`;
 
 /** Fills `folder` with `root/`, with `packages/<group>/*.deb`, and with `programs/`, that group unpacked. */
-export function buildMachine(folder: string): void {
+export function buildMachine(folder: string, suite: string): void {
     if (process.getuid?.() !== 0) throw new Error("only the lab uses it, and that needs root");
     mkdirSync(folder, { recursive: true });
     run("mmdebstrap", [
@@ -27,7 +27,7 @@ export function buildMachine(folder: string): void {
         ...["doc", "man", "info", "locale"].map((part) => `--dpkgopt=path-exclude=/usr/share/${part}/*`),
         download("programs", programs),
         download("cloud-init", ["cloud-init"]),
-        ...["bookworm", path.join(folder, "root"), debianArchive()],
+        ...[suite, path.join(folder, "root"), debianArchive()],
     ]);
     const packages = path.join(folder, "packages/programs");
     for (const file of readdirSync(packages).filter((name) => name.endsWith(".deb"))) {
