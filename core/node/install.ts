@@ -76,6 +76,7 @@ export function installPart(settings: Settings, role: NodeRole): Part {
         const sums = pinned.length > 0 ? `=${pinned.join(",")}` : download.sums;
         return [download.file, download.folder ?? "-", download.members ?? "-", download.url, sums].join(" ");
     });
+    const mayBeDebians = runtime.cri === "containerd" && (manager === "apt" || install.runtime === "image");
     const tools = when(role === "controller", "kubectl", "openssl");
     return {
         files: (source ? (manager === "apt" ? aptFiles : dnfFiles)(source) : []).map(optional),
@@ -88,6 +89,6 @@ export function installPart(settings: Settings, role: NodeRole): Part {
             KEY_URL: source?.keyUrl ?? "",
             PROGRAMS: ["kubelet", runtime.cri, ...runtime.enabled, ...tools].join(" "),
         },
-        modules: [...when(manager, "packages.sh" as const), ...when(lines.length, "downloads.sh" as const)],
+        modules: [...when(manager, "packages.sh" as const), ...when(lines.length, "downloads.sh" as const), ...when(mayBeDebians, "with-cni-folder.sh" as const)],
     };
 }
