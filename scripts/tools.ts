@@ -61,7 +61,8 @@ function install(bundle: Bundle): string[] {
 async function main(args: string[]): Promise<void> {
     const names = args.filter((argument) => argument !== "--without-lab");
     const needed = (bundle: Bundle) => !bundle.onRequest && !(bundle.labOnly && args.includes("--without-lab"));
-    const offers = (bundle: Bundle, name: string) => bundle.id === name || (!bundle.onRequest && name in bundle.programs);
+    const offers = (bundle: Bundle, name: string) =>
+        bundle.id === name || (!bundle.onRequest && name in bundle.programs);
     const unknown = names.filter((name) => !bundles.some((bundle) => offers(bundle, name)));
     if (unknown.length > 0) {
         console.error(`Unknown: ${unknown.join(", ")}. Choose from ${bundles.map(({ id }) => id).join(", ")}.`);

@@ -89,6 +89,10 @@ export function installPart(settings: Settings, role: NodeRole): Part {
             KEY_URL: source?.keyUrl ?? "",
             PROGRAMS: ["kubelet", runtime.cri, ...runtime.enabled, ...tools].join(" "),
         },
-        modules: [...when(manager, "packages.sh" as const), ...when(lines.length, "downloads.sh" as const), ...when(mayBeDebians, "with-cni-folder.sh" as const)],
+        modules: [
+            ...when(manager, "packages.sh" as const),
+            ...when(lines.length, "downloads.sh" as const),
+            ...when(mayBeDebians, "with-cni-folder.sh" as const),
+        ],
     };
 }

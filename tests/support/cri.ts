@@ -35,14 +35,34 @@ async function call(socket: string, method: string, message: Message): Promise<s
     }
 }
 
-const nodesOwn = 2;
+const [podsOwn, nodesOwn] = [0, 2];
+const idIn = (answer: string) => /[\da-f]{64}/.exec(answer)?.[0] ?? "";
+
+/** Its cgroups are below the runtime's own. */
+const podConfiguration = (name: string, network: number): Message => ({
+    1: { 1: name, 2: name, 3: "default" },
+    8: { 1: ".", 2: { 1: { 1: network } } },
+});
 
 export const criClient = (socket: string) => ({
     images: () => call(socket, "ImageService/ListImages", {}),
     pull: (image: string) => call(socket, "ImageService/PullImage", { 1: { 1: image } }),
-    /** In the host's network, so that it needs no CNI. */
-    runPod: (name: string) =>
-        call(socket, "RuntimeService/RunPodSandbox", {
-            1: { 1: { 1: name, 2: name, 3: "default" }, 8: { 2: { 1: { 1: nodesOwn } } } },
-        }),
+    /** Gives its ID. */
+    async runPod(name: string, { hostNetwork = true } = {}) {
+        const pod = podConfiguration(name, hostNetwork ? nodesOwn : podsOwn);
+        return idIn(await call(socket, "RuntimeService/RunPodSandbox", { 1: pod }));
+    },
+    podStatus: (pod: string) => call(socket, "RuntimeService/PodSandboxStatus", { 1: pod }),
+    /** Starts an image's own command in a pod, and gives the container's ID. */
+    async runContainer(pod: string, name: string, image: string) {
+        const request = { 1: pod, 2: { 1: { 1: name }, 2: { 1: image } }, 3: podConfiguration(name, podsOwn) };
+        const id = idIn(await call(socket, "RuntimeService/CreateContainer", request));
+        await call(socket, "RuntimeService/StartContainer", { 1: id });
+        return id;
+    },
+    exec: (container: string, program: string) => call(socket, "RuntimeService/ExecSync", { 1: container, 2: program }),
+    async removePods() {
+        const pods = (await call(socket, "RuntimeService/ListPodSandbox", {})).match(/[\da-f]{64}/g) ?? [];
+        for (const pod of pods) await call(socket, "RuntimeService/RemovePodSandbox", { 1: pod });
+    },
 });

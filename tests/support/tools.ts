@@ -31,7 +31,8 @@ const label = (name: string, version?: string) => (version ? `${name} ${version}
 
 function missing(name: string, version?: string): string {
     if (isUnpinned(name, version)) return missingUpstream(upstreamPlace(name)?.download ?? name, version);
-    return `${label(name, version)} is not installed: run \`npm run tools\``;
+    const { id, onRequest } = bundleOf(name, version) ?? {};
+    return `${label(name, version)} is not installed: run \`npm run tools${onRequest ? ` -- ${id}` : ""}\``;
 }
 
 /**
@@ -56,7 +57,8 @@ export function skipWithout(...needs: string[]): string | false {
     const lacking = needs.flatMap((need) => {
         if (need === "root") return process.getuid?.() === 0 ? [] : [{ reason: "it needs root", excused: false }];
         const [name = "", version] = need.split("@");
-        return find(name, version) ? [] : [{ reason: missing(name, version), excused: isUnpinned(name, version) }];
+        const excused = isUnpinned(name, version) || !!bundleOf(name, version)?.onRequest;
+        return find(name, version) ? [] : [{ reason: missing(name, version), excused }];
     });
     const reasons = [...new Set(lacking.map(({ reason }) => reason))].join("; ");
     return lacking.some(({ excused }) => excused) ? reasons : skipUnless(lacking.length === 0, reasons);

@@ -45,7 +45,12 @@ describe("a containerd that looks in Debian's folder", () => {
 
     it("can come only from apt or the image", () => {
         const has = (runtime: string, cri = "containerd") =>
-            installPart(settingsOf({ install: { runtime }, runtime: { cri } }), "worker").modules.includes("with-cni-folder.sh");
-        assert.deepEqual([has("apt"), has("image"), has("binaries"), has("dnf"), has("apt", "crio")], [true, true, false, false, false]);
+            installPart(settingsOf({ install: { runtime }, runtime: { cri } }), "worker").modules.includes(
+                "with-cni-folder.sh",
+            );
+        assert.deepEqual(
+            [has("apt"), has("image"), has("binaries"), has("dnf"), has("apt", "crio")],
+            [true, true, false, false, false],
+        );
     });
 });
