@@ -87,6 +87,16 @@ unblock_addons() {
         read -r _ _ name _ < <(grep "^old $owner " <<<"$1") || continue
         kube -n kube-system delete pod "$name" --wait=false --ignore-not-found
     done < <(grep '^away DaemonSet/' <<<"$1" | cut -d' ' -f2 | sort -u)
+    ! grep -q '^old DaemonSet/calico-node ' <<<"$1" || start_bgp_everywhere
+}
+
+# A calico-node that runs BGP is not ready until a peer does, so after VXLAN the others cannot wait for their turn.
+start_bgp_everywhere() {
+    local name value type='.containers[*].env[?(@.name=="CLUSTER_TYPE")].value'
+    [[ $(list_columns daemonset/calico-node ".spec.template.spec$type") == *bgp* ]] || return 0
+    while read -r name value; do
+        [ "$value" != k8s ] || kube -n kube-system delete pod "$name" --wait=false --ignore-not-found
+    done < <(list_columns pods ".metadata.name .spec$type" -l k8s-app=calico-node)
 }
 
 # Succeeds when all is done, or more pods are than ever before in this wait.

@@ -15,8 +15,9 @@ const agent = (node, hash, ready = "True", template = 1) =>
 const daemonSet = (pods, seen = 2) => `DaemonSet cni 2 ${seen} ${pods} <none> <none> <none> 2`;
 
 /** The exit status, the pods that were deleted, and the message. */
-function wait(workload, pods) {
+function wait(workload, pods, otherAnswers = "") {
     const api = `kube() { case "$4" in
+        ${otherAnswers}
         nodes) echo '${nodes.join("\n")}' ;;
         daemonsets,*) echo '${workload}' ;;
         controllerrevisions) printf 'cni old\ncni new\n' ;;
@@ -56,6 +57,28 @@ describe("the wait for a DaemonSet", () => {
         const { outcome, output } = wait(daemonSet(3), pods);
         assert.equal(outcome, "waits");
         assert.match(output, /^unready DaemonSet\/cni cni-cut-off cut-off$/m);
+    });
+});
+
+describe("the wait for Calico", () => {
+    /** The pod on `a` is new and not ready. The types are the values of CLUSTER_TYPE. */
+    function outcome(oldType, newType) {
+        const named = (line) => line.replaceAll("cni", "calico-node");
+        const pods = [agent("a", "new", "False", 2), agent("b", "old"), agent("cut-off", "old")].map(named);
+        const types = [`a ${newType}`, `b ${oldType}`, `cut-off ${oldType}`].map((line) => `calico-node-${line}`);
+        const answers = `daemonset/calico-node) echo ${newType} ;;
+            pods) if [[ $* == *CLUSTER_TYPE* ]]; then echo '${types.join("\n")}'; else echo '${pods.join("\n")}'; fi ;;`;
+        return wait(named(daemonSet(3)), pods, answers).outcome;
+    }
+
+    it("replaces every pod that runs no BGP, since the first that does has no peer until then", () => {
+        assert.equal(outcome("k8s", "k8s,bgp"), "waits, calico-node-b --wait=false, calico-node-cut-off --wait=false");
+    });
+
+    it("leaves every other change to go a node at a time", () => {
+        assert.equal(outcome("k8s,bgp", "k8s,bgp"), "waits");
+        assert.equal(outcome("k8s,bgp", "k8s"), "waits");
+        assert.equal(outcome("k8s", "k8s"), "waits");
     });
 });
 
