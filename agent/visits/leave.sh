@@ -69,6 +69,17 @@ list_feature_resets() {
     at reset
 }
 
+# A worker's install.sh has no room for this. Felix marks its routes with 80, and BIRD with 12. Without Calico's socket,
+# that BIRD is the host's own.
+remove_calico_network() {
+    local name
+    for name in "ip calico" "ip6 calico" "arp calico-arp"; do nft "delete table $name" || true; done
+    for name in -4 -6; do
+        ip $name route flush proto 80 || true
+        [ ! -e /run/calico/bird.ctl ] || ip $name route flush proto 12 || true
+    done
+}
+
 # It prints nothing on its way, so a lost connection does not stop it halfway.
 reset_machine() {
     set -e
@@ -82,6 +93,7 @@ reset_machine() {
     stop_everything
     undo_features >/dev/null
     remove_network
+    remove_calico_network 2>/dev/null
     remove_files >/dev/null
     check_nothing_is_left
 }
