@@ -34,5 +34,6 @@ export const elsewhere = [
     },
     { page: /^docs\/no-internet/, heading: /^(List|Copy|Check)$/, runBy: "tests/real/slow/registry.test.ts" },
     { page: /^docs\/no-internet/, heading: /^Download$/, because: "It downloads from the internet." },
+    { page: /^docs\/lab/, heading: /^Calico's images$/, because: "It downloads from the internet." },
     { page: /^docs\/backends/, language: "sh", runBy: "tests/cli/slow/backend.test.ts" },
 ];
