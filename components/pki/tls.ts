@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import { RandomBytes } from "@pulumi/random";
 import * as tls from "@pulumi/tls";
 import { digestOf, expiredAuthority, isSupplied } from "../../core/pki/existing";
 import { authorityNames } from "../../core/pki/names";
@@ -24,8 +23,9 @@ import {
 import { authorityExpiry, hour } from "../../core/pki/x509";
 import type { Settings } from "../../core/settings";
 import { outputOf, valueOf } from "../outputs";
-import { refusal } from "../../core/problems";
+import { type Problem, refusal } from "../../core/problems";
 import type { Issuer } from "./issuer";
+import { exposedEncryptionKey, exposedSeed, secretBytes } from "./tls-bytes";
 import { type Admitted, guardTls } from "./tls-guard";
 
 /** Undefined where a preview does not know it. */
@@ -72,11 +72,11 @@ class TlsResources {
         return key;
     }
 
-    randomBytes(name: string, protect: boolean): RandomBytes {
+    randomBytes(name: string, protect: boolean, whenExposed?: Problem): Pending<Buffer> {
         const opts = { parent: this.parent, protect };
-        const bytes = new RandomBytes(`${this.name}-${name}`, { length: this.guarded(32) }, opts);
-        this.roots.push(bytes);
-        return bytes;
+        const { resource, value } = secretBytes(`${this.name}-${name}`, this.input, opts, whenExposed);
+        this.roots.push(resource);
+        return value;
     }
 
     /** A generation that does not sign is unprotected, because the next rotation deletes it. */
@@ -121,7 +121,9 @@ class TlsResources {
     }
 
     async encryptionKey(generation: number, protect: boolean): Pending<RootValues["encryptionKey"]> {
-        const secret = await valueOf(this.randomBytes(`encryption-g${generation}`, protect).base64);
+        const writes = generation === liveGenerations(this.plan.rotation.encryptionKey).active;
+        const bytes = this.randomBytes(`encryption-g${generation}`, protect, writes ? exposedEncryptionKey : undefined);
+        const secret = (await bytes)?.toString("base64");
         return secret ? [{ name: encryptionKeyName(generation), provider: "secretbox", secret }] : undefined;
     }
 
@@ -197,7 +199,7 @@ export const tlsIssuer: Issuer = (name, shape, input, parent) => {
         ],
         ["encryptionKey", resources.generations("encryptionKey", (...step) => resources.encryptionKey(...step))],
     ]) as Promise<PartialKeys["roots"]>;
-    const seed = valueOf(resources.randomBytes("token-seed", shape.pki.protect).hex);
+    const seed = resources.randomBytes("token-seed", shape.pki.protect, exposedSeed).then((bytes) => bytes?.toString("hex"));
     const leaves = known(authorities.flatMap((authority) => authority.leaves));
     const keys = Promise.all([roots, seed, leaves, known(resources.leafKeys)]);
     return {

@@ -6,11 +6,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { parse } from "yaml";
+import { digestOf } from "../../core/pki/existing";
 import { roots } from "../../core/pki/types";
 import { expiryOf, readCertificates } from "../../core/pki/x509";
 import { newKey, opensslCa, verifyLeaves, verifyStrictly } from "../support/certificates";
 import { minimal, sampleSecrets } from "../support/clusters";
-import { clusterProgram, TestStack, tlsIssuerTools } from "../support/engine";
+import { clusterProgram, officialPlugin, TestStack, tlsIssuerTools } from "../support/engine";
 import { share } from "../support/repetitions";
 import { skipWithout } from "../support/tools";
 
@@ -101,6 +102,11 @@ function contract(issuer, other) {
         assert.equal(createPrivateKey(files()["admin.key"]).asymmetricKeyDetails.namedCurve, "prime256v1");
         assert.equal(createPrivateKey(files()["service-account.key"]).asymmetricKeyType, "rsa");
         assertNoSecrets(stack.stateText() + run.text, files(), token());
+        // The seed shows in no file, but the record has its digest.
+        const ids = stack.resources().map(({ id = "" }) => Buffer.from(id, "base64").toString("hex"));
+        const marks = ids.map((id) => digestOf(["stack", id]));
+        assert.match(asset(".assets.json"), /"stack"/);
+        assert.ok(!marks.some((mark) => asset(".assets.json").includes(mark)), "an id is the seed");
         assert.ok(!stack.stateText().includes(path.join(stack.folder, "assets")));
         assert.equal(keyResources().filter(({ protect }) => protect).length, issuer === "tls" ? 5 : 1);
     });
@@ -159,6 +165,7 @@ function contract(issuer, other) {
             stack.env.CLOCK_AHEAD_HOURS = `${8760 - 800}`;
             assert.match((await stack.preview(args())).text, /certificates expire from \d{4}-\d\d-\d\d on: .*admin/);
             stack.env.CLOCK_AHEAD_HOURS = `${8760 - 700}`;
+            if (officialPlugin("tls")) stack.bringLeafEndsForward(8760 - 700);
             assert.deepEqual(await update(), Object.keys(earlier).filter(isLeaf).sort());
         } finally {
             delete stack.env.CLOCK_AHEAD_HOURS;
@@ -265,6 +272,16 @@ function contract(issuer, other) {
         verifyLeaves(files());
         await update(phase("drop"));
         assert.deepEqual(rootsIn(files()), rootsIn(dropped));
+    });
+
+    test("a refresh changes nothing, and destroy needs the protection lifted", async () => {
+        const earlier = files();
+        await stack.succeed(["refresh", "--yes", "--skip-preview", "--expect-no-changes"]);
+        assertNoSecrets(stack.stateText(), earlier, token());
+        assertRefused(await stack.run(["destroy", "--yes"]), /protect/);
+        assert.deepEqual(await update({ protect: false }), []);
+        await stack.succeed(["destroy", "--yes", "--skip-preview"]);
+        assert.deepEqual(stack.resources(), []);
     });
 }
 

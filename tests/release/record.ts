@@ -67,6 +67,8 @@ const recipes = {
     "program-builtin": (name) =>
         recordProgram(name, rotating({ issuer: "builtin" }, { enableTlsBootstrap: false, pools: {} })),
     "program-tls": (name) => recordProgram(name, rotating({})),
+    // The same, on a machine that has Pulumi's own host and plugins.
+    "program-tls-official": (name) => recordProgram(name, rotating({})),
 };
 
 void (async () => {

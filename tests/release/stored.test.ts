@@ -111,14 +111,18 @@ describe("a program's stack of the release", { concurrency: 2, skip: skipWithout
     const losses = ({ changes }) =>
         changes.filter(({ op, type }) => /delete|replace/.test(op) && !/RandomId$/.test(type));
 
+    async function opened(t, name, options = {}) {
+        const stack = await TestStack.create({ program: storedProgram, tls: true, ...options });
+        t.after(() => stack.remove());
+        unpack(name, stack.folder);
+        const stored = (file) => JSON.parse(fs.readFileSync(path.join(stack.folder, file), "utf8"));
+        const assets = () => contentsOf(path.join(stack.folder, "assets"));
+        return { stack, stored, assets, input: stored("input.json"), before: assets() };
+    }
+
     for (const issuer of ["builtin", "tls"]) {
         test(`with the ${issuer} issuer keeps every resource and output, and goes on with its rotation`, async (t) => {
-            const stack = await TestStack.create({ program: storedProgram, tls: true, providers });
-            t.after(() => stack.remove());
-            unpack(`program-${issuer}`, stack.folder);
-            const stored = (file) => JSON.parse(fs.readFileSync(path.join(stack.folder, file), "utf8"));
-            const assets = () => contentsOf(path.join(stack.folder, "assets"));
-            const [input, before] = [stored("input.json"), assets()];
+            const { stack, stored, assets, input, before } = await opened(t, `program-${issuer}`, { providers });
 
             const preview = await stack.preview(input);
             assert.ok(preview.ok, preview.text);
@@ -130,4 +134,22 @@ describe("a program's stack of the release", { concurrency: 2, skip: skipWithout
             assertRotatedOn(before, assets());
         });
     }
+
+    test("from the official plugins keeps every key, is told of the secrets in its ids, and can replace the seed", async (t) => {
+        const { stack, stored, assets, input, before } = await opened(t, "program-tls-official");
+        const update = await stack.up(input);
+        assert.deepEqual(losses(update), []);
+        assertSameCredentials(before, assets());
+        assert.deepEqual(await stack.outputs(), stored("outputs.json"));
+        assert.match(update.text, /warning: pki\.issuer: .* the seed of the join tokens in the clear/);
+        assert.match(update.text, /warning: pki\.rotation\.encryptionKey: .* in the clear/);
+
+        const { urn } = stack.resources().find(({ urn }) => urn.endsWith("-token-seed"));
+        await stack.succeed(["state", "unprotect", "--yes", urn]);
+        const { text } = await stack.succeed(["up", "--yes", "--skip-preview", "--replace", urn]);
+        assert.doesNotMatch(text, /the seed of the join tokens/);
+        assert.deepEqual(keysIn(assets()), keysIn(before));
+        const [old, now] = [tokensIn(before), [...tokensIn(assets())]];
+        assert.deepEqual([now.length, now.filter((token) => old.has(token))], [old.size, []]);
+    });
 });

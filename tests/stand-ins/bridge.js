@@ -28,7 +28,9 @@ function outputsOf({ attributes, schema_version }) {
     return { ...renamed(attributes, camel), __meta: JSON.stringify({ schema_version }) };
 }
 
-function instanceOf({ __meta, ...outputs }) {
+function instanceOf({ __meta = '{"schema_version":0}', ...outputs }) {
+    // What the official plugins add.
+    delete outputs.__pulumi_raw_state_delta;
     const attributes = renamed(outputs, snake);
     // The provider's clock cannot be moved, so the certificate's end is brought forward by as much.
     const ahead = Number(process.env.CLOCK_AHEAD_HOURS ?? 0) * hour;
@@ -72,8 +74,9 @@ function bridge(provider) {
             if (request.getPreview()) return new messages.CreateResponse().setProperties(request.getProperties());
             const resource = resourceOf(provider, request.getUrn(), request.getProperties().toJavaScript());
             const outputs = outputsOf(await tofu.apply(provider, resource));
+            // Random bytes have no id in Terraform. The official plugin gives them their value for one.
             return new messages.CreateResponse()
-                .setId(outputs.id ?? "none")
+                .setId(outputs.id ?? outputs.base64)
                 .setProperties(Struct.fromJavaScript(outputs));
         }),
         update: unary(async (request) => {

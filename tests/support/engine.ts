@@ -4,6 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { noExtraAuthorities, tool } from "./tools";
+import { findUpstream } from "./upstream";
 
 export const repository = path.resolve(__dirname, "../..");
 const standIns = path.join(repository, "tests/stand-ins");
@@ -13,6 +14,8 @@ export const tlsIssuerTools = ["pulumi", "tofu", "terraform-provider-tls", "terr
 
 /** The folder of an official plugin that this machine has, if any. */
 export function officialPlugin(name: string): string | undefined {
+    const release = findUpstream(`pulumi-resource-${name}`);
+    if (release) return release.folder;
     const folder = path.join(process.env.PULUMI_HOME ?? path.join(os.homedir(), ".pulumi"), "plugins");
     const { version } = JSON.parse(fs.readFileSync(require.resolve(`@pulumi/${name}/package.json`), "utf8"));
     const plugin = path.join(folder, `resource-${name}-v${version}`);
@@ -34,6 +37,7 @@ export function engineEnvironment(folder: string): NodeJS.ProcessEnv {
         PULUMI_CONFIG_PASSPHRASE: "throwaway",
         PULUMI_SKIP_UPDATE_CHECK: "true",
         PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+        PULUMI_DISABLE_REGISTRY_RESOLVE: "true",
         PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS: "true",
         PULUMI_DEBUG_COMMANDS: "true",
     };
@@ -60,6 +64,7 @@ export interface Run {
 export interface StoredResource {
     urn: string;
     type: string;
+    id?: string;
     protect?: boolean;
     inputs?: Record<string, unknown>;
     outputs?: Record<string, unknown>;
@@ -193,6 +198,16 @@ export class TestStack {
 
     resources(): StoredResource[] {
         return JSON.parse(this.stateText()).checkpoint.latest?.resources ?? [];
+    }
+
+    /** `CLOCK_AHEAD_HOURS` does not reach the official `tls` plugin, which renews by the end that state has. */
+    bringLeafEndsForward(hours: number): void {
+        const state = JSON.parse(this.stateText());
+        for (const { type, outputs } of state.checkpoint.latest.resources) {
+            if (!type.endsWith(":LocallySignedCert")) continue;
+            outputs.validityEndTime = new Date(Date.parse(outputs.validityEndTime) - hours * 3_600_000).toISOString();
+        }
+        this.write(".pulumi/stacks/test/test.json", JSON.stringify(state, null, 4));
     }
 
     remove(): void {

@@ -1,4 +1,5 @@
 // Finds the real programs that tests run, and decides what happens when one is missing.
+import path from "node:path";
 import { bundles, etcdVersions } from "../../scripts/tools/catalog";
 import { locate } from "../../scripts/tools/locate";
 import { findUpstream, missingUpstream, upstreamPlace, upstreamProgram } from "./upstream";
@@ -19,6 +20,9 @@ function bundleOf(name: string, version?: string) {
 const isUnpinned = (name: string, version?: string) => upstreamPlace(name) !== undefined && !bundleOf(name, version);
 
 function find(name: string, version?: string): string | undefined {
+    // The pinned engine is old and has no language host, so a whole release takes its place.
+    const release = name === "pulumi" ? findUpstream(name, version) : undefined;
+    if (release) return path.join(release.folder, "pulumi/pulumi");
     if (isUnpinned(name, version)) return upstreamProgram(name, version);
     const bundle = bundleOf(name, version);
     if (!bundle) throw new Error(`${label(name, version)} is not in scripts/tools/catalog.ts`);
