@@ -8,6 +8,7 @@ import type { Exported, StoredResource } from "../state/checkpoint";
 import { abandonedLocks } from "../state/engine-locks";
 import { stackName } from "../state/layout";
 import type { State } from "../state/open";
+import { removeEngineLogs } from "./engine-logs";
 import { explainFailure, stopped } from "./failure";
 import type { Progress } from "./progress";
 import { stateVariables, writeProject } from "./project";
@@ -46,6 +47,7 @@ export class Engine {
                     return await work(engine);
                 } finally {
                     for (const signal of signals) process.off(signal, engine.interrupt);
+                    removeEngineLogs(state.reporter);
                 }
             }),
         );

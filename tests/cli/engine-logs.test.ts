@@ -1,0 +1,27 @@
+// Pulumi 3.249 and later log each update, keys included. For the pinned engine, a wrapper writes files of those names.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { it } from "node:test";
+import { writeFiles } from "../package/support/shell";
+import { Project, succeeded } from "../support/command";
+import { scratchFolder } from "../support/folders";
+import { skipWithout, tool } from "../support/tools";
+
+it("up leaves no log of its engine, and keeps those of other stacks", { skip: skipWithout("pulumi") }, async () => {
+    const project = new Project();
+    const logs = path.join(project.home, "logs");
+    const others = ["acme+cluster-bootstrap+cluster-2-20260101T000000.log", "acme+web+cluster-20260101T000000.log"];
+    const ofKilledCommand = "acme+cluster-bootstrap+cluster-20260101T000000-0b6f3c1e-52aa.log";
+    writeFiles(logs, Object.fromEntries([...others, ofKilledCommand].map((file) => [file, "PLOG"])));
+    const pulumi = `#!/bin/sh
+        [ "$1" != up ] || echo PLOG | tee "$0.logged" >"${logs}/organization+cluster-bootstrap+cluster-$(date +%Y%m%dT%H%M%S).log"
+        exec "${tool("pulumi")}" "$@"`;
+    const bin = writeFiles(scratchFolder(), { pulumi }, 0o755);
+
+    succeeded(await project.up({ env: { PATH: [bin, process.env.PATH].join(path.delimiter) } }));
+    assert.ok(fs.existsSync(path.join(bin, "pulumi.logged")));
+    // Commands that open no secret have logs of another name.
+    const left = fs.readdirSync(logs).filter((file) => !file.startsWith("pulumi-"));
+    assert.deepEqual(left.sort(), others);
+});
