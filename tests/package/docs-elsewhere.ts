@@ -12,7 +12,8 @@ export const elsewhere = [
     { line: /^npm run lab:faults\b/, because: "A round takes minutes. tests/faults/campaign.test.ts holds the draws." },
     { line: /^npm run lab:variants\b/, because: "These are the tests that are too slow for CI." },
 
-    { page: /^docs\/install/, line: /^pulumi package add /, because: "It needs Pulumi's official language hosts." },
+    // The examples have the same lines as the page.
+    { page: /^(docs\/languages|examples\/(go|python|yaml))/, runBy: "tests/package/slow/languages.test.ts" },
     {
         page: /^docs\/install/,
         heading: /^(Installing|From a|A Pulumi|The command)/,
@@ -24,6 +25,7 @@ export const elsewhere = [
     { page: /^examples\/[^/]+\/README/, runBy: "tests/package/examples.test.ts" },
     // The same lines as in the Pulumi.yaml of docs/install.md.
     { page: /^docs\/pki/, heading: /^Issuers$/, language: "yaml", runBy: "tests/package/install.test.ts" },
+    { page: /^docs\/pki/, heading: /^Secrets in ids$/, runBy: "tests/release/stored.test.ts" },
     { page: /^docs\/runbooks/, language: "sh", runBy: "tests/lab/day-two/run.ts" },
     { page: /^docs\/disasters/, language: "sh", runBy: "tests/lab/slow/disasters.test.ts" },
     { page: /^docs\/by-hand/, language: "sh", runBy: "tests/lab/slow/day-two.test.ts" },

@@ -15,7 +15,10 @@ import { readPage } from "./support/markdown";
 import { devProgram, linkPackage, pulumiEnvironment, sh, writeFiles } from "./support/shell";
 
 const examples = path.join(repository, "examples");
-const names = fs.readdirSync(examples).filter((name) => fs.existsSync(path.join(examples, name, "Pulumi.yaml")));
+const programs = fs.readdirSync(examples).filter((name) => fs.existsSync(path.join(examples, name, "Pulumi.yaml")));
+/** slow/languages.test.ts runs these. */
+const otherLanguages = ["go", "python", "yaml"];
+const names = programs.filter((name) => !otherLanguages.includes(name));
 
 /** Leaves out what running the example in place has left. */
 function copyExample(name, parent) {
@@ -209,7 +212,7 @@ describe("the examples", { concurrency: 2 }, () => {
     it("all have a run, and a line in the index", () => {
         assert.deepEqual(Object.keys(runs).sort(), names);
         const { links } = readPage("examples/README.md");
-        for (const name of names) assert.ok(links.includes(`${name}/README.md`), name);
+        for (const name of programs) assert.ok(links.includes(`${name}/README.md`), name);
     });
 
     it("compile", async () => {

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import manifest from "../../../package.json";
 import { engineEnvironment, repository } from "../../support/engine";
 import { scratchFolder } from "../../support/folders";
 import { tool } from "../../support/tools";
@@ -49,7 +50,11 @@ export function linkPackage(dir) {
     for (const name of fs.readdirSync(from).filter((name) => !name.startsWith("."))) {
         fs.symlinkSync(path.join(from, name), path.join(to, name));
     }
-    fs.symlinkSync(repository, path.join(to, "cluster-bootstrap"));
+    // Pulumi's own host reads every folder below a program, so it is not shown the checkout's tools and labs.
+    fs.mkdirSync(path.join(to, "cluster-bootstrap"));
+    for (const entry of ["package.json", ...new Set(manifest.files.map((file) => file.split("/")[0]))]) {
+        fs.symlinkSync(path.join(repository, entry), path.join(to, "cluster-bootstrap", entry));
+    }
     const launcher = (file) => `#!/bin/sh\nexec node "${file}" "$@"\n`;
     const programs = {
         ".bin/cluster-bootstrap": launcher(path.join(repository, "dist/cli/main.js")),

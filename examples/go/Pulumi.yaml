@@ -1,0 +1,7 @@
+name: go
+description: A cluster's files from a program in Go
+runtime: go
+plugins:
+  providers:
+    - name: cluster-bootstrap
+      path: ../../provider/bin
