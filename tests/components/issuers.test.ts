@@ -14,6 +14,7 @@ import { minimal, sampleSecrets } from "../support/clusters";
 import { clusterProgram, officialPlugin, TestStack, tlsIssuerTools } from "../support/engine";
 import { share } from "../support/repetitions";
 import { skipWithout } from "../support/tools";
+import { skipWithoutUpstream } from "../support/upstream";
 
 const base = {
     ...minimal,
@@ -274,7 +275,9 @@ function contract(issuer, other) {
         assert.deepEqual(rootsIn(files()), rootsIn(dropped));
     });
 
-    test("a refresh changes nothing, and destroy needs the protection lifted", async () => {
+    // A stand-in's refresh only repeats the state.
+    const skip = skipWithoutUpstream("pulumi", "pulumi-resource-tls", "pulumi-resource-random");
+    test("a refresh changes nothing, and destroy needs the protection lifted", { skip }, async () => {
         const earlier = files();
         await stack.succeed(["refresh", "--yes", "--skip-preview", "--expect-no-changes"]);
         assertNoSecrets(stack.stateText(), earlier, token());

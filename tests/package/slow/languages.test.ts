@@ -24,7 +24,7 @@ const languages = {
                 .replace(
                     "cluster = ",
                     `other = ClusterBootstrap("other", cluster_name="other", api_servers=["192.0.2.99"],
-                        pki={"issuer": Issuer.BUILTIN})\n$&`,
+                        etcd_servers=["192.0.2.99"], pki={"issuer": Issuer.BUILTIN})\n$&`,
                 )
                 .replace('"192.0.2.21"', 'other.ca_cert.apply(lambda _: "192.0.2.22")'),
     },
@@ -38,6 +38,7 @@ const languages = {
                     `other, _ := bootstrap.NewClusterBootstrap(ctx, "other", &bootstrap.ClusterBootstrapArgs{
                         ClusterName: pulumi.String("other"),
                         ApiServers: pulumi.ToStringArray([]string{"192.0.2.99"}),
+                        EtcdServers: []pulumi.StringInput{pulumi.String("192.0.2.99")},
                         Pki: &bootstrap.PkiArgsArgs{Issuer: &issuer},
                     })\n$&`,
                 )
@@ -57,7 +58,7 @@ const languages = {
   address: { "fn::select": [1, { "fn::split": ["|", "\${other.caCert}|192.0.2.22"] }] }
 $&  other:
     type: cluster-bootstrap:ClusterBootstrap
-    properties: { clusterName: other, apiServers: [192.0.2.99], pki: { issuer: builtin } }\n`,
+    properties: { clusterName: other, apiServers: [192.0.2.99], etcdServers: [192.0.2.99], pki: { issuer: builtin } }\n`,
                 )
                 .replace("192.0.2.21", '"${address}"'),
     },
@@ -110,7 +111,7 @@ for (const [name, { needs, file, unknown }] of Object.entries(languages)) {
         it("previews with an address that is not known yet", async () => {
             edit(unknown);
             const preview = await run("pulumi preview --diff");
-            assert.match(preview, /workerUserData *: .*(\[unknown\]|\[secret\])/);
+            assert.match(preview, /single workers or pools: .* => \[unknown\]/);
             assert.ok(!preview.includes(password));
             await run("pulumi up --yes --skip-preview");
             assert.match(scriptIn(assets()["nodes/worker-1/install.sh"]), /192\.0\.2\.22/);
