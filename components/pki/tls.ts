@@ -199,7 +199,9 @@ export const tlsIssuer: Issuer = (name, shape, input, parent) => {
         ],
         ["encryptionKey", resources.generations("encryptionKey", (...step) => resources.encryptionKey(...step))],
     ]) as Promise<PartialKeys["roots"]>;
-    const seed = resources.randomBytes("token-seed", shape.pki.protect, exposedSeed).then((bytes) => bytes?.toString("hex"));
+    const seed = resources
+        .randomBytes("token-seed", shape.pki.protect, exposedSeed)
+        .then((bytes) => bytes?.toString("hex"));
     const leaves = known(authorities.flatMap((authority) => authority.leaves));
     const keys = Promise.all([roots, seed, leaves, known(resources.leafKeys)]);
     return {
