@@ -3,7 +3,7 @@ import { once } from "node:events";
 import http2 from "node:http2";
 import net from "node:net";
 
-/** By field number. Every number here is below 128. */
+/** By field number. A number is below 128, in a field below 16. */
 type Message = { [field: number]: string | number | Message };
 
 function encode(message: Message): Buffer {
@@ -11,7 +11,7 @@ function encode(message: Message): Buffer {
     const fields = Object.entries(message).map(([field, value]) => {
         if (typeof value === "number") return Buffer.of(Number(field) << 3, value);
         const bytes = typeof value === "string" ? Buffer.from(value) : encode(value);
-        return Buffer.concat([Buffer.of((Number(field) << 3) | 2, ...varint(bytes.length)), bytes]);
+        return Buffer.concat([Buffer.of(...varint((Number(field) << 3) | 2), ...varint(bytes.length)), bytes]);
     });
     return Buffer.concat(fields);
 }
@@ -35,13 +35,14 @@ async function call(socket: string, method: string, message: Message): Promise<s
     }
 }
 
-const [podsOwn, nodesOwn] = [0, 2];
+const [podsOwn, containersOwn, nodesOwn] = [0, 1, 2];
 const idIn = (answer: string) => /[\da-f]{64}/.exec(answer)?.[0] ?? "";
 
 /** Its cgroups are below the runtime's own. */
 const podConfiguration = (name: string, network: number): Message => ({
     1: { 1: name, 2: name, 3: "default" },
-    8: { 1: ".", 2: { 1: { 1: network } } },
+    3: `/var/log/pods/${name}`,
+    8: { 1: ".", 2: { 1: { 1: network, 2: containersOwn } } },
 });
 
 export const criClient = (socket: string) => ({
@@ -55,7 +56,11 @@ export const criClient = (socket: string) => ({
     podStatus: (pod: string) => call(socket, "RuntimeService/PodSandboxStatus", { 1: pod }),
     /** Starts an image's own command in a pod, and gives the container's ID. */
     async runContainer(pod: string, name: string, image: string) {
-        const request = { 1: pod, 2: { 1: { 1: name }, 2: { 1: image } }, 3: podConfiguration(name, podsOwn) };
+        const request = {
+            1: pod,
+            2: { 1: { 1: name }, 2: { 1: image, 18: image }, 11: "log", 15: { 2: { 3: { 2: containersOwn } } } },
+            3: podConfiguration(name, podsOwn),
+        };
         const id = idIn(await call(socket, "RuntimeService/CreateContainer", request));
         await call(socket, "RuntimeService/StartContainer", { 1: id });
         return id;

@@ -1,7 +1,8 @@
-// Debian's packages of containerd run pods on our configuration, in namespaces with Debian's files and no init.
+// Real runtimes run pods on our configuration, in namespaces with Debian's files and no init.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import path from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { shellQuote } from "../../../core/shell";
 import { cluster, unpackRelease } from "../../core/node/support";
@@ -20,17 +21,21 @@ const setUp = `
     mount -t overlay -o "lowerdir=$debian/root,upperdir=upper,workdir=work" overlay root
     cd root
     for ((; $# > 0; )); do mkdir "srv/$2"; mount --bind -o ro "$1" "srv/$2"; shift 2; done
-    for folder in run var/lib/containerd; do mkdir -p $folder; mount -t tmpfs tmpfs $folder; done
-    for folder in dev sys; do mount --rbind /$folder $folder; done
+    for folder in run var/lib/container{d,s}; do mkdir -p $folder; mount -t tmpfs tmpfs $folder; done
+    mount --rbind /dev dev; mount -t sysfs -o ro sysfs sys; mount -t tmpfs tmpfs sys/fs/cgroup
+    # Mounted anew, they have this process's own cgroups at their root. crun refuses both versions at once.
+    grep -E '^\\S+ /sys/fs/cgroup\\S* cgroup2? ' /proc/mounts | grep -v /unified | while read -r _ folder type options _; do
+        mkdir -p ".$folder"; mount -t "$type" -o "$options" "$type" ".$folder"
+    done
     mount -t proc proc proc
     pivot_root . mnt; hash -r; cd /; umount -l /mnt
     ip link set lo up; echo; read -r _`;
 
 const install = `
     dpkg -i /srv/packages/{busybox,container,runc}*.deb >/dev/null
-    cp -r /srv/release/files/etc/containerd /etc/
+    cp -r /srv/release/files/etc/{containerd,containers,crio} /etc/ 2>/dev/null || true
     mkdir -p /opt/cni/bin /etc/cni/net.d /tmp/image/bin
-    bash /srv/release/run copy_cni_plugins
+    cp /usr/lib/cni/* /opt/cni/bin/
 
     # Like Calico's or Cilium's, this plugin is in no package.
     printf '#!/bin/sh\\nexec /opt/cni/bin/bridge\\n' >/opt/cni/bin/own; chmod +x /opt/cni/bin/own
@@ -42,12 +47,30 @@ const install = `
     echo '[{"Config":"config.json","RepoTags":["${image}"],"Layers":["layer.tar"]}]' >manifest.json
     tar -cf /tmp/image.tar *.json layer.tar`;
 
-async function startDebian(t: TestContext, release: string, ...shown: string[]) {
-    // Lowering a process's OOM score takes a capability that root may lack here.
-    const extraConfig = '[plugins."io.containerd.grpc.v1.cri"]\nrestrict_oom_score_adj = true\n';
+/** By runtime: its arguments, and the shell that runs before it starts and after. */
+const runtimes = {
+    containerd: {
+        changes: {
+            install: { runtime: "apt" },
+            // Lowering a process's OOM score takes a capability that root may lack here.
+            runtime: { extraConfig: '[plugins."io.containerd.grpc.v1.cri"]\nrestrict_oom_score_adj = true\n' },
+        },
+        before: "",
+        after: "ctr -n k8s.io images import /tmp/image.tar",
+    },
+    crio: {
+        changes: { install: { runtime: "binaries" }, runtime: { cri: "crio", default: "crun" } },
+        before: `cp /srv/crio/bin/* /usr/local/bin/
+            /srv/skopeo/bin/skopeo --insecure-policy copy docker-archive:/tmp/image.tar containers-storage:${image}`,
+        after: "",
+    },
+};
+
+async function startDebian(t: TestContext, release: string, shown: string[] = [], cri = "containerd") {
+    const { changes, before, after } = runtimes[cri];
     const { node } = await cluster({
-        install: { runtime: "apt" },
-        runtime: { cgroupDriver: "cgroupfs", extraConfig },
+        ...changes,
+        runtime: { ...changes.runtime, cgroupDriver: "cgroupfs" },
         containerImages: { pause: image },
     });
     const debian = tool("machine", release);
@@ -59,7 +82,7 @@ async function startDebian(t: TestContext, release: string, ...shown: string[]) 
     ];
     const env = { PATH: "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" };
     const words = [
-        "-mnpuif",
+        "-mnpuiCf",
         "--kill-child",
         "bash",
         "--norc",
@@ -78,22 +101,22 @@ async function startDebian(t: TestContext, release: string, ...shown: string[]) 
         (
             await run(
                 tool("nsenter"),
-                ["-t", pid, "-m", "-n", "-p", "-u", "-i", "bash", "--norc", "-ec", lines],
+                ["-t", pid, "-m", "-n", "-p", "-u", "-i", "-C", "bash", "--norc", "-ec", lines],
                 "",
                 env,
             )
         ).trim();
-    const client = criClient(`/proc/${pid}/root/run/containerd/containerd.sock`);
+    const client = criClient(`/proc/${pid}/root/run/${cri}/${cri}.sock`);
     t.after(() => client.removePods().finally(() => holder.stdin.end()));
 
     async function restart() {
         await shell(`[ ! -e /run/daemon ] || { kill $(</run/daemon); tail --pid=$(</run/daemon) -f /dev/null; }
-            containerd </dev/null &>>/var/log/containerd & echo $! >/run/daemon`);
-        await eventually("containerd", client.images, 60);
+            ${cri} </dev/null &>>/var/log/runtime & echo $! >/run/daemon`);
+        await eventually(cri, client.images, 60).catch(async () => assert.fail(await shell("tail /var/log/runtime")));
     }
-    await shell(install);
+    await shell(`${install}\n${before}`);
     await restart();
-    await shell("ctr -n k8s.io images import /tmp/image.tar");
+    await shell(after);
     await eventually("the image", async () => (await client.images()).includes(image), 30);
     const steps = `set_up_shell; run_steps at_host_cni_folder`;
     return { client, shell, restart, runSteps: () => shell(`bash /srv/release/run eval ${shellQuote(steps)}`) };
@@ -129,7 +152,7 @@ describe("a CNI's own plugin", () => {
 
 it("containerd 2 takes over the pods and images of 1.6", skip("machine@12", "containerd@2"), async (t) => {
     const { version, folder } = upstream("containerd", "2");
-    const { client, shell, restart } = await startDebian(t, "12", folder, "containerd");
+    const { client, shell, restart } = await startDebian(t, "12", [folder, "containerd"]);
     const pod = await client.runPod("old", ownNetwork);
     const container = await client.runContainer(pod, "old", image);
     const earlier = await shell("pgrep -x sleep");
@@ -149,3 +172,20 @@ it("containerd 2 takes over the pods and images of 1.6", skip("machine@12", "con
     await client.removePods();
     assert.equal(await shell("pgrep -x sleep || true; ls /var/lib/cni/networks/a | grep ^10 || true"), "");
 });
+
+it(
+    "CRI-O runs a pod with crun, and keeps it through a restart",
+    skip("machine@13", "crio@1.34", "skopeo"),
+    async (t) => {
+        const shown = [upstream("cri-o", "1.34").folder, "crio", path.join(tool("skopeo"), "../.."), "skopeo"];
+        const { client, shell, restart } = await startDebian(t, "13", shown, "crio");
+        const pod = await client.runPod("a", ownNetwork);
+        const container = await client.runContainer(pod, "a", image);
+        assert.match(await shell("crun --root /run/crun list"), new RegExp(`^${container} .* running `, "m"));
+        const earlier = await shell("pgrep -x sleep");
+        await restart();
+        assert.equal(await shell("pgrep -x sleep"), earlier);
+        assert.match(await client.podStatus(pod), /10\.2\.0\.2/);
+        assert.match(await client.exec(container, "uname"), /Linux/);
+    },
+);
