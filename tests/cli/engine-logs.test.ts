@@ -11,8 +11,10 @@ import { skipWithout, tool } from "../support/tools";
 it("up leaves no log of its engine, and keeps those of other stacks", { skip: skipWithout("pulumi") }, async () => {
     const project = new Project();
     const logs = path.join(project.home, "logs");
-    const others = ["acme+cluster-bootstrap+cluster-2-20260101T000000.log", "acme+web+cluster-20260101T000000.log"];
-    const ofKilledCommand = "acme+cluster-bootstrap+cluster-20260101T000000-0b6f3c1e-52aa.log";
+    // Pulumi itself removes those whose name is a week old.
+    const time = new Date().toISOString().replace(/[-:]|\..*/g, "");
+    const others = [`acme+cluster-bootstrap+cluster-2-${time}.log`, `acme+web+cluster-${time}.log`];
+    const ofKilledCommand = `acme+cluster-bootstrap+cluster-${time}-0b6f3c1e-52aa.log`;
     writeFiles(logs, Object.fromEntries([...others, ofKilledCommand].map((file) => [file, "PLOG"])));
     const pulumi = `#!/bin/sh
         [ "$1" != up ] || echo PLOG | tee "$0.logged" >"${logs}/organization+cluster-bootstrap+cluster-$(date +%Y%m%dT%H%M%S).log"

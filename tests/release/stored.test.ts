@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
+import { digestOf } from "../../core/pki/existing";
 import { verifyLeaves } from "../support/certificates";
 import { Project, succeeded } from "../support/command";
 import { repository, TestStack, tlsIssuerTools } from "../support/engine";
@@ -144,10 +145,18 @@ describe("a program's stack of the release", { concurrency: 2, skip: skipWithout
         assert.match(update.text, /warning: pki\.issuer: .* the seed of the join tokens in the clear/);
         assert.match(update.text, /warning: pki\.rotation\.encryptionKey: .* in the clear/);
 
-        const { urn } = stack.resources().find(({ urn }) => urn.endsWith("-token-seed"));
+        const seed = () => stack.resources().find(({ urn }) => urn.endsWith("-token-seed"));
+        // The seed shows in no file, but the folder's record has its digest.
+        const idIsTheSeed = () =>
+            JSON.stringify(stored("assets/.assets.json")).includes(
+                digestOf(["stack", Buffer.from(seed().id, "base64").toString("hex")]),
+            );
+        assert.ok(idIsTheSeed());
+        const { urn } = seed();
         await stack.succeed(["state", "unprotect", "--yes", urn]);
         const { text } = await stack.succeed(["up", "--yes", "--skip-preview", "--replace", urn]);
         assert.doesNotMatch(text, /the seed of the join tokens/);
+        assert.ok(!idIsTheSeed());
         assert.deepEqual(keysIn(assets()), keysIn(before));
         const [old, now] = [tokensIn(before), [...tokensIn(assets())]];
         assert.deepEqual([now.length, now.filter((token) => old.has(token))], [old.size, []]);
