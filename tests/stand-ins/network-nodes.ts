@@ -56,7 +56,8 @@ async function relay(from: Container, port: number, toPort: number): Promise<net
     const [, server] = await once(spawn(program, args, { stdio: ["ignore", "ignore", "inherit", "ipc"] }), "message");
     return server.on("connection", (near: net.Socket) => {
         const far = net.connect(toPort, "127.0.0.1");
-        for (const socket of [near, far]) socket.on("error", () => [near, far].forEach((it) => it.destroy()));
+        // A client that goes with its network says no goodbye, so these must not keep the process alive.
+        for (const socket of [near, far]) socket.unref().on("error", () => [near, far].forEach((it) => it.destroy()));
         near.pipe(far).pipe(near);
     });
 }
