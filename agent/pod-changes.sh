@@ -102,3 +102,30 @@ start_api() {
 recover_pod() {
     [[ $1 == etcd && ! -d $ETCD_DATA/member ]] || place_pod "$1"
 }
+
+# Prints the pods that a first boot has left unfinished, and that these files change.
+leftover_pods() {
+    local name manifest
+    for name in $(pod_names); do
+        manifest=/etc/kubernetes/manifests/$name.yaml
+        [[ ! -f $manifest || $(pod_text "$name") == "$(<"$manifest")" ]] || echo "$name"
+    done
+}
+
+has_leftover_pods() {
+    is_first_boot && [ -n "$(leftover_pods)" ]
+}
+
+at_host_leftover_pods() {
+    step "Stopping the pods of an unfinished boot" stop_leftover_pods has_leftover_pods
+}
+
+# A kubelet that has never reached the API ends no pod, and starts no other of the same name.
+stop_leftover_pods() {
+    local name
+    systemctl stop kubelet
+    for name in $(leftover_pods); do
+        grep -lsz "^CLUSTER_BOOTSTRAP_POD=$name-" /proc/[0-9]*/environ | cut -d/ -f3 | xargs -r kill -KILL || true
+        rm "/etc/kubernetes/manifests/$name.yaml"
+    done
+}

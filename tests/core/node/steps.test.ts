@@ -54,6 +54,14 @@ describe("a release's steps", () => {
         assert.match(stepsOf(controller, update), / update_addons remove_retired await_addons report_files /);
     });
 
+    it("stop the pods that an unfinished boot has left, before the new ones start", async () => {
+        const { installScript } = (await cluster()).node("cp-1");
+        const left = "leftover_pods() { echo kube-apiserver; }";
+        assert.match(stepsOf(installScript, left), / stop_leftover_pods .*start_control_plane /);
+        for (const setUp of ["", `${left}; ${update}`])
+            assert.doesNotMatch(stepsOf(installScript, setUp), /stop_leftover_pods/);
+    });
+
     it("remove nothing from the cluster with files that were let in as older", async () => {
         const { installScript } = (await cluster()).node("cp-1");
         assert.match(stepsOf(installScript, `${update} ALLOW_OLDER=yes`), / update_addons await_addons /);
