@@ -1,5 +1,6 @@
 // `npm run lab`: boots a cluster, uses it and removes it. With `--keep` it stays up until interrupted.
 // With `--bare` its machines have only SSH, and making the cluster is up to you.
+// `--kubernetes`, `--etcd`, `--containerd` and `--debian` each take a release.
 import path from "node:path";
 import { parseArgs } from "node:util";
 import { shellQuote } from "../../core/shell";
@@ -13,7 +14,7 @@ async function useCluster(lab: Lab): Promise<void> {
     await bootStandardCluster(lab, standardCluster(lab), report);
     await checkWorkload(lab, "w1", "spot-a");
     report("a pod used DNS, a Service and a pod on another node, and served logs and exec");
-    console.log(await lab.kubectl(["get", "nodes"]));
+    console.log(await lab.kubectl(["get", "nodes", "-o", "wide"]));
 }
 
 async function offerMachines(lab: Lab): Promise<void> {
@@ -35,15 +36,28 @@ In it:
 }
 
 async function main(): Promise<void> {
-    const { keep, bare } = parseArgs({ options: { keep: { type: "boolean" }, bare: { type: "boolean" } } }).values;
+    const [flag, release] = [{ type: "boolean" }, { type: "string" }] as const;
+    const options = {
+        keep: flag,
+        bare: flag,
+        kubernetes: release,
+        etcd: release,
+        containerd: release,
+        debian: release,
+    };
+    const { keep, bare, ...releases } = parseArgs({ options }).values;
     if (bare && !keep) throw new Error("--bare needs --keep: its machines would be removed before you could use them.");
     if (keep) process.env.LAB_KEEP = "1";
-    const obstacle = bare ? skipWithoutOperator() : skipWithoutLab();
+    const { kubernetes: kubelet, debian: machine, ...others } = releases;
+    const needs = Object.entries({ kubelet, machine, ...others }).flatMap(([name, version]) =>
+        version ? [`${name}@${version}`] : [],
+    );
+    const obstacle = skipWithoutLab(...needs) || (bare && skipWithoutOperator());
     if (obstacle) throw new Error(`The lab cannot run: ${obstacle}.`);
     await withLab(async (lab) => {
         await (bare ? offerMachines(lab) : useCluster(lab));
         if (keep) await lab.hold();
-    });
+    }, releases);
     report("removed");
 }
 

@@ -12,6 +12,10 @@ export const labHome = (...parts: string[]) => path.join(toolsFolder(), "lab", .
 /** A path in what scripts/tools/machine.ts builds. */
 export const machinePath = (...parts: string[]) => path.join(tool("machine"), ...parts);
 
+/** The same for a release of Debian. Images are always made from the first. */
+export const debianPath = (debian: string | undefined, ...parts: string[]) =>
+    path.join(tool("machine", debian), ...parts);
+
 export const sha256 = (content: string | Buffer) => createHash("sha256").update(content).digest("hex");
 
 /** Changes when a program is installed anew. */

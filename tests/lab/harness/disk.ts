@@ -4,8 +4,8 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { release } from "node:os";
 import path from "node:path";
 import { tool } from "../../support/tools";
-import { cached, linkFiles, machinePath, place, stamp, writeFiles } from "./cache";
-import { bridgePlugin, hubAddress, machineAddress, machineLinks } from "./network";
+import { cached, debianPath, linkFiles, machinePath, place, stamp, writeFiles } from "./cache";
+import { bridgePlugin, type Families, machineAddresses, machineLinks, networks } from "./network";
 import { run } from "./process";
 
 /** These would act on the host's hardware or kernel, or on a schedule of their own. */
@@ -24,13 +24,25 @@ const maskedUnits = [
 /** A node cannot load modules, so to it the ones that the host's kernel must have are built in. */
 const builtInModules = ["overlay", "bridge", "br_netfilter", "nf_conntrack", "nf_tables", "vxlan"];
 
+/** What every machine of a lab is, unless it says otherwise. */
+export interface System {
+    families: Families;
+    kubernetes: string;
+    /** Default: 12. */
+    debian?: string;
+    /** One of upstream's releases. Default: Debian 12's. */
+    containerd?: string;
+}
+
 /** containerd, runc, crun, the CNI plugins, the kubelet and kubectl, as a machine image would supply them. */
-function suppliedPrograms(kubernetes: string): Promise<string> {
-    const packaged = ["containerd", "containerd-shim-runc-v2", "ctr", "runc", "crun"].map((name) => `usr/bin/${name}`);
+function suppliedPrograms({ kubernetes, containerd }: System): Promise<string> {
+    const daemon = ["containerd", "containerd-shim-runc-v2", "ctr"];
+    const packaged = [...daemon, "runc", "crun"].map((name) => `usr/bin/${name}`);
     const files = {
         ...Object.fromEntries(
             [...packaged, "usr/lib/x86_64-linux-gnu/libyajl.so.2"].map((file) => [file, machinePath("programs", file)]),
         ),
+        ...(containerd && Object.fromEntries(daemon.map((name) => [`usr/bin/${name}`, tool(name, containerd)]))),
         "opt/cni/bin": machinePath("programs/usr/lib/cni"),
         "usr/local/bin/kubelet": tool("kubelet", kubernetes),
         "usr/local/bin/kubectl": tool("kubectl", kubernetes),
@@ -38,24 +50,31 @@ function suppliedPrograms(kubernetes: string): Promise<string> {
     return cached("programs", __filename, Object.values(files).map(stamp), (folder) => linkFiles(folder, files));
 }
 
-/** Top first. Without a Kubernetes version it is plain Debian. */
-export async function diskLayers(kubernetes: string | undefined): Promise<string[]> {
-    return [...(kubernetes ? [await suppliedPrograms(kubernetes)] : []), machinePath("root")];
+/** Top first. */
+export async function diskLayers(system: System, bare = false): Promise<string[]> {
+    return [...(bare ? [] : [await suppliedPrograms(system)]), debianPath(system.debian, "root")];
 }
 
-export async function formatDisk(disk: string, hostname: string, index: number): Promise<void> {
+export async function formatDisk(
+    disk: string,
+    hostname: string,
+    index: number,
+    { families, debian }: System,
+): Promise<void> {
     for (const part of ["root", "work"]) mkdirSync(path.join(disk, part), { recursive: true });
-    await run(["cp", "-a", machinePath("root/var"), disk]);
+    await run(["cp", "-a", debianPath(debian, "root/var"), disk]);
     const upper = path.join(disk, "upper");
     const modules = `usr/lib/modules/${release()}`;
-    writeFiles(disk, { network: machineLinks(index) });
+    writeFiles(disk, { network: machineLinks(index, families) });
     writeFiles(upper, {
         "etc/hostname": `${hostname}\n`,
-        "etc/hosts": `127.0.0.1 localhost\n${machineAddress(index)} ${hostname}\n`,
+        "etc/hosts": `127.0.0.1 localhost\n${machineAddresses(index, families)
+            .map((address) => `${address} ${hostname}\n`)
+            .join("")}`,
         "etc/machine-id": `${randomBytes(16).toString("hex")}\n`,
-        "etc/resolv.conf": `nameserver ${hubAddress}\n`,
+        "etc/resolv.conf": `nameserver ${networks[families[0]].hubAddress}\n`,
         "etc/apt/sources.list": "",
-        "etc/cni/net.d/10-bridge.conflist": JSON.stringify(bridgePlugin(index)),
+        "etc/cni/net.d/10-bridge.conflist": JSON.stringify(bridgePlugin(index, families)),
         "etc/systemd/journald.conf.d/lab.conf": "[Journal]\nReadKMsg=no\nAudit=\n",
         "etc/ssh/sshd_not_to_be_run": "",
         [`${modules}/modules.builtin`]: builtInModules.map((name) => `kernel/${name}.ko\n`).join(""),

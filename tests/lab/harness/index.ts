@@ -1,8 +1,8 @@
 export { busyboxImage } from "./images";
 export { holdersOf, supplyKeepalived, virtualIp } from "./keepalived";
 export { Lab, type LabOptions, merge, skipWithoutLab, withLab } from "./lab";
-export { mirrorVersions, serveMirror, servePackages, serveProxy } from "./mirror";
-export { hubAddress, outsideAddress } from "./network";
+export { mirrorUpstream, mirrorVersions, serveMirror, servePackages, serveProxy } from "./mirror";
+export { hubAddress, networks, outsideAddress } from "./network";
 export type { LabNode, NodeOptions } from "./node";
 export { type Outcome, succeeded, until } from "./process";
 export { type LabRegistry, registryTools, serveRegistry } from "./registry";

@@ -3,11 +3,13 @@ import { closeSync, openSync, readFileSync, symlinkSync, writeFileSync } from "n
 import path from "node:path";
 import { stringify } from "yaml";
 import type { ClusterDescription, Settings } from "../../../core/settings";
+import { httpsUrl, splitFamilies } from "../../../core/topology";
 import { resolveSettings } from "../../../core/validate";
 import { etcdVersions, kubernetesVersions, skipWithout, tool } from "../../support/tools";
 import { labHome, place } from "./cache";
+import type { System } from "./disk";
 import { buildImages, type Image } from "./images";
-import { machineAddress, machineLimit, nodeCidr, podCidr } from "./network";
+import { machineAddresses, machineLimit, networks } from "./network";
 import { LabNode, type NodeOptions } from "./node";
 import { attempt, type Outcome, run, type RunOptions, succeeded, until } from "./process";
 import { clusterReport, nodeReport } from "./report";
@@ -19,9 +21,9 @@ const command = path.resolve(__dirname, "../../../dist/cli/main.js");
 export const skipWithoutLab = (...more: string[]) =>
     skipWithout("root", "machine", "unshare", "ip", "nft", "pulumi", "kubelet", "etcd", "coredns", ...more);
 
-export interface LabOptions {
-    /** Default: the newest pinned one. */
-    kubernetes?: string;
+/** The defaults are IPv4 and the newest pinned releases. Any other release comes from upstream's: see docs/lab.md. */
+export interface LabOptions extends Partial<System> {
+    etcd?: string;
 }
 
 /** Sandbox needs, as ordinary arguments. */
@@ -36,8 +38,6 @@ const sandboxArguments = {
     kubeProxy: { conntrackMaxPerCore: 0 },
     install: { kubernetes: "image", runtime: "image" },
     cni: "none",
-    podCidr,
-    nodeCidrs: [nodeCidr],
 } satisfies Partial<ClusterDescription>;
 
 const isGroup = (value: unknown): value is object => typeof value === "object" && !!value && !Array.isArray(value);
@@ -67,12 +67,20 @@ export class Lab {
     readonly stateDir = path.join(this.folder, ".cluster-bootstrap");
     readonly descriptionFile = path.join(this.folder, "cluster.yaml");
 
-    private constructor(readonly kubernetes: string) {}
+    private constructor(
+        readonly system: System,
+        private readonly etcd: string,
+    ) {}
+
+    get kubernetes(): string {
+        return this.system.kubernetes;
+    }
 
     /** The lab goes away with `destroy`, or else when this process ends, however it ends. */
-    static async create({ kubernetes = kubernetesVersions[0] }: LabOptions = {}): Promise<Lab> {
-        const lab = new Lab(kubernetes);
-        await lab.sandbox.startHub();
+    static async create(options: LabOptions = {}): Promise<Lab> {
+        const { kubernetes = kubernetesVersions[0], etcd = etcdVersions[0], families = [4], ...system } = options;
+        const lab = new Lab({ kubernetes, families, ...system }, etcd);
+        await lab.sandbox.startHub(families);
         for (const file of [tool("kubectl", kubernetes), tool("pulumi")]) {
             symlinkSync(file, place(lab.folder, `hub/bin/${path.basename(file)}`));
         }
@@ -88,13 +96,18 @@ export class Lab {
 
     /** The address that this machine has, or will have once it is added. */
     address(name: string): string {
-        return machineAddress(this.index(name));
+        return this.addresses(name)[0];
+    }
+
+    /** One in each of the lab's families. */
+    addresses(name: string) {
+        return machineAddresses(this.index(name), this.system.families);
     }
 
     /** Boots a machine. */
     async addNode(name: string, options: NodeOptions = {}): Promise<LabNode> {
         if (this.machines.has(name)) throw new Error(`The lab already has a machine ${name}.`);
-        const machine = { kubernetes: this.kubernetes, ...options };
+        const machine = { ...this.system, ...options };
         const node = new LabNode(name, this.index(name), machine, this.sandbox, () => this.images);
         this.machines.set(name, node);
         await node.powerOn();
@@ -118,14 +131,19 @@ export class Lab {
     /** A cluster of these machines that fits the sandbox, with `changes` merged over it. */
     describe(controllers: string[], workers: string[] = [], changes: Partial<ClusterDescription> = {}) {
         const entries = (names: string[], role: "controller" | "worker") =>
-            names.map((name) => [name, { role, address: this.address(name) }] as const);
+            names.map((name) => [name, { role, address: this.addresses(name).join(",") }] as const);
+        const ranges = (kind: "nodeCidr" | "podCidr" | "serviceCidr") =>
+            this.system.families.map((family) => networks[family][kind]);
         const base: ClusterDescription = {
             ...sandboxArguments,
+            podCidr: ranges("podCidr").join(","),
+            ...(this.system.families.includes(6) && { serviceCidr: ranges("serviceCidr").join(",") }),
+            nodeCidrs: ranges("nodeCidr"),
             clusterName: "lab",
             kubernetesVersion: this.kubernetes,
             apiServers: controllers.map((name) => this.address(name)),
             apiServer: { localProxyPort: 7443 },
-            etcd: { version: etcdVersions[0] },
+            etcd: { version: this.etcd },
             host: { startupTimeoutSeconds: 300 },
             nodes: Object.fromEntries([...entries(controllers, "controller"), ...entries(workers, "worker")]),
         };
@@ -209,10 +227,12 @@ export class Lab {
     /** The URL of the first declared controller that is powered on. */
     get server(): string {
         const { nodes, apiServer } = this.settings;
-        const addresses = Object.values(nodes).flatMap(({ role, address }) => (role === "controller" ? [address] : []));
+        const addresses = Object.values(nodes).flatMap(({ role, address = "" }) =>
+            role === "controller" ? splitFamilies(address) : [],
+        );
         const node = this.nodes.find(({ isOn, address }) => isOn && addresses.includes(address));
         if (!node) throw new Error("No controller is powered on.");
-        return `https://${node.address}:${apiServer.bindPort}`;
+        return httpsUrl(node.address, apiServer.bindPort);
     }
 
     /** As the administrator, against `server`. A `--server` or `--kubeconfig` in `args` wins. */

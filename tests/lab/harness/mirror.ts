@@ -1,8 +1,10 @@
 // What a site without internet access serves for itself: downloads, packages and a proxy.
 import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { hostPort } from "../../../core/topology";
 import { tool } from "../../support/tools";
-import { cached, linkFiles, machinePath, place, sha256, writeFiles } from "./cache";
+import { upstream } from "../../support/upstream";
+import { cached, debianPath, linkFiles, machinePath, place, sha256, stamp, writeFiles } from "./cache";
 import { keepalivedPackages } from "./keepalived";
 import type { Lab } from "./lab";
 import { hubAddress } from "./network";
@@ -11,14 +13,15 @@ import { run, until } from "./process";
 /** For `install.versions`: the releases of Debian's builds, which the mirror serves. */
 export const mirrorVersions = { containerd: "1.6.20", runc: "1.1.5", cniPlugins: "1.1.1" };
 
+const publish = (file: string, sums: string) =>
+    writeFileSync(sums, `${sha256(readFileSync(file))}  ${path.basename(file)}\n`);
+
 /** The runtime's downloads, laid out and checksummed as their makers publish them. */
 function runtimeDownloads(): Promise<string> {
     return cached("mirror", __filename, [], async (folder) => {
         const { containerd, runc, cniPlugins } = mirrorVersions;
         const release = (project: string, version: string, file: string) =>
             place(folder, `github.com/${project}/releases/download/v${version}/${file}`);
-        const publish = (file: string, sums: string) =>
-            writeFileSync(sums, `${sha256(readFileSync(file))}  ${path.basename(file)}\n`);
         const pack = (archive: string, from: string, names: string[]) =>
             run(["tar", "-I", "gzip -1", "-cf", archive, "-C", machinePath("programs", from), ...names]);
 
@@ -53,15 +56,15 @@ export interface Site {
 
 export async function serveFolder(lab: Lab, folder: string, address: string, port: number): Promise<Site> {
     const busybox = machinePath("programs/bin/busybox");
-    lab.serve(path.basename(folder), [busybox, "httpd", "-f", "-vv", "-p", `${address}:${port}`, "-h", folder]);
+    lab.serve(path.basename(folder), [busybox, "httpd", "-f", "-vv", "-p", hostPort(address, port), "-h", folder]);
     await listening(lab, address, port);
-    return { url: `http://${address}:${port}`, folder };
+    return { url: `http://${hostPort(address, port)}`, folder };
 }
 
 /** For `install.mirror`, with these Kubernetes versions. */
 export async function serveMirror(lab: Lab, kubernetes = [lab.kubernetes], address = hubAddress): Promise<Site> {
     const folder = path.join(lab.folder, "hub/mirror");
-    symlinkSync(path.join(await runtimeDownloads(), "github.com"), place(folder, "github.com"));
+    await run(["cp", "-Rs", path.join(await runtimeDownloads(), "github.com"), place(folder, "github.com")]);
     for (const version of kubernetes) {
         for (const name of ["kubelet", "kubectl"]) {
             const file = `dl.k8s.io/release/v${version}/bin/linux/amd64/${name}`;
@@ -72,12 +75,44 @@ export async function serveMirror(lab: Lab, kubernetes = [lab.kubernetes], addre
     return serveFolder(lab, folder, address, 8080);
 }
 
-/** A flat, signed apt repository with Debian's containerd, runc, crun, CNI plugins, cloud-init, keepalived and open-iscsi. */
+/** Where upstream publishes each runtime, and the folder in its archive that holds `bin/`. */
+const runtimeArchives = {
+    containerd: (version: string) => ({
+        url: `github.com/containerd/containerd/releases/download/v${version}/containerd-${version}-linux-amd64.tar.gz`,
+        top: "",
+    }),
+    "cri-o": (version: string) => ({
+        url: `storage.googleapis.com/cri-o/artifacts/cri-o.amd64.v${version}.tar.gz`,
+        top: "cri-o/",
+    }),
+};
+
+/** Adds one of upstream's releases to what `serveMirror` serves, and gives its whole version. */
+export async function mirrorUpstream(
+    mirror: Site,
+    name: keyof typeof runtimeArchives,
+    wanted: string,
+): Promise<string> {
+    const { version, folder: source } = upstream(name, wanted);
+    const { url, top } = runtimeArchives[name](version);
+    const programs = readdirSync(path.join(source, "bin")).map((file) => stamp(path.join(source, "bin", file)));
+    const packed = await cached("download", __filename, programs, async (folder) => {
+        const archive = place(folder, url);
+        await run(["tar", "-I", "gzip -1", "-chf", archive, `--transform=s,^,${top},`, "-C", source, "bin"]);
+        publish(archive, `${archive}.sha256sum`);
+    });
+    await run(["cp", "-RsT", packed, mirror.folder]);
+    return version;
+}
+
+/** A flat, signed apt repository with Debian's containerd, runc, crun, CNI plugins, cloud-init, and for 12 keepalived and open-iscsi. */
 export async function servePackages(lab: Lab, address = hubAddress): Promise<Site & { signingKey: string }> {
-    const built = await cached("packages", __filename, [], async (folder) => {
+    const { debian = "12" } = lab.system;
+    const built = await cached("packages", __filename, [stamp(debianPath(debian, ".complete"))], async (folder) => {
         const entries: string[] = [];
-        const groups = ["programs", "cloud-init"].map((name) => machinePath("packages", name));
-        for (const group of [...groups, keepalivedPackages(), tool("iscsi-packages")]) {
+        const groups = ["programs", "cloud-init"].map((name) => debianPath(debian, "packages", name));
+        if (debian === "12") groups.push(keepalivedPackages(), tool("iscsi-packages"));
+        for (const group of groups) {
             for (const file of readdirSync(group).filter((name) => name.endsWith(".deb"))) {
                 const [source, name] = [path.join(group, file), `site/${file.replace(/\d+%3a/, "")}`];
                 // Two groups may need the same library.

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { tool } from "../../support/tools";
-import { diskLayers, formatDisk } from "./disk";
+import { diskLayers, formatDisk, type System } from "./disk";
 import { type Image, seedImages } from "./images";
-import { cable, machineAddress, plugIn } from "./network";
+import { cable, machineAddresses, plugIn } from "./network";
 import { attempt, type Outcome, run, type RunOptions, shellScript, succeeded, until } from "./process";
 import type { Sandbox } from "./sandbox";
 
@@ -25,11 +25,11 @@ export class LabNode {
     constructor(
         readonly name: string,
         private readonly index: number,
-        private readonly options: NodeOptions,
+        private readonly options: NodeOptions & System,
         private readonly sandbox: Sandbox,
         private readonly wantedImages: () => Image[],
     ) {
-        this.address = machineAddress(index);
+        this.address = machineAddresses(index, options.families)[0];
         this.disk = path.join(sandbox.folder, name, "disk");
     }
 
@@ -121,9 +121,9 @@ export class LabNode {
 
     async powerOn(): Promise<void> {
         if (this.isOn) return;
-        const { hostname = this.name, kubernetes, bare } = this.options;
-        if (!existsSync(this.disk)) await formatDisk(this.disk, hostname, this.index);
-        const layers = await diskLayers(bare ? undefined : kubernetes);
+        const { hostname = this.name, bare } = this.options;
+        if (!existsSync(this.disk)) await formatDisk(this.disk, hostname, this.index, this.options);
+        const layers = await diskLayers(this.options, bare);
         const namespaces = ["mount", "net", "pid", "uts", "ipc", "cgroup"];
         const pid = await this.sandbox.launch(this.name, namespaces, [
             shellScript("init"),

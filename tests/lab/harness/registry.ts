@@ -75,7 +75,7 @@ export async function serveRegistry(lab: Lab, options: RegistryOptions = {}): Pr
         },
         push: (description, source, target) => copy(description, [{ source, target }]),
         pulls: () =>
-            [...readFileSync(log, "utf8").matchAll(/"(GET|HEAD) (\S+) [^"]*" (\d+) .*"containerd\//g)].map(
+            [...readFileSync(log, "utf8").matchAll(/"(GET|HEAD) (\S+) [^"]*" (\d+) .*"(?:containerd|cri-o)\//g)].map(
                 ([, method, resource, status]) => `${status} ${method} ${resource}`,
             ),
     };

@@ -14,7 +14,7 @@ import path from "node:path";
 import { isRunning } from "../../../scripts/tools/lock";
 import { tool } from "../../support/tools";
 import { labHome, place } from "./cache";
-import { hubFirewall, hubLinks } from "./network";
+import { type Families, hubFirewall, hubLinks } from "./network";
 import { run, shellScript, until } from "./process";
 
 const cgroupMount = "/sys/fs/cgroup";
@@ -115,13 +115,13 @@ export class Sandbox {
     }
 
     /** The hub is a network namespace with a bridge, and with no link to anything else. */
-    async startHub(): Promise<void> {
+    async startHub(families: Families): Promise<void> {
         for (const folder of labFolders().filter((folder) => !isRunning(ownerOf(folder)))) {
             await run([shellScript("remove"), folder]);
         }
         await this.launch("hub", ["net"], ["sleep", "infinity"]);
         await run(this.inside("hub", "echo 0 >/proc/sys/net/ipv4/ip_forward"));
-        await run(this.inside("hub", [tool("ip"), "-batch", "-"]), { input: hubLinks });
+        await run(this.inside("hub", [tool("ip"), "-batch", "-"]), { input: hubLinks(families) });
         await run(this.inside("hub", [tool("nft"), hubFirewall]));
     }
 

@@ -1,6 +1,7 @@
 // Uses a running cluster as an application would.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { hostPort } from "../../../core/topology";
 import { busyboxImage } from "./images";
 import type { Lab } from "./lab";
 import { until } from "./process";
@@ -42,8 +43,14 @@ export async function checkWorkload(lab: Lab, clientNode: string, serverNode: st
     assert.equal(await exec("hostname"), "client");
 
     const fetch = (host: string) => until(host, () => exec("timeout", "3", "wget", "-qO-", `http://${host}`));
-    assert.equal(await fetch(`${await kubectl("get", "pod/server", "-o=jsonpath={.status.podIP}")}:8080`), "server");
-    assert.equal(await fetch(await kubectl("get", "service/server", "-o=jsonpath={.spec.clusterIP}")), "server");
+    assert.equal(
+        await fetch(hostPort(await kubectl("get", "pod/server", "-o=jsonpath={.status.podIP}"), 8080)),
+        "server",
+    );
+    assert.equal(
+        await fetch(hostPort(await kubectl("get", "service/server", "-o=jsonpath={.spec.clusterIP}"), 80)),
+        "server",
+    );
     assert.equal(await fetch("server"), "server");
 
     // busybox's nslookup ignores the search path for a name with a dot, but its ping names what it resolved.

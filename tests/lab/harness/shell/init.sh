@@ -47,5 +47,8 @@ cd /
 umount -l /mnt
 mount --make-rshared /
 [ -e "/lib/modules/$(uname -r)/modules.dep" ] || depmod
+# systemd 257 wants to be told twice that cgroup v1 is meant.
+options=(--show-status=no)
+[ -e /sys/fs/cgroup/cgroup.controllers ] || options+=(systemd.unified_cgroup_hierarchy=0 SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1)
 # The clock and the kernel's modules are the host's.
-exec env -i container=lab /usr/bin/setpriv --bounding-set=-sys_time,-sys_module /lib/systemd/systemd --show-status=no
+exec env -i container=lab /usr/bin/setpriv --bounding-set=-sys_time,-sys_module /lib/systemd/systemd "${options[@]}"
