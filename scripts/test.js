@@ -1,7 +1,7 @@
 // `npm test [-- FOLDER-OR-FILE…]` and the other suites: from a fresh clone to the tests' results.
 const { availableParallelism } = require("node:os");
 const { attempt, installAndBuild } = require("./setup");
-const { isLab, select, testFiles } = require("./test/suites");
+const { isLab, select, suites, testFiles } = require("./test/suites");
 
 const [suite, ...wanted] = process.argv.slice(2);
 const { files, unmatched } = select(testFiles(), suite, wanted);
@@ -12,7 +12,10 @@ if (unmatched.length > 0) {
 
 installAndBuild();
 // A program that cannot be installed is reported here, and again by each test that it makes skip.
-attempt("npm", "run", "--silent", "tools", "--", ...(files.some(isLab) ? [] : ["--without-lab"]));
+const isQuick = files.every(suites.test);
+attempt("npm", "run", "--silent", "tools", "--", ...(isQuick ? ["--without-lab"] : []));
+// The lab's programs may be left from another run, and would hide that a quick test needs one.
+if (isQuick) process.env.WITHOUT_LAB_PROGRAMS = "1";
 
 // A lab takes the whole machine.
 const groups = [

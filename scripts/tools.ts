@@ -1,5 +1,5 @@
 // Installs the programs that the tests need: `npm run tools`, or `npm run tools -- pulumi etcd` for some of them.
-// `--without-lab` leaves out those that only the lab needs.
+// `--without-lab` leaves out those that only the lab and the slow tests need.
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { type Bundle, bundles, type Source, toolsFolder } from "./tools/catalog";

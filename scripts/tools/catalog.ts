@@ -241,7 +241,7 @@ export const bundles: Bundle[] = [
     unpacked("prometheus-node-exporter", "prometheus-node-exporter"),
     unpacked("nftables", "nft"),
     forLab(unpacked("runc", "runc")),
-    forLab(unpacked("tinyproxy-bin", "tinyproxy")),
+    unpacked("tinyproxy-bin", "tinyproxy"),
     installed("chromium", "chromium"),
     machine("12", "bookworm"),
     { ...machine("13", "trixie"), onRequest: true },

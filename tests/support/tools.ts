@@ -26,6 +26,9 @@ function find(name: string, version?: string): string | undefined {
     if (isUnpinned(name, version)) return upstreamProgram(name, version);
     const bundle = bundleOf(name, version);
     if (!bundle) throw new Error(`${label(name, version)} is not in scripts/tools/catalog.ts`);
+    if (bundle.labOnly && process.env.WITHOUT_LAB_PROGRAMS) {
+        throw new Error(`npm test does not install ${name}: take forLab off it in scripts/tools/catalog.ts`);
+    }
     const key = `${bundle.id}/${name}`;
     if (!found.has(key)) found.set(key, locate(bundle, name));
     return found.get(key);
