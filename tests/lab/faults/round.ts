@@ -8,7 +8,14 @@ import { type Fault, isSlip, machinesIn, type Round } from "./draws";
 import { brokenInvariants, rootsOf } from "./invariants";
 import { apply, begin, type Task } from "./operations";
 import type { Site } from "./site";
-import { editByHand, judgeSecondOperator, runOldScript, runWrongScript, startSecondOperator } from "./slips";
+import {
+    editByHand,
+    judgeSecondOperator,
+    runOldScript,
+    runWrongScript,
+    startSecondOperator,
+    wasKeptOut,
+} from "./slips";
 
 /** How many commands may be run once the faults are lifted. */
 const helpLimit = 4;
@@ -23,13 +30,22 @@ async function runUnderFaults(site: Site, round: Round, task: Task, scripts: Map
     const command = new Command(site, round, task.command);
     void command.ended.then(({ status }) => status === 0 && task.onSuccess?.());
     let [struckAt, judgeSecond] = [Infinity, async () => {}];
+    let second: Command | undefined;
     let roots = round.operation === "boot" ? undefined : rootsOf(site);
 
-    async function at(fault: Fault): Promise<Scene & { text: string }> {
-        const moment = await command.reaches(fault);
+    async function at(fault: Fault, atWork = command): Promise<Scene & { text: string }> {
+        const moment = await atWork.reaches(fault);
         roots ??= rootsOf(site);
-        return { site, round, fault, command, ...moment };
+        return { site, round, fault, command: atWork, ...moment };
     }
+
+    /** Either of two operators may get a new cluster's lock. The blow is for the one that goes on. */
+    const atWinner = (fault: Fault) =>
+        at(fault).catch(async (error: unknown) => {
+            if (!second || !wasKeptOut(await command.ended)) throw error;
+            tell("the second operator got the lock");
+            return at(fault, second);
+        });
 
     async function makeSlip(scene: Scene & { text: string }): Promise<void> {
         const { fault } = scene;
@@ -37,14 +53,15 @@ async function runUnderFaults(site: Site, round: Round, task: Task, scripts: Map
         if (fault.kind === "hand-edit") return told(await editByHand(scene));
         if (fault.kind === "wrong-script") return told(await runWrongScript(scene));
         if (fault.kind === "old-script") return told(await runOldScript(scene, scripts));
-        const second = startSecondOperator(scene);
-        judgeSecond = async () => told(await judgeSecondOperator(scene, second, struckAt));
+        const started = (second = startSecondOperator(scene));
+        judgeSecond = async () => told(await judgeSecondOperator(scene, started, struckAt));
     }
 
     async function deal(fault: Fault, slipping?: Promise<void>): Promise<void> {
         // The mirror has to fail before the download, whatever else is still to come.
         if (fault.kind !== "failing-mirror") await slipMoment;
-        const scene = await at(fault);
+        const scene = await atWinner(fault);
+        const { command } = scene;
         const due = Date.now();
         // A blow would spoil the proof of a slip that is under way, so the command is held until that has ended.
         if (slipping && fault.kind !== "failing-mirror") {

@@ -1,5 +1,6 @@
 // What other people do while the command runs. Each gives what it hit, and throws unless it was stopped as it should be.
 import assert from "node:assert/strict";
+import type { Outcome } from "../harness";
 import { pki, scriptOf } from "../mistakes/support";
 import { type Scene, targetOf } from "./blows";
 import { Command } from "./command";
@@ -65,14 +66,16 @@ export function startSecondOperator({ site, round }: Scene): Command {
     return new Command(site, round, apply);
 }
 
+export const wasKeptOut = ({ stderr }: Outcome) => /Another apply or reset is under way/.test(stderr);
+
 /** Two runs may follow one another, but their waves must not alternate. `until` is when a blow made the lock moot. */
 export async function judgeSecondOperator({ round, command }: Scene, second: Command, until: number): Promise<string> {
-    const { status, stderr } = await second.ended;
+    const outcome = await second.ended;
     const [began = Infinity] = second.waves;
     // The lock is in the cluster, which these two operations have yet to make.
     if (!["boot", "restore"].includes(round.operation)) {
         const overlap = command.waves.filter((at) => began < at && at < until);
         assert.equal(overlap.length, 0, "Two operators changed the cluster at the same time.");
     }
-    return /Another apply or reset is under way/.test(stderr) ? "kept out" : `exited with ${status}`;
+    return wasKeptOut(outcome) ? "kept out" : `exited with ${outcome.status}`;
 }
