@@ -52,14 +52,6 @@ quote_pod() {
     pod_logs "$1" | xargs cut -d' ' -f4- | grep -iE '^[EF][0-9]|error|fatal|panic|not defined|invalid' | uniq | tail -n2 | cut -c-600
 }
 
-# NAME: prints how many containers of its latest pod have written a log. Another minor's kubelet starts a new pod for the
-# same manifest, and a container's log is there, empty, before its process is.
-count_runs() {
-    local latest
-    latest=$(pod_logs "$1" | tail -n1)
-    pod_logs "$1" | grep -F "${latest%/*}/" | xargs -r stat -c %s | grep -cvx 0 || true
-}
-
 # NAME. A pod that this run has replaced, and that has ended twice, will not come up.
 is_up() {
     local runs=0

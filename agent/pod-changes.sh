@@ -53,6 +53,14 @@ is_replaced() {
     [[ " $replaced " == *" $1 "* ]]
 }
 
+# NAME: prints how many containers of its latest pod have written a log. Another minor's kubelet starts a new pod for the
+# same manifest, and a container's log is there, empty, before its process is.
+count_runs() {
+    local latest
+    latest=$(pod_logs "$1" | tail -n1)
+    pod_logs "$1" | grep -F "${latest%/*}/" | xargs -r stat -c %s | grep -cvx 0 || true
+}
+
 is_stopped() {
     ! is_running "$1"
 }

@@ -4,7 +4,7 @@
 # NAMESPACE POD: prints why it has to stay, or nothing.
 evict_pod() {
     local reply
-    reply=$(tls_curl "$PKI"/reconciler.{crt,key} "$PKI/ca-bundle.crt" "$OWN_API/api/v1/namespaces/$1/pods/$2/eviction" --no-fail \
+    reply=$(reconciler_curl "/api/v1/namespaces/$1/pods/$2/eviction" --no-fail \
         -HContent-Type:application/json -d"{\"apiVersion\":\"policy/v1\",\"kind\":\"Eviction\",\"metadata\":{\"name\":\"$2\"}}")
     [[ $reply == *'"Success"'* || $reply == *'"NotFound"'* ]] || json_field "${reply##*\"causes\"}" message || echo "no answer"
 }
@@ -33,7 +33,7 @@ evict_pods() {
 # NODE OTHERS. With nowhere else to run, a disruption budget would hold its pods for ever.
 drain() {
     local left='' label=/metadata/labels/cluster-bootstrap~1drain
-    quick=$((SECONDS + 4))
+    due=yes quick=$((SECONDS + 4))
     (($2 == 0)) || left=$(evict_pods "$1") || return
     if [ -n "$left" ]; then
         reconciler_kube annotate node "$1" --overwrite "cluster-bootstrap/drain-waits-for=$(head -n5 <<<"$left" | tr '\n"' " '")" >/dev/null

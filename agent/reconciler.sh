@@ -6,11 +6,15 @@ reconciler_kube() {
     kubectl --kubeconfig /etc/kubernetes/reconciler.conf --cache-dir "$WORK/cache" --request-timeout=60s "$@"
 }
 
+# PATH [OPTION...]
+reconciler_curl() {
+    tls_curl "$PKI"/reconciler.{crt,key} "$PKI/ca-bundle.crt" "$OWN_API$1" "${@:2}"
+}
+
 # It follows the controller manager's election, so one controller acts at a time. Without an election, all do.
 is_leader() {
     local lease
-    lease=$(tls_curl "$PKI"/reconciler.{crt,key} "$PKI/ca-bundle.crt" --no-fail \
-        "$OWN_API/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-controller-manager" 2>/dev/null) || return
+    lease=$(reconciler_curl /apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-controller-manager --no-fail 2>/dev/null) || return
     [[ ${lease,,} == *\"${HOSTNAME,,}_* || $lease == *'"NotFound"'* ]]
 }
 
@@ -95,9 +99,11 @@ review_requests() {
         [[ $node =~ ^subject=\ ?CN=system:node:([a-z0-9][a-z0-9.-]*),O=system:nodes$ ]] || continue
         node=${BASH_REMATCH[1]} user=${user//%3A/:}
         if [[ $signer == kubernetes.io%2Fkube-apiserver-client-kubelet && $user == system:bootstrap:* ]]; then
+            due=yes
             why=$(judge_client "$node" "${groups//%3A/:}") || continue
             [[ -z $why || -z ${READMITS:-} ]] || why=$(judge_readmission "$name" "$node" "${groups//%3A/:}" "$request" "$why") || continue
         elif [[ $signer == kubernetes.io%2Fkubelet-serving && -n $SERVING && $user == "system:node:$node" ]]; then
+            due=yes
             why=$(judge_server "$node" "$request") || continue
         else
             continue
@@ -144,7 +150,7 @@ review_nodes() {
         # A node that never had a label or a taint from us, and is to have none, costs no request.
         [[ -z $profile || "${profiles[$profile]} $old_labels $old_taints" != "- - - -" ]] || profile=
         if [[ -n $profile && $labels != *",node-restriction.kubernetes.io/profile=$profile,"* ]]; then
-            give_profile "$name" "$profile" "$pool" "$old_labels" "$old_taints"
+            give_profile "$name" "$profile" "$pool" "$old_labels" "$old_taints" || due=yes
         fi
         [[ $labels != *,cluster-bootstrap/drain=requested,* ]] || drain "$name" "$(grep -cE '^\S+ +Ready ' <<<"$list")"
     done <<<"$list"
@@ -155,31 +161,53 @@ review_nodes() {
     done
 }
 
-# Prints a line whenever a certificate request changes.
-watch_requests() {
+# PATH [SELECTOR PATTERN]: prints a line for each event that matches, and when it may have missed one. That is once or
+# twice an hour, and every ten seconds while the watch is forbidden.
+watch_objects() {
+    local list
     while :; do
-        tls_curl "$PKI"/reconciler.{crt,key} "$PKI/ca-bundle.crt" -N -m330 \
-            "$OWN_API/apis/certificates.k8s.io/v1/certificatesigningrequests?watch=1&timeoutSeconds=300" | sed -u 's/.*//'
-        sleep 1
+        if list=$(reconciler_curl "$1?limit=1"); then
+            echo
+            reconciler_curl "$1?watch=1&labelSelector=${2:-}&resourceVersion=$(json_field "$list" resourceVersion)" -N -m3600 \
+                '-HAccept:application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1' | grep --line-buffered -oE "${3:-^.}"
+            ((PIPESTATUS[0] != 22)) || sleep 8
+        fi
+        sleep 2
     done 2>/dev/null
 }
 
-# A request means that a node is joining, so the next passes follow quickly. Otherwise there is one in ten seconds.
+# Nodes report all the time, and little of that matters. One that loses its mark goes from one watch to the other.
+watch_cluster() {
+    local name
+    for name in {,!}node-restriction.kubernetes.io/profile; do
+        watch_objects /api/v1/nodes "$name" '"(ADDED|DELETED)"|drain":"requested"' &
+    done
+    watch_objects /api/v1/namespaces/cluster-bootstrap/configmaps &
+    watch_objects /apis/certificates.k8s.io/v1/certificatesigningrequests
+}
+
+# A pass is due after an event, on a new leader, and after one that failed or left work. In between, the cost does not
+# depend on the cluster's size.
 reconcile() {
-    local quick=0
+    local quick=0 due=yes
     set -ufo pipefail
     export LC_ALL=C
     declare -gA owners profiles declared pools claims
     [ -z "$DNS_CHECKS" ] || while sleep 60; do report_dns >/dev/null 2>&1; done &
-    exec 4< <(watch_requests)
+    exec 4< <(watch_cluster)
     while :; do
-        if is_leader && load_inventory; then
+        if is_leader; then
             [ "$LIFETIMES" = no ] || date_tokens
-            review_requests
-            review_nodes
+            if has due && load_inventory; then
+                due=
+                review_requests || due=yes
+                review_nodes || due=yes
+            fi
+        else
+            due=yes
         fi
         while read -ru4 -t$((SECONDS < quick ? 1 : 10)) _; do
-            quick=$((SECONDS + 8))
+            due=yes quick=$((SECONDS + 8))
             read -ru4 -t0 || break
         done
     done

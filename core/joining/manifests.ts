@@ -52,7 +52,7 @@ function reconcilerAccess(settings: Settings): KubernetesObject[] {
     ];
     return [
         ...grant(undefined, [
-            rule("", "nodes", ["get", "list", "patch"]),
+            rule("", "nodes", ["get", "list", "watch", "patch"]),
             rule("", "pods", ["get", "list"]),
             rule("", "pods/eviction", ["create"]),
             rule("apps", "daemonsets", ["get"]),
@@ -65,7 +65,7 @@ function reconcilerAccess(settings: Settings): KubernetesObject[] {
                 signers.map((signer) => `kubernetes.io/${signer}`),
             ),
         ]),
-        ...grant(reconcilerNamespace, [rule("", "configmaps", ["get", "list", "create", "patch", "delete"])]),
+        ...grant(reconcilerNamespace, [rule("", "configmaps", ["get", "list", "watch", "create", "patch", "delete"])]),
         ...grant("kube-system", [
             rule("coordination.k8s.io", "leases", ["get"], ["kube-controller-manager"]),
             ...(settings.joining.tokenLifetimeHours === undefined

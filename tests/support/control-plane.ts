@@ -98,7 +98,7 @@ export interface Credentials {
 export interface RequestOptions extends Credentials {
     method?: string;
     body?: unknown;
-    headers?: Record<string, string>;
+    headers?: Record<string, string | string[]>;
 }
 
 function send(url: string, options: https.RequestOptions, body?: string) {
