@@ -58,7 +58,7 @@ const summary = (run: Run) =>
 
 describe(
     "ClusterAddons on the real engine and API server",
-    { skip: skipWithout("pulumi", "etcd", "kube-apiserver") },
+    { skip: skipWithout("pulumi", "etcd", "kube-apiserver", "kube-controller-manager") },
     () => {
         const plane = new ControlPlane();
         let stack: TestStack;
@@ -91,6 +91,8 @@ describe(
                 apiServer: { bindPort: await freePort() },
                 pki,
                 cni: "cilium",
+                // The provider's deletions wait for it.
+                controllerManager: { extraFlags: ["--controllers=garbage-collector-controller"] },
                 encryptPodTraffic: true,
                 blockedMetadataCidrs: ["169.254.169.254/32"],
                 extraManifests: { own: ownManifests() },
@@ -150,13 +152,17 @@ describe(
             const earlier = await uids();
             const run = await stack.up(input({ extraManifests: { own: ownManifests(true) } }));
             assert.deepEqual(await uids(), earlier);
-            assert.deepEqual(
-                ofKubernetes(run).map(({ op }) => op),
-                ["update", "update", "update"],
+            // The official provider drops a needless namespace before it compares.
+            assert.match(
+                ofKubernetes(run)
+                    .map(({ op }) => op)
+                    .join(),
+                /^update(,update){1,2}$/,
             );
         });
 
         it("previews a change line by line, and deletes what has left, but no namespace or CRD", async () => {
+            await plane.start("kube-controller-manager");
             const [before, tokensBefore] = [await coredns(), await tokens()];
             const changed = input({
                 dns: { upstreamServers: ["192.0.2.53"] },

@@ -105,11 +105,13 @@ serveProvider({
         const whole = { ...object, metadata: { ...object.metadata, resourceVersion } };
         return request("PUT", `${path}?fieldManager=${fieldManagerOf(object)}`, whole);
     },
-    // It deletes by the stored version and name, whichever resource applied the object last.
+    // It deletes by the stored version and name, whichever resource applied the object last, and waits until it is gone.
     async delete(object) {
         if (isRelease(object)) return helm.delete(object);
         try {
-            await request("DELETE", await pathOf(object));
+            const path = await pathOf(object);
+            await request("DELETE", path, { propagationPolicy: "Foreground" });
+            while (await request("GET", path)) await new Promise((resolve) => setTimeout(resolve, 200));
         } catch (error) {
             if (error.status !== 404) throw error;
         }
