@@ -93,6 +93,7 @@ export function installPart(settings: Settings, role: NodeRole): Part {
             ...when(manager, "packages.sh" as const),
             ...when(lines.length, "downloads.sh" as const),
             ...when(mayBeDebians, "with-cni-folder.sh" as const),
+            ...when(runtime.cri === "crio", "with-crio.sh" as const),
         ],
     };
 }

@@ -127,7 +127,9 @@ export const install = section({
     versions: field(map(value.identifier, value.programRelease), {
         default: {},
         idle: ["noMachines"],
-        change: restart("The runtime. Containers outlive that."),
+        change: restart(
+            "The runtime. Containers outlive that, but with cgroup v1 containerd 2 starts some pods of 1.6 anew.",
+        ),
     }),
     checksums: field(map(value.identifier, value.sha256), {
         default: {},

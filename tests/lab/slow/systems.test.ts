@@ -111,6 +111,7 @@ describe("machines", { skip: skipWithoutOperator() }, () => {
                 await lab.node("w1").powerOff();
                 await lab.node("w1").powerOn();
                 await checkEachFamily(lab);
+                await operator.kubectl("delete", "pod/near", "--now");
                 await operator.run("reset", "w1", "--yes");
                 await lab.node("w1").run("test ! -e /etc/kubernetes; ! nft list tables | grep kube-proxy");
             },

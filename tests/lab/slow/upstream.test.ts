@@ -35,6 +35,15 @@ async function plainSite(lab: Lab, controllers: string[], workers: string[], cha
 const runtimesOf = async (lab: Lab) =>
     (await lab.kubectl(["get", "nodes", "-ojsonpath={..containerRuntimeVersion}"])).split(" ");
 
+/**
+ * With cgroup v1, systemd moves some pause processes out of their group in `devices`, where runc looks for them. Then
+ * containerd 2 takes a sandbox of 1.6 for empty, and its pod starts anew. This puts them back.
+ */
+const mendSandboxes = `[Service]
+ExecStartPre=-/bin/bash -c 'cd /sys/fs/cgroup/pids; for group in $$(find kubepods.slice -name "*.scope"); do \\
+    mkdir -p ../devices/$$group; xargs -rn1 <$$group/cgroup.procs >../devices/$$group/cgroup.procs; done'
+`;
+
 const needs = ["containerd@2", "etcd@3.5.32", "etcd@3.6", "age", "age-keygen"];
 
 describe("containerd 2 and etcd 3.6", { skip: skipWithout(...needs) }, () => {
@@ -69,7 +78,7 @@ describe("containerd 2 and etcd 3.6", { skip: skipWithout(...needs) }, () => {
             await run([tool("age-keygen"), "-o", key]);
             const backup = { recipient: await run([tool("age-keygen"), "-y", key]) };
             const nodes = Object.fromEntries(controllers.map((name) => [name, { taints: [] }]));
-            const site = await plainSite(lab, controllers, [], { nodes, etcd: { backup } });
+            const site = await plainSite(lab, controllers, ["w1"], { nodes, etcd: { backup } });
             ({ operator, registry } = site);
             symlinkSync(tool("age"), operator.file("hub/bin/age"));
             [containerd, etcd] = [
@@ -87,16 +96,19 @@ describe("containerd 2 and etcd 3.6", { skip: skipWithout(...needs) }, () => {
         const server = () => lab.node("c2").run("pgrep -x httpd");
         const earlier = await server();
         assert.equal((await etcdOn("c1")).etcdserver, "3.5.32");
-        assert.match((await runtimesOf(lab)).join(), /^(containerd:\/\/1\.6\.[^,]*,?){3}$/);
+        assert.match((await runtimesOf(lab)).join(), /^(containerd:\/\/1\.6\.[^,]*,?){4}$/);
         await write("before-upgrade");
         writeFileSync(
             operator.file("old.tar.age"),
             await lab.node("c1").read(await lab.node("c1").run(`${work}/backup.sh`)),
         );
 
+        for (const node of lab.nodes) {
+            await node.write("/etc/systemd/system/containerd.service.d/lab.conf", mendSandboxes, "644");
+        }
         await operator.edit({ etcd: { version: etcd }, install: { versions: { containerd } } });
         await registry.fill(operator.description);
-        test.diagnostic(await withoutLoss(operator, "c1", "upgrade", apply));
+        test.diagnostic(await withoutLoss(operator, "w1", "upgrade", apply));
 
         for (const name of controllers) await until(`etcd 3.6 on ${name}`, () => isOnNewEtcd(name), { seconds: 30 });
         const wanted = `containerd://${containerd}`;
@@ -148,13 +160,17 @@ describe("containerd 2 and etcd 3.6", { skip: skipWithout(...needs) }, () => {
     });
 });
 
-/** A node may lack CAP_SYS_RESOURCE, which lowering an OOM score takes, and CRI-O has no setting for that. */
+/**
+ * CRI-O has no setting for what a node lacks: three capabilities, one of which lowering an OOM score takes, and the
+ * hugetlb controller, whose empty folder misleads it.
+ */
 const crunForSandbox = `#!/bin/bash
 for word; do
     case \${last:-} in --bundle) file=$word/config.json ;; --process) file=$word ;; esac
     last=$word
 done
-[ -z "\${file:-}" ] || sed -i -E 's/("oomScoreAdj": *)-[0-9]+/\\10/' "$file"
+[ -z "\${file:-}" ] || sed -zi -E 's/("oomScoreAdj": *)-[0-9]+/\\10/; s/("hugepageLimits": *.)[^]]*/\\1/
+    s/"CAP_SYS_(TIME|MODULE|RESOURCE)"/"CAP_KILL"/g' "$file"
 exec /usr/local/bin/crun "$@"
 `;
 
@@ -200,8 +216,11 @@ describe("CRI-O", { skip: skipWithout("crio@1.34", "machine@13") }, () => {
 
                 await operator.run("reset", "w1", "--yes");
                 await worker.run(
-                    "! pgrep -a 'crio|conmon|kube|haproxy' && ! grep -E 'containers|kubelet|/run/(net|ipc|uts)ns/' /proc/mounts",
+                    "! pgrep -a 'crio|conmon|kube|haproxy' && ! grep -E 'containers/.*/|kubelet|/run/(net|ipc|uts)ns/' /proc/mounts",
                 );
+                const stored = (kind) => worker.run(`cat /var/lib/containers/storage/overlay-${kind}/${kind}.json`);
+                assert.deepEqual(JSON.parse(await stored("containers")), []);
+                assert.match(await stored("images"), /kube-proxy/);
             },
             { debian: "13" },
         ));
