@@ -1,5 +1,5 @@
 // `npm run lab`: boots a cluster, uses it and removes it. With `--keep` it stays up until interrupted.
-// With `--bare` its machines have only SSH, and making the cluster is up to you.
+// With `--bare` its machines have only SSH, and making the cluster is up to you. `--tutorial` keeps two such for docs/tutorial.md.
 // `--kubernetes`, `--etcd`, `--containerd` and `--debian` each take a release.
 import path from "node:path";
 import { parseArgs } from "node:util";
@@ -7,6 +7,7 @@ import { shellQuote } from "../../core/shell";
 import { checkWorkload, type Lab, skipWithoutLab, withLab } from "./harness";
 import { Operator, skipWithoutOperator } from "./operator";
 import { bootStandardCluster, controllers, standardCluster } from "./standard";
+import { prepareTutorial, tutorialMachines, tutorialVersions } from "./tutorial";
 
 const report = (done: string) => console.log(`${process.uptime().toFixed(0).padStart(4)} s  ${done}`);
 
@@ -35,27 +36,40 @@ In it:
 `);
 }
 
+async function offerTutorial(lab: Lab): Promise<void> {
+    const variables = await prepareTutorial(lab);
+    report(`${tutorialMachines.join(", ")} booted, with only SSH`);
+    console.log(`
+In the terminal in which you follow the tutorial, run these in the clone:
+
+    npm run lab:enter -- --lab ${path.basename(lab.folder)} hub
+    source ${shellQuote(variables)}
+`);
+}
+
 async function main(): Promise<void> {
     const [flag, release] = [{ type: "boolean" }, { type: "string" }] as const;
     const options = {
         keep: flag,
         bare: flag,
+        tutorial: flag,
         kubernetes: release,
         etcd: release,
         containerd: release,
         debian: release,
     };
-    const { keep, bare, ...releases } = parseArgs({ options }).values;
+    const { tutorial, keep = tutorial, bare, ...releases } = parseArgs({ options }).values;
+    if (tutorial) releases.kubernetes ??= tutorialVersions[0];
     if (bare && !keep) throw new Error("--bare needs --keep: its machines would be removed before you could use them.");
     if (keep) process.env.LAB_KEEP = "1";
     const { kubernetes: kubelet, debian: machine, ...others } = releases;
     const needs = Object.entries({ kubelet, machine, ...others }).flatMap(([name, version]) =>
         version ? [`${name}@${version}`] : [],
     );
-    const obstacle = skipWithoutLab(...needs) || (bare && skipWithoutOperator());
+    const obstacle = skipWithoutLab(...needs) || ((bare || tutorial) && skipWithoutOperator());
     if (obstacle) throw new Error(`The lab cannot run: ${obstacle}.`);
     await withLab(async (lab) => {
-        await (bare ? offerMachines(lab) : useCluster(lab));
+        await (tutorial ? offerTutorial : bare ? offerMachines : useCluster)(lab);
         if (keep) await lab.hold();
     }, releases);
     report("removed");

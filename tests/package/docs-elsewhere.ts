@@ -26,6 +26,14 @@ export const elsewhere = [
     // The same lines as in the Pulumi.yaml of docs/install.md.
     { page: /^docs\/pki/, heading: /^Issuers$/, language: "yaml", runBy: "tests/package/install.test.ts" },
     { page: /^docs\/pki/, heading: /^Secrets in ids$/, runBy: "tests/release/stored.test.ts" },
+    { page: /^docs\/tutorial/, heading: /^Your own$/, because: "It names the reader's machines." },
+    {
+        page: /^docs\/tutorial/,
+        heading: /^Write the program$/,
+        language: "yaml",
+        runBy: "tests/lab/slow/tutorial.test.ts",
+    },
+    { page: /^docs\/tutorial/, heading: /^(?!In the lab$)/, language: "sh", runBy: "tests/lab/slow/tutorial.test.ts" },
     { page: /^docs\/runbooks/, language: "sh", runBy: "tests/lab/day-two/run.ts" },
     { page: /^docs\/disasters/, language: "sh", runBy: "tests/lab/slow/disasters.test.ts" },
     { page: /^docs\/by-hand/, language: "sh", runBy: "tests/lab/slow/day-two.test.ts" },

@@ -14,6 +14,7 @@ import { repository } from "../support/engine";
 import { scratchFolder } from "../support/folders";
 import { share } from "../support/repetitions";
 import { skipWithout, tool } from "../support/tools";
+import { freshClone } from "./support/clone";
 import { codeUnder } from "./support/markdown";
 import { devProgram, outsideEnvironment, pulumiEnvironment, sh, withPath, writeFiles } from "./support/shell";
 
@@ -29,16 +30,6 @@ const matrix = ["a tarball", "a clone", "a Git URL"].flatMap((source) =>
     ["npm", "pnpm"].flatMap((manager) => ["20", "24"].map((node) => ({ source, manager, node, sdk: newestSdk[node] }))),
 );
 const full = process.env.INSTALL_MATRIX === "full";
-
-/** A repository of the working tree's files, so that changes which are not committed are tried too. */
-async function freshClone(dir) {
-    const listed = await sh("git ls-files -z --cached --others --exclude-standard", { cwd: repository });
-    for (const file of listed.split("\0").filter((file) => file && fs.existsSync(path.join(repository, file)))) {
-        fs.cpSync(path.join(repository, file), path.join(dir, file));
-    }
-    const git = "git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false";
-    await sh(`git init -q && git add -A && ${git} commit -qm test --no-verify`, { cwd: dir });
-}
 
 function assertKubeconfig(text) {
     const { clusters, users } = parse(text);

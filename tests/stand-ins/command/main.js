@@ -22,7 +22,8 @@ async function overSsh({ connection, stdin = "" }, command) {
     const [, algorithm, hostKey] = /^[^#\n]*?\b((?:ssh|ecdsa)-\S+) (\S+)/m.exec(connection.hostKey ?? "") ?? [];
     if (connection.hostKey !== undefined && !hostKey) throw new Error("failed to parse host key: ssh: no key found");
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), "stand-in-ssh-"));
-    fs.writeFileSync(`${folder}/key`, privateKey, { mode: 0o600 });
+    // `pulumi config set` drops the last line break, which OpenSSH needs and the official provider does not.
+    fs.writeFileSync(`${folder}/key`, `${privateKey.trimEnd()}\n`, { mode: 0o600 });
     fs.writeFileSync(`${folder}/hosts`, hostKey ? `* ${algorithm} ${hostKey}` : "");
     const options = Object.entries({
         BatchMode: "yes",
