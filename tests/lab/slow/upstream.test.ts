@@ -154,6 +154,8 @@ describe("containerd 2 and etcd 3.6", { skip: skipWithout(...needs) }, () => {
     });
 
     step("a reset leaves no container and no mount", async () => {
+        // The older backup has brought it back.
+        await operator.kubectl("delete", "pod/old", "--now");
         await operator.run("reset", "c2", "--yes");
         await lab.node("c2").run("! pgrep -a 'containerd|etcd|kube' && ! grep -E 'k8s.io|kubelet' /proc/mounts");
         assert.deepEqual(await memberNames(lab.node("c1")), ["c1", "c3"]);
@@ -216,7 +218,7 @@ describe("CRI-O", { skip: skipWithout("crio@1.34", "machine@13") }, () => {
 
                 await operator.run("reset", "w1", "--yes");
                 await worker.run(
-                    "! pgrep -a 'crio|conmon|kube|haproxy' && ! grep -E 'containers/.*/|kubelet|/run/(net|ipc|uts)ns/' /proc/mounts",
+                    "! pgrep -a 'crio|conmon|kube|haproxy' && ! grep -E 'overlay/|kubelet|/run/(net|ipc|uts)ns/' /proc/mounts",
                 );
                 const stored = (kind) => worker.run(`cat /var/lib/containers/storage/overlay-${kind}/${kind}.json`);
                 assert.deepEqual(JSON.parse(await stored("containers")), []);
