@@ -161,27 +161,21 @@ review_nodes() {
     done
 }
 
-# PATH [SELECTOR PATTERN]: prints a line for each event that matches, and when it may have missed one. That is once or
-# twice an hour, and every ten seconds while the watch is forbidden.
+# PATH [SELECTOR PATTERN]: prints a line for each event that matches. A watch begins with all that exists, once an hour.
+# While it is forbidden, as until a cluster has these files' add-ons, each attempt counts as an event.
 watch_objects() {
-    local list
     while :; do
-        if list=$(reconciler_curl "$1?limit=1"); then
-            echo
-            reconciler_curl "$1?watch=1&labelSelector=${2:-}&resourceVersion=$(json_field "$list" resourceVersion)" -N -m3600 \
-                '-HAccept:application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1' | grep --line-buffered -oE "${3:-^.}"
-            ((PIPESTATUS[0] != 22)) || sleep 8
-        fi
+        reconciler_curl "$1?watch=1&timeoutSeconds=3600&labelSelector=${2:-}" -N -m3630 \
+            '-HAccept:application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1' | grep --line-buffered -oE "${3:-^.}"
+        ((PIPESTATUS[0] != 22)) || echo
         sleep 2
     done 2>/dev/null
 }
 
-# Nodes report all the time, and little of that matters. One that loses its mark goes from one watch to the other.
+# Nodes report all the time. The selectors keep that away, but for those that have no label from us.
 watch_cluster() {
-    local name
-    for name in {,!}node-restriction.kubernetes.io/profile; do
-        watch_objects /api/v1/nodes "$name" '"(ADDED|DELETED)"|drain":"requested"' &
-    done
+    watch_objects /api/v1/nodes '!node-restriction.kubernetes.io/profile' '"ADDED"' &
+    watch_objects /api/v1/nodes cluster-bootstrap/drain=requested &
     watch_objects /api/v1/namespaces/cluster-bootstrap/configmaps &
     watch_objects /apis/certificates.k8s.io/v1/certificatesigningrequests
 }

@@ -53,10 +53,12 @@ describe("the reconciler", { skip: skipWithout(...programs, "kubectl", "curl", "
     });
 
     it("lists no Node while they only report", async () => {
+        await plane.api("/api/v1/nodes", { metadata: { name: "plain" } });
         await settle();
         const passes = reconciler.passes();
         for (let beat = 0; beat < 12; beat++, await sleep(1000)) {
-            await patch(`${member}/status`, { status: { nodeInfo: { bootID: `${beat}` } } });
+            for (const node of [member, "/api/v1/nodes/plain"])
+                await patch(`${node}/status`, { status: { nodeInfo: { bootID: `${beat}` } } });
         }
         assert.deepEqual([passes > 0, reconciler.passes()], [true, passes]);
     });
@@ -69,8 +71,9 @@ describe("the reconciler", { skip: skipWithout(...programs, "kubectl", "curl", "
         await hasLabel("tier", "b");
     });
 
+    const ask = () => patch(member, { metadata: { labels: { "cluster-bootstrap/drain": "requested" } } });
+
     it("answers a request for a drain, also one that it was not there to see", async () => {
-        const ask = () => patch(member, { metadata: { labels: { "cluster-bootstrap/drain": "requested" } } });
         await settle();
         await ask();
         await hasLabel("cluster-bootstrap/drain", "done");
@@ -81,6 +84,18 @@ describe("the reconciler", { skip: skipWithout(...programs, "kubectl", "curl", "
         await plane.start("kube-apiserver");
         await ask();
         process.kill(-reconciler.group, "SIGCONT");
+        await hasLabel("cluster-bootstrap/drain", "done");
+    });
+
+    it("does so with the first release's rights too, which allow no watch of Nodes", async () => {
+        const role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/cluster-bootstrap:reconciler";
+        const [nodes, ...others] = (await plane.api(role)).rules;
+        assert.deepEqual(nodes.resources, ["nodes"]);
+        await patch(role, { rules: [{ ...nodes, verbs: ["get", "list", "patch"] }, ...others] });
+        reconciler.stop();
+        reconciler = startReconciler(plane);
+        await eventually("its first passes", () => reconciler.passes() > 2, 60);
+        await ask();
         await hasLabel("cluster-bootstrap/drain", "done");
     });
 });
