@@ -65,6 +65,32 @@ is_stopped() {
     ! is_running "$1"
 }
 
+# A kubelet that has not reached the API since it started ends no pod, and starts no other of the same name. The journal
+# may have lost the line of an old one.
+kubelet_has_reached_api() {
+    local run age
+    run=$(systemctl show --value -pInvocationID kubelet)
+    ! grep -q 'Successfully registered node' < <(journalctl -o cat "_SYSTEMD_INVOCATION_ID=$run") || return 0
+    age=$(ps -o etimes= -C kubelet | sort -n | head -n1)
+    ((${age:-0} > 120)) && tls_curl "$CERT" "$KEY" "$PKI/ca-bundle.crt" "$API/api/v1/nodes/$NAME" -m3 >/dev/null
+}
+
+# SIGNAL MARK
+signal_pod() {
+    grep -lsz "^CLUSTER_BOOTSTRAP_POD=$2" /proc/[0-9]*/environ | cut -d/ -f3 | xargs -r kill "-$1" 2>/dev/null || true
+}
+
+# WHAT MARK [SIGNAL], of a pod whose manifest has gone.
+await_stop() {
+    if ! kubelet_has_reached_api 2>/dev/null; then
+        systemctl stop kubelet
+        signal_pod "${3:-TERM}" "$2"
+        (TIMEOUT=15 && await "" is_stopped "$2") 2>/dev/null || signal_pod KILL "$2"
+        start_kubelet
+    fi
+    await "$1 to stop" is_stopped "$2"
+}
+
 # NAME: whether the kubelet is done with it. Until then it would hold its successor back for 10 seconds or more.
 is_cleared() {
     local folder
@@ -78,16 +104,16 @@ stop_pods() {
     local name
     start_kubelet
     for name in ${replaced/etcd/}; do rm -f "/etc/kubernetes/manifests/$name.yaml"; done
-    for name in ${replaced/etcd/}; do await "$name to stop" is_stopped "$name-"; done
+    for name in ${replaced/etcd/}; do await_stop "$name" "$name-"; done
     if is_replaced etcd; then
         rm -f /etc/kubernetes/manifests/etcd.yaml
-        await "etcd to stop" is_stopped 'etcd-[0-9a-f]'
+        await_stop etcd 'etcd-[0-9a-f]'
     fi
 }
 
 # NAME
 start_pod() {
-    (TIMEOUT=10 && await "" is_cleared "$1") 2>/dev/null || true
+    (TIMEOUT=10 && kubelet_has_reached_api && await "" is_cleared "$1") 2>/dev/null || true
     place_pod "$1"
 }
 
@@ -128,12 +154,11 @@ at_host_leftover_pods() {
     step "Stopping the pods of an unfinished boot" stop_leftover_pods has_leftover_pods
 }
 
-# A kubelet that has never reached the API ends no pod, and starts no other of the same name.
 stop_leftover_pods() {
     local name
     systemctl stop kubelet
     for name in $(leftover_pods); do
-        grep -lsz "^CLUSTER_BOOTSTRAP_POD=$name-" /proc/[0-9]*/environ | cut -d/ -f3 | xargs -r kill -KILL || true
+        signal_pod KILL "$name-"
         rm "/etc/kubernetes/manifests/$name.yaml"
     done
 }

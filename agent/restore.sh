@@ -50,7 +50,7 @@ restore_has_ended() {
 build_restored_data() {
     local pod token time=${RESTORE_TIME:-0}
     systemctl start kubelet
-    await "an earlier restore to stop" is_stopped etcd-restore
+    await_stop "an earlier restore" etcd-restore KILL
     rm -rf /var/log/pods/kube-system_etcd-restore-*
     token=$(tail -c 8 "$ETCD_DATA-restore/snapshot.db" | od -An -tx1 | tr -d ' \n')
     pod=$(<"$WORK/etcd-restore.yaml")

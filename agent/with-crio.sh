@@ -8,7 +8,7 @@ at_reset_1_crio() {
 # Without its version file it removes the containers, and without the other two files nothing else.
 remove_crio_containers() {
     local file
-    crio --internal-wipe=false --version-file="$WORK/none" --version-file-persist= --clean-shutdown-file= wipe &>/dev/null || true
+    crio --internal-wipe=false --version-file=/dev/null/none --version-file-persist= --clean-shutdown-file= wipe &>/dev/null || true
     for file in /run/utsns/*; do
         [ -e "$file" ] || continue
         umount -l /run/{uts,ipc,net,user,pid}ns/"${file##*/}" 2>/dev/null || true

@@ -14,7 +14,6 @@ describe("a reset with CRI-O", { skip: skipWithout("unshare", "ip") }, () => {
             crio() { echo "\${*: -1}" >&7; }
             say() { :; }; run_steps at_reset_1_crio
             find /run -mindepth 2`,
-            { WORK: "/run" },
         );
         assert.equal(output, "wipe\n/run/netns/users\n");
     });
