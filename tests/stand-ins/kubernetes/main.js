@@ -110,7 +110,7 @@ serveProvider({
         if (isRelease(object)) return helm.delete(object);
         try {
             const path = await pathOf(object);
-            await request("DELETE", path, { propagationPolicy: "Foreground" });
+            await request("DELETE", `${path}?propagationPolicy=Foreground`);
             while (await request("GET", path)) await new Promise((resolve) => setTimeout(resolve, 200));
         } catch (error) {
             if (error.status !== 404) throw error;
