@@ -5,6 +5,7 @@ import { labRows } from "./lab";
 import { limitRows } from "./limits";
 import { markdownTable, type Row } from "./measure";
 import { airshipRows, renderRows } from "./offline";
+import { reconcilerRows, secretRows } from "./reconciler";
 
 const groups: Record<string, () => Promise<Row[]>> = {
     render: renderRows,
@@ -12,6 +13,8 @@ const groups: Record<string, () => Promise<Row[]>> = {
     scale: scaleRows,
     airship: airshipRows,
     limits: limitRows,
+    reconciler: reconcilerRows,
+    secrets: secretRows,
     lab: labRows,
 };
 

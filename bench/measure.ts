@@ -4,14 +4,15 @@ import fs from "node:fs";
 export interface Run {
     seconds: number;
     stdout: string;
-    /** The sum of the peak resident memory of the process and its descendants. Only with `watchMemory`. */
+    /** Of the process and its descendants. Only with `watchMemory`. */
     peakBytes: number;
 }
 
 export interface RunOptions {
     cwd?: string;
     env?: NodeJS.ProcessEnv;
-    watchMemory?: boolean;
+    /** Sums each process's own peak, or with "at once" only those of processes that run at the same time. */
+    watchMemory?: boolean | "at once";
     /** The program must refuse its input, with this in its message. */
     refusal?: RegExp;
 }
@@ -41,15 +42,22 @@ export function timed(
     child.stdout.on("data", (text) => (output.stdout += text));
     child.stderr.on("data", (text) => (output.stderr += text));
     const peaks = new Map<string, number>();
-    const watcher = watchMemory
-        ? setInterval(() => notePeaks(String(child.pid), peaks), refusal ? 10 : 100)
-        : undefined;
+    let peakBytes = 0;
+    function look(): void {
+        if (watchMemory === "at once") peaks.clear();
+        notePeaks(String(child.pid), peaks);
+        peakBytes = Math.max(
+            peakBytes,
+            [...peaks.values()].reduce((a, b) => a + b, 0),
+        );
+    }
+    const watcher = watchMemory ? setInterval(look, refusal ? 10 : 100) : undefined;
     return new Promise<Run>((resolve, reject) => {
         child.once("error", reject).once("close", (code) => {
             const seconds = (performance.now() - started) / 1000;
             const asExpected = refusal ? code === 1 && refusal.test(output.stderr) : code === 0;
             if (!asExpected) return reject(new Error(`${[program, ...args].join(" ")} failed:\n${output.stderr}`));
-            resolve({ seconds, stdout: output.stdout, peakBytes: [...peaks.values()].reduce((a, b) => a + b, 0) });
+            resolve({ seconds, stdout: output.stdout, peakBytes });
         });
     }).finally(() => clearInterval(watcher));
 }
@@ -100,6 +108,20 @@ export function ratioRow(measure: string, ours: number[], beside: string, theirs
         target: `≤ ${limit}×`,
         met: ratio <= limit,
     };
+}
+
+/** For what is measured once, and is no time on a clock. */
+export function amountRow(
+    measure: string,
+    ours: number,
+    beside: string,
+    theirs: number,
+    unit: string,
+    limit: number,
+): Row {
+    const shown = (value: number) => `${value.toPrecision(3)} ${unit}`;
+    const row = ratioRow(measure, [ours], beside, [theirs], limit);
+    return { ...row, result: shown(ours), beside: `${beside}: ${shown(theirs)}` };
 }
 
 export function markdownTable(rows: Row[]): string {
