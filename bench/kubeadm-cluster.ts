@@ -1,10 +1,12 @@
-// The lab's baseline: a cluster made with `kubeadm init` and its joins, from the same programs and images.
+// The lab's baseline: a cluster's life as kubeadm's manual has it, from the same programs and images.
 import { readFileSync } from "node:fs";
 import { toYamlStream } from "../core/manifest";
 import type { Settings } from "../core/settings";
-import type { LabNode } from "../tests/lab/harness";
+import type { Lab, LabNode } from "../tests/lab/harness";
 import { tool } from "../tests/support/tools";
+import { controllers, newer, type Operations, secondsOf, timeBoot, worker } from "./site";
 
+const limit = { timeoutSeconds: 600 };
 const token = "bench0.0123456789abcdef";
 const certificateKey = "0123456789abcdef".repeat(4);
 const apiVersion = "kubeadm.k8s.io/v1beta4";
@@ -78,7 +80,7 @@ function configuration(settings: Settings, node: LabNode, first: LabNode): objec
 }
 
 /** Everything that kubeadm expects of a machine. None of it is timed. */
-export async function prepareForKubeadm(settings: Settings, node: LabNode, first: LabNode): Promise<void> {
+async function prepareForKubeadm(settings: Settings, node: LabNode, first: LabNode): Promise<void> {
     await node.write("/usr/local/bin/kubeadm", readFileSync(tool("kubeadm", settings.kubernetesVersion)), "755");
     await node.write("/etc/kubeadm.yaml", toYamlStream(configuration(settings, node, first)));
     await node.write("/etc/systemd/system/containerd.service", containerdUnit, "644");
@@ -100,8 +102,7 @@ options = { SystemdCgroup = true }
 }
 
 /** Controllers join one at a time, since etcd takes one learner at a time. Workers join meanwhile. */
-export async function runKubeadm([first, ...others]: [LabNode, ...LabNode[]], workers: LabNode[]): Promise<void> {
-    const limit = { timeoutSeconds: 600 };
+async function runKubeadm([first, ...others]: [LabNode, ...LabNode[]], workers: LabNode[]): Promise<void> {
     // The lab's CoreDNS is older than the "disable" lines in kubeadm's Corefile.
     await first.run(
         `kubeadm init --config /etc/kubeadm.yaml --upload-certs --skip-phases=addon/coredns
@@ -110,8 +111,54 @@ export async function runKubeadm([first, ...others]: [LabNode, ...LabNode[]], wo
         limit,
     );
     const join = (node: LabNode) => node.run("kubeadm join --config /etc/kubeadm.yaml", limit);
-    const controllers = async () => {
+    const inTurn = async () => {
         for (const node of others) await join(node);
     };
-    await Promise.all([controllers(), ...workers.map(join)]);
+    await Promise.all([inTurn(), ...workers.map(join)]);
+}
+
+/** Its manual moves the manifests away and waits 20 seconds, twice. This waits only as long as it takes. */
+const renew = `kubeadm certs renew all
+    mkdir -p /etc/kubernetes/away
+    mv /etc/kubernetes/manifests/*.yaml /etc/kubernetes/away
+    while pgrep -x 'etcd|kube-apiserver|kube-controller|kube-scheduler'; do sleep 0.5; done
+    mv /etc/kubernetes/away/*.yaml /etc/kubernetes/manifests
+    for check in 6443/readyz 10257/healthz 10259/healthz; do until curl -fsk -m5 https://127.0.0.1:$check; do sleep 0.5; done; done`;
+
+/** The new programs are on the disk beforehand, where ours downloads them. */
+async function upgrade(lab: Lab): Promise<void> {
+    const first = lab.node(controllers[0]);
+    const kubectl = (words: string) =>
+        first.run(`until kubectl --kubeconfig /etc/kubernetes/admin.conf ${words}; do sleep 0.5; done`, limit);
+    for (const name of [...controllers, worker]) {
+        const step = name === first.name ? `apply v${newer} --yes` : "node";
+        const options = "--ignore-preflight-errors=all --skip-phases=addon/coredns";
+        await lab.node(name).run(`kubeadm upgrade ${step} ${options}`, limit);
+        await kubectl(`drain ${name} --ignore-daemonsets`);
+        await lab.node(name).run("mv /opt/kubelet /usr/local/bin/kubelet; systemctl restart kubelet");
+        await kubectl(`uncordon ${name}`);
+        await kubectl(`wait node/${name} --for=jsonpath={.status.nodeInfo.kubeletVersion}=v${newer}`);
+    }
+}
+
+export async function operateKubeadm(lab: Lab): Promise<Operations> {
+    const description = lab.describe([...controllers], [worker]);
+    await Promise.all([lab.addNodes([...controllers, worker]), lab.expect(description)]);
+    const onAll = (work: (node: LabNode) => Promise<void>) => Promise.all(lab.nodes.map(work));
+    const [first, ...others] = controllers.map((name) => lab.node(name));
+    await onAll((node) => node.loadImages());
+    await onAll((node) => prepareForKubeadm(lab.settings, node, first));
+    const boot = await timeBoot(lab, () => runKubeadm([first, ...others], [lab.node(worker)]));
+
+    const renewal = await secondsOf("renewal", async () => {
+        for (const node of [first, ...others]) await node.run(renew, limit);
+    });
+
+    await lab.expect({ ...description, kubernetesVersion: newer });
+    await onAll(async (node) => {
+        await node.loadImages();
+        await node.write("/usr/local/bin/kubeadm", readFileSync(tool("kubeadm", newer)), "755");
+        await node.write("/opt/kubelet", readFileSync(tool("kubelet", newer)), "755");
+    });
+    return { boot, renewal, upgrade: await secondsOf("upgrade", () => upgrade(lab)) };
 }

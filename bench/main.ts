@@ -1,6 +1,7 @@
 // `npm run bench`, or `npm run bench -- up scale` for some groups. Prints a Markdown table, and fails on a missed target.
 import os from "node:os";
 import { scaleRows, upRows } from "./engine";
+import { fleetRows } from "./fleet";
 import { labRows } from "./lab";
 import { limitRows } from "./limits";
 import { markdownTable, type Row } from "./measure";
@@ -15,6 +16,7 @@ const groups: Record<string, () => Promise<Row[]>> = {
     limits: limitRows,
     reconciler: reconcilerRows,
     secrets: secretRows,
+    fleet: fleetRows,
     lab: labRows,
 };
 
