@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Lab, type LabNode, serveMirror } from "../tests/lab/harness";
 import { Operator } from "../tests/lab/operator";
 import { inTurn } from "./measure";
-import { controllers, newer, older, secondsOf, timeBoot, worker } from "./site";
+import { controllers, newer, secondsOf, timeBoot, worker } from "./site";
 
 const idleSeconds = 60;
 
@@ -29,10 +29,9 @@ async function idleCosts(lab: Lab) {
 }
 
 export async function operateOurs(lab: Lab) {
-    const mirror = await serveMirror(lab, [older, newer]);
+    const mirror = await serveMirror(lab, [newer]);
     const operator = await Operator.create(lab, [...controllers, worker]);
-    const install = { kubernetes: "binaries" as const, mirror: mirror.url };
-    lab.writeDescription(lab.describe([...controllers], [worker], { ssh: { user: "ops" }, install }));
+    lab.writeDescription(lab.describe([...controllers], [worker], { ssh: { user: "ops" } }));
     await operator.edit({});
     const apply = () => operator.run("apply", "cluster.yaml", "--yes");
     const applied = (what: string, changes: object) => operator.edit(changes).then(() => secondsOf(what, apply));
@@ -48,7 +47,8 @@ export async function operateOurs(lab: Lab) {
             (await command("up", "cluster.yaml", "--yes")),
     });
     const renewal = await applied("renewal", { pki: { renewTrigger: "again" } });
-    const upgrade = await applied("upgrade", { kubernetesVersion: newer });
+    const install = { kubernetes: "binaries", mirror: mirror.url };
+    const upgrade = await applied("upgrade", { kubernetesVersion: newer, install });
     const rotation = await applied("rotation", { pki: { rotation: { clusterCa: { generation: 2 } } } });
     return { boot, renewal, upgrade, rotation, idle, unchanged };
 }

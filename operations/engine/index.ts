@@ -75,8 +75,13 @@ export class Engine {
     }
 
     async up(program: PulumiFn, progress: Progress): Promise<void> {
+        const { stack } = this;
         const options = { ...this.options(progress), program, showSecrets: false };
-        progress.ended(await this.write(() => this.stack.up(options), progress));
+        // After an update the API would run `pulumi` three more times: for outputs that nobody reads here, secrets
+        // included, and for a summary that the events have usually given.
+        stack.outputs = async () => ({});
+        stack.info = async () => (progress.isComplete ? undefined : (await stack.history(1, 1, false))[0]);
+        progress.ended(await this.write(() => stack.up(options), progress));
     }
 
     /** Deletes every resource, the protected ones too. */
@@ -97,7 +102,7 @@ export class Engine {
     }
 
     async output(name: string): Promise<unknown> {
-        return (await this.call(() => this.stack.outputs()))[name]?.value;
+        return (await this.call(() => this.stack.workspace.stackOutputs(stackName)))[name]?.value;
     }
 
     private async open(workDir: string, passphrase: string): Promise<void> {
