@@ -9,7 +9,8 @@ const idleSeconds = 60;
 
 /** The processor time so far of a unit's processes, with that of their children that have ended. */
 async function secondsOfUnit(node: LabNode, unit: string): Promise<number> {
-    const script = `grep -ls '/${unit}.service$' /proc/[0-9]*/cgroup | sed 's/cgroup$/stat/' | { xargs cat 2>/dev/null || true; } |
+    const script = `set +o pipefail
+        grep -ls '/${unit}.service$' /proc/[0-9]*/cgroup | sed 's/cgroup$/stat/' | xargs cat 2>/dev/null |
         awk '{ ticks += $14 + $15 + $16 + $17 } END { print ticks / 100 }'`;
     return Number(await node.run(script));
 }
