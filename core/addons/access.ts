@@ -19,7 +19,7 @@ export function podKubeconfig(server: string): string {
 }
 
 /** What gives the administrator every right. Only the break-glass identity can create it. */
-export const adminBindingName = "cluster-bootstrap:admins";
+const adminBindingName = "cluster-bootstrap:admins";
 
 export function accessManifests(settings: Settings): Manifest[] {
     return folder("rbac", {

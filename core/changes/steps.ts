@@ -78,7 +78,7 @@ function nextEtcd(from: string, target: string, via: string[]): string {
 }
 
 /** etcd moves with Kubernetes where one move does it, and goes ahead alone where it needs more. */
-export function nextVersions(from: Versions, goal: Versions, via: string[]): Versions {
+function nextVersions(from: Versions, goal: Versions, via: string[]): Versions {
     const kubernetes = nextKubernetes(from.kubernetes, goal.kubernetes, via);
     if (from.etcd === undefined || goal.etcd === undefined) return { kubernetes, etcd: goal.etcd };
     const usual = earlier(later(kubernetesRelease(kubernetes)?.etcd ?? from.etcd, from.etcd), goal.etcd);
@@ -118,7 +118,7 @@ export function stepsBetween(from: Step, goal: Step, via: string[] = []): Step[]
 }
 
 /** The arguments in which a step differs from the goal. */
-export function argumentsFor(step: Step, goal: Step): Pick<ClusterDescription, "kubernetesVersion" | "etcd" | "pki"> {
+function argumentsFor(step: Step, goal: Step): Pick<ClusterDescription, "kubernetesVersion" | "etcd" | "pki"> {
     const moved = roots.filter((root) => step.rotation[root] !== goal.rotation[root]);
     const rotation = Object.fromEntries(moved.map((root) => [root, rotationAt(step.rotation[root])]));
     const otherKubernetes = step.kubernetes !== goal.kubernetes;

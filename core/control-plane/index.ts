@@ -9,8 +9,6 @@ import { withHostFiles } from "../static-pod/host-files";
 import { type Program, staticPod, type StaticPod } from "../static-pod/pod";
 import { patched } from "../patches";
 
-export type { StaticPod } from "../static-pod/pod";
-
 /** A controller's programs, in the order in which they should start. Only one of `nodes` has the user's files. */
 export function staticPrograms(settings: Settings, controller: Controller): Program[] {
     return [

@@ -14,7 +14,7 @@ export function peerUrl({ etcdHost = "" }: Controller): string {
 }
 
 /** What a member of this release needs, wherever its files are. */
-export function etcdPolicy(settings: Settings, extra: Flags): OwnFlags {
+function etcdPolicy(settings: Settings, extra: Flags): OwnFlags {
     const { version } = settings.etcd;
     return {
         // Go offers no choice of ciphers in TLS 1.3, and etcd refuses a list beside it.
@@ -39,7 +39,7 @@ function listenUrls(scheme: string, port: number, controller: Controller, hosts:
 }
 
 /** Metrics need no credentials, so they stay on loopback unless `etcdEndpoints` publishes them. */
-export function metricsUrls(settings: Settings, controller: Controller): string {
+function metricsUrls(settings: Settings, controller: Controller): string {
     const own = settings.etcdEndpoints.filter((address) => controller.addresses.includes(address));
     return listenUrls("http", ports.etcdMetrics, controller, own.length > 0 ? own : settings.etcdEndpoints, true);
 }

@@ -9,7 +9,7 @@ export const resolverLink = `${nodePaths.config}/resolv.conf`;
 /** How the path of the file ends in which systemd-resolved names its loopback stub. */
 export const stubResolver = "/systemd/resolve/stub-resolv.conf";
 /** Whoever holds this lock is the node's kubelet: the host's hands over to the self-hosted one. */
-export const kubeletLock = "/run/kubelet.lock";
+const kubeletLock = "/run/kubelet.lock";
 
 export function runtimeSocket(settings: Settings): string {
     return settings.runtime.cri === "crio" ? "unix:///run/crio/crio.sock" : "unix:///run/containerd/containerd.sock";

@@ -11,20 +11,20 @@ export type KmsArguments = Pick<ApiServerArgs, "kms" | "kmsMigration">;
 export type KmsState = string | undefined;
 
 /** Stands for `pki`'s encryption key, in whatever generation. */
-export const ownKey = "own";
+const ownKey = "own";
 
 const scheme = "unix://";
 
 export const socketOf = ({ endpoint }: KmsArgs) => endpoint.slice(scheme.length);
 
-export const providerOf = (plugin: KmsArgs | undefined) => (plugin ? `${plugin.name}@${socketOf(plugin)}` : ownKey);
+const providerOf = (plugin: KmsArgs | undefined) => (plugin ? `${plugin.name}@${socketOf(plugin)}` : ownKey);
 
 function pluginOf(provider: string): KmsArgs | undefined {
     const at = provider.indexOf("@");
     return at < 0 ? undefined : { name: provider.slice(0, at), endpoint: scheme + provider.slice(at + 1) };
 }
 
-export function providersIn(state: KmsState): [writer: string, reader?: string] {
+function providersIn(state: KmsState): [writer: string, reader?: string] {
     const [writer = ownKey, reader] = state?.split(",") ?? [];
     return reader === undefined ? [writer] : [writer, reader];
 }

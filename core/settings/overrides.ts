@@ -43,7 +43,7 @@ function mergeDocuments({ read, write }: Language, cluster: string, own: string)
     return under && over ? write(mergeConfig(under, over)) : own;
 }
 
-function mergeSection(name: Overridable, cluster: Table = {}, own: Table): Table {
+function mergeSection(name: Overridable, cluster: Table, own: Table): Table {
     const [merged, language] = [mergeConfig(cluster, own), documents[name]];
     if (!language || typeof cluster.extraConfig !== "string" || typeof own.extraConfig !== "string") return merged;
     return { ...merged, extraConfig: mergeDocuments(language, cluster.extraConfig, own.extraConfig) };

@@ -12,7 +12,5 @@ export type ClusterDescription = Unwrap<ClusterBootstrapArgs>;
  */
 export type Settings = Filled<typeof argumentSchema>;
 
-export type NodeSettings = Settings["nodes"][string];
 export type PoolSettings = Settings["pools"][string];
-export type BackupSettings = NonNullable<Settings["etcd"]["backup"]>;
 export type OidcSettings = NonNullable<Settings["apiServer"]["oidc"]>;

@@ -12,7 +12,7 @@ export const networkRelease = "cilium";
 export const handsOver = ({ cni, cniInstall }: Settings) => cni === "cilium" && cniInstall === "helm";
 
 /** Its binding is made last, and so also marks a handover as finished. */
-export const guardName = "cluster-bootstrap-cilium-handover";
+const guardName = "cluster-bootstrap-cilium-handover";
 export const guardBindingPath = `/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/${guardName}`;
 const guardPath = "manifests/cilium/handover-guard.yaml";
 

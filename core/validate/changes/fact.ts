@@ -59,13 +59,13 @@ export function flagOr({ flags }: Sources, argument: FlagArgument, name: string,
 }
 
 /** A field of the kubelet's configuration. `ours` is its value without `kubelet.extraConfig`. */
-export function kubeletField({ kubelet }: Sources, name: string, ours = ""): Observed {
+export function kubeletField({ kubelet }: Sources, name: string, ours: string): Observed {
     const value = String(kubelet[name] ?? "") || ours;
     return value === ours ? { value } : { value, from: ["kubelet.extraConfig", name] };
 }
 
 /** A field of `runtime.extraConfig`, or else `ours`. */
-export function runtimeField({ runtime }: Sources, keys: string[], ours = ""): Observed {
+export function runtimeField({ runtime }: Sources, keys: string[], ours: string): Observed {
     const value = keys.reduce<unknown>((table, key) => (isMap(table) ? table[key] : undefined), runtime);
     return value === undefined
         ? { value: ours }

@@ -15,7 +15,7 @@ function sshFields(blob: Buffer): Buffer[] | undefined {
     return at === blob.length ? fields : undefined;
 }
 
-export function recipientFault(recipient: string): string | undefined {
+function recipientFault(recipient: string): string | undefined {
     const again = "so age would refuse it and no backup would be made: copy it again";
     if (recipient.startsWith("age1")) {
         const words = bech32.decodeUnsafe(recipient)?.words;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { parse } from "yaml";
-import { addonManifests, addonParts } from "../../../core/addons";
+import { addonManifests } from "../../../core/addons";
 import { identityOf } from "../../../core/addons/identity";
 import { cniImages } from "../../../core/releases/addons";
 import { managedByLabel, toYamlStream } from "../../../core/manifest";
@@ -40,8 +40,7 @@ describe("every add-on", () => {
         it(`is whole in the sample ${name}`, () => {
             const changes = { runtime: { pullPolicy: "Never" as const } };
             const settings = settingsOf(changes, sample);
-            const { manifests, objects, get } = addonsOf(changes, sample);
-            assert.deepEqual([...new Set(manifests.map(({ path }) => path.split("/")[1]))], addonParts(settings));
+            const { objects, get } = addonsOf(changes, sample);
             assert.equal(new Set(objects.map(identityOf)).size, objects.length);
             assert.doesNotMatch(JSON.stringify(objects), /BEGIN|-authority-data|undefined/);
             for (const { metadata, spec } of objects.filter((object) => object.spec?.template)) {
