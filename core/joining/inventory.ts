@@ -21,7 +21,7 @@ function profile(machine: Machine, handlerLabels: Record<string, string>): strin
 
 /**
  * What the reconciler knows of the cluster. It lives in the cluster, so all controllers act on the same version.
- * Each line is a kind and its fields; see shell/reconciler.sh.
+ * Each line is a kind and its fields; see agent/reconciler.sh.
  */
 export function inventory(settings: Settings): KubernetesObject {
     const profiles = new Map<string, string>();

@@ -1,4 +1,4 @@
-// Text that we hand to other programs, judged as they would judge it. Flags are in control-plane/check-flags.ts.
+// Text that we hand to other programs, judged as they would judge it. Flags are in ../control-plane/flags.ts.
 import type { Findings } from "../../problems";
 import type { Settings } from "../../settings/types";
 import { checkAuditPolicy } from "./audit-policy";
