@@ -9,7 +9,7 @@ import { type Manifest, toYamlStream } from "../manifest";
 import { balancerPod } from "../node/balancer";
 import { nodeManifests } from "../joining/manifests";
 import { sharedToken, tokenManifests } from "../joining/tokens";
-import { leafOf, pkiFiles, trustChain } from "../pki/files";
+import { holderOf, pkiFiles, trustChain } from "../pki/files";
 import { leafNames } from "../pki/names";
 import type { Secrets } from "../pki/types";
 import { maskSettings } from "../settings";
@@ -55,11 +55,6 @@ export function publicConfigFiles(settings: Settings): Record<string, string> {
 
 function kubeconfig(settings: Settings, secrets: Secrets, server: string, user: KubeconfigOptions["user"]): string {
     return renderKubeconfig({ name: settings.clusterName, ca: { data: trustChain(secrets.clusterCa) }, server, user });
-}
-
-function holderOf(secrets: Secrets, leaf: string): KubeconfigOptions["user"] {
-    const { cert, key } = leafOf(secrets, leaf);
-    return { cert: { data: cert }, key: { data: key } };
 }
 
 /** A kubeconfig for people, with the administrator's or the break-glass leaf. */

@@ -8,7 +8,7 @@ import { isIP } from "../network/addresses";
 import { runtimeSocket } from "../kubelet/configuration";
 import { clusterSettings, type Machine, machineSettings, machinesOf } from "../settings/machine";
 import { nodeToken, poolToken, sharedToken } from "../joining/tokens";
-import { leafOf, pkiFiles, trustBundle } from "../pki/files";
+import { holderOf, pkiFiles, trustBundle } from "../pki/files";
 import { leafNames } from "../pki/names";
 import type { Secrets } from "../pki/types";
 import type { Settings } from "../settings/types";
@@ -56,11 +56,6 @@ function kubeconfig(
     server = serverUrl(settings),
 ) {
     return renderKubeconfig({ name: settings.clusterName, server, ca: { data: trustBundle(secrets.clusterCa) }, user });
-}
-
-function holderOf(secrets: Secrets, leaf: string) {
-    const { cert, key } = leafOf(secrets, leaf);
-    return { cert: { data: cert }, key: { data: key } };
 }
 
 function controllerFiles(settings: Settings, secrets: Secrets, controller: Controller, machine?: Machine): Files {

@@ -1,3 +1,4 @@
+import type { KubeconfigOptions } from "../kubeconfig";
 import { toYaml } from "../manifest";
 import type { Settings } from "../settings/types";
 import { publicKeyPem } from "./keys";
@@ -28,6 +29,12 @@ export function leafOf({ leaves }: Pick<Secrets, "leaves">, name: string): KeyPa
     const leaf = leaves[name];
     if (!leaf) throw new Error(`The certificate ${name} was not issued.`);
     return leaf;
+}
+
+/** A leaf as the user of a kubeconfig. */
+export function holderOf(secrets: Secrets, leaf: string): KubeconfigOptions["user"] {
+    const { cert, key } = leafOf(secrets, leaf);
+    return { cert: { data: cert }, key: { data: key } };
 }
 
 /** The first provider writes and all read. `identity` reads the Secrets of a cluster that had no encryption. */

@@ -4,7 +4,7 @@ import { digestOf, type ExistingRoots, isSupplied, rootFingerprint } from "./exi
 import { authorityNames, pkiFileNames } from "./names";
 import { generationsAt, type PartialKeys, type Revision } from "./plan";
 import { liveGenerations, type RotationState } from "./rotation";
-import { usesEtcdCa, usesFrontProxyCa } from "./table";
+import { usesRoot } from "./table";
 import { type Root, roots, type RootValues } from "./types";
 
 /** Whose keys a copy of the assets holds. It is public, and a stored format. */
@@ -36,11 +36,7 @@ const stackOf = ({ tokenSeed }: PartialKeys) => digestOf(["stack", tokenSeed]);
 export const isSameStack = (copy: Lineage, keys: PartialKeys) => copy.stack === stackOf(keys);
 
 export function lineageOf(settings: Settings, keys: PartialKeys): Lineage {
-    const used: Partial<Record<Root, boolean>> = {
-        etcdCa: usesEtcdCa(settings),
-        frontProxyCa: usesFrontProxyCa(settings),
-    };
-    const inUse = roots.filter((root) => used[root] !== false);
+    const inUse = roots.filter((root) => usesRoot(settings, root));
     return {
         stack: stackOf(keys),
         roots: fingerprints(keys, (root) => liveGenerations(settings.pki.rotation[root]).active, inUse),

@@ -2,7 +2,7 @@ import { canonicalHost, isIP } from "../network/addresses";
 import type { Settings } from "../settings/types";
 import { apiNames, type Controller, controllersOf } from "../topology";
 import { identities, leafNames } from "./names";
-import type { AuthorityRoot } from "./types";
+import type { AuthorityRoot, Root } from "./types";
 
 export type Usage = "server" | "client";
 
@@ -43,6 +43,12 @@ export function usesEtcdCa(settings: Settings): boolean {
 /** kubeadm always configures the aggregation layer. */
 export function usesFrontProxyCa(settings: Settings): boolean {
     return settings.enableAggregation || settings.kubeadm.enabled;
+}
+
+/** Whether the cluster has any use for a root. One that it does not use is made all the same. */
+export function usesRoot(settings: Settings, root: Root): boolean {
+    if (root === "etcdCa") return usesEtcdCa(settings);
+    return root !== "frontProxyCa" || usesFrontProxyCa(settings);
 }
 
 const loopback = ["localhost", "127.0.0.1", "::1"];

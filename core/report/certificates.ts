@@ -1,8 +1,9 @@
 import { X509Certificate } from "node:crypto";
 import { authorityNames } from "../pki/names";
 import { liveGenerations } from "../pki/rotation";
-import { certificateTable, usesEtcdCa, usesFrontProxyCa, type CertificateRow } from "../pki/table";
+import { type CertificateRow, certificateTable, usesRoot } from "../pki/table";
 import { authorityRoots, type AuthorityRoot } from "../pki/types";
+import { hour } from "../pki/x509";
 import type { Settings } from "../settings/types";
 import { code, count, folded, html, table, type Html } from "./html";
 
@@ -25,9 +26,6 @@ export interface Branch {
     others: Lifetime[];
     leaves: (CertificateRow & { lifetime: Lifetime })[];
 }
-
-export const hour = 3600 * 1000;
-export const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
 
 const titles = { clusterCa: "Cluster CA", etcdCa: "etcd CA", frontProxyCa: "Front-proxy CA" };
 
@@ -83,8 +81,7 @@ export function certificateTree(settings: Settings, now: Date, issued: IssuedCer
         };
     }
 
-    const used = { clusterCa: true, etcdCa: usesEtcdCa(settings), frontProxyCa: usesFrontProxyCa(settings) };
-    return authorityRoots.filter((root) => used[root]).map(branch);
+    return authorityRoots.filter((root) => usesRoot(settings, root)).map(branch);
 }
 
 /** A branch shows this many leaves, and folds the rest. Kubelets' come last. */

@@ -1,8 +1,9 @@
+import { dayOf } from "../pki/report";
 import type { Plan } from "../planner/types";
 import type { Problem } from "../problems";
 import { maskSettings } from "../settings";
 import type { Settings } from "../settings/types";
-import { certificateTree, dayOf, treeSection, type IssuedCertificates } from "./certificates";
+import { certificateTree, treeSection, type IssuedCertificates } from "./certificates";
 import { firewallOpenings } from "./firewall";
 import { chips, code, html, table, type Content } from "./html";
 import { nodeSection } from "./nodes";

@@ -1,5 +1,5 @@
-import { createPublicKey } from "node:crypto";
 import { nodeDescriber } from "../node/describe";
+import { publicKeyPem } from "../pki/keys";
 import { noRoots } from "../pki/plan";
 import { someNames } from "../pki/report";
 import { type StandIn, standIns, withStandIns } from "../pki/stand-ins";
@@ -39,7 +39,7 @@ function findMachine(settings: Settings, which: MachineName): Machine {
 function filesWith(settings: Settings, machine: Machine, standIn: StandIn): Map<string, string> {
     const secrets = withStandIns(settings, { roots: noRoots(), leaves: {} }, standIn);
     const { files, pods } = nodeDescriber(settings, secrets)(machine);
-    const publicKey = createPublicKey(standIn.pem).export({ type: "spki", format: "pem" }).toString();
+    const publicKey = publicKeyPem(standIn.pem);
     const hide = (text: string) => text.replaceAll(standIn.pem, `${masked}\n`).replaceAll(publicKey, `${masked}\n`);
     return new Map([...files, ...pods].map(({ path, content }) => [path, hide(content)]));
 }

@@ -1,5 +1,7 @@
+import { dayOf } from "../pki/report";
+import { hour } from "../pki/x509";
 import type { Settings } from "../settings/types";
-import { dayOf, hour, type Branch, type Lifetime } from "./certificates";
+import type { Branch, Lifetime } from "./certificates";
 import { bar, count, html, type Html } from "./html";
 
 interface Line extends Lifetime {

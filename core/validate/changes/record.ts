@@ -3,7 +3,7 @@ import { kmsPods } from "../../control-plane/kms";
 import { isSupplied } from "../../pki/existing";
 import { type KmsState, kmsState } from "../../pki/kms";
 import { rotationPosition, type RotationState } from "../../pki/rotation";
-import { usesEtcdCa, usesFrontProxyCa } from "../../pki/table";
+import { usesRoot } from "../../pki/table";
 import { type Root, roots } from "../../pki/types";
 import { kubernetesImages, taggedRelease } from "../../releases/images";
 import { maskText } from "../../settings/mask";
@@ -66,10 +66,6 @@ function imageReleases({ containerImages, kubernetesVersion, etcd }: Settings): 
 /** The record of one description. `isKnown` is false for the arguments that a preview does not know. */
 export function clusterRecord(settings: Settings, isKnown: (argument: string) => boolean = () => true): ClusterRecord {
     const { kubernetesVersion, podCidr, serviceCidr, clusterDomainSuffix, cni, etcd, pki } = settings;
-    const used: Partial<Record<Root, boolean>> = {
-        etcdCa: usesEtcdCa(settings),
-        frontProxyCa: usesFrontProxyCa(settings),
-    };
     const kms = kmsState(settings.apiServer);
     const members =
         etcd.mode === "stacked" ? { version: etcd.version, founders: [...etcd.founders].sort() } : { founders: [] };
@@ -85,7 +81,7 @@ export function clusterRecord(settings: Settings, isKnown: (argument: string) =>
         etcd: { mode: etcd.mode, prefix: etcd.prefix, ...members },
         pki: {
             issuer: pki.issuer,
-            issued: roots.filter((root) => used[root] !== false && !isSupplied(settings, root)),
+            issued: roots.filter((root) => usesRoot(settings, root) && !isSupplied(settings, root)),
             rotation: pki.rotation,
         },
         imageReleases: imageReleases(settings),

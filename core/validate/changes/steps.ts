@@ -1,6 +1,6 @@
 // Versions and rotations move in steps. An update knows only what was rendered, so it refuses a leap to where nothing
 // has been, and lets every earlier step be rendered again. The node's script knows what runs, and has the last word.
-import { rotationPosition, type RotationState } from "../../pki/rotation";
+import { rotationAt, rotationPosition, type RotationState } from "../../pki/rotation";
 import { roots } from "../../pki/types";
 import { kubernetesImages } from "../../releases/images";
 import type { Findings, Problem } from "../../problems";
@@ -68,11 +68,6 @@ function checkReleases(review: Review, before: ClusterRecord, after: ClusterReco
 
 const describe = ({ generation, phase }: RotationState) => `generation ${generation}, phase "${phase}"`;
 
-function nextStep({ generation, phase }: RotationState): RotationState {
-    if (phase === "drop") return { generation: generation + 1, phase: "trust" };
-    return { generation, phase: phase === "trust" ? "sign" : "drop" };
-}
-
 function checkRotations(review: Review, before: ClusterRecord, after: ClusterRecord): void {
     for (const root of roots) {
         const path = `pki.rotation.${root}`;
@@ -84,9 +79,10 @@ function checkRotations(review: Review, before: ClusterRecord, after: ClusterRec
         if (position < oldest) {
             review.error(path, `cannot go back, because the older key is gone: keep ${describe(from)} in the program`);
         } else if (steps > 1 && position > furthest) {
+            const next = rotationAt(rotationPosition(from) + 1);
             review.error(
                 path,
-                `skips a phase, so some nodes would not trust the others: from ${describe(from)}, go to ${describe(nextStep(from))} and run every node's script`,
+                `skips a phase, so some nodes would not trust the others: from ${describe(from)}, go to ${describe(next)} and run every node's script`,
             );
         } else if (Math.abs(steps) > 1) {
             review.warn(
