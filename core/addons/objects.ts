@@ -1,8 +1,9 @@
-import { createHash } from "node:crypto";
 import { when } from "../data";
 import { managedByLabel, type KubernetesObject, type Manifest } from "../manifest";
 import { familyOf } from "../network/addresses";
+import { digestOf } from "../pki/existing";
 import type { Settings } from "../settings/types";
+import { literal } from "../static-pod/pod";
 import { nodeApiEndpoint, splitFamilies } from "../topology";
 
 /** Where every namespaced object of ours lives. */
@@ -23,11 +24,6 @@ export function byFamily(value: string): { ipv4?: string; ipv6?: string } {
 
 export function configMap(name: string, data: Record<string, string>): KubernetesObject {
     return { apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace }, data };
-}
-
-/** The kubelet expands `$(NAME)` and `$$` in a container's arguments and variables. */
-function literal(text: string): string {
-    return text.replace(/\$/g, "$$$$");
 }
 
 /** A container's variables. An object is the source of a value, and an unset value is left out. */
@@ -93,7 +89,7 @@ interface Workload {
 
 export function workload({ kind, name, app = name, reads, labels: more, spec, pod }: Workload): KubernetesObject {
     const labels = { "k8s-app": app, ...more, ...managedByLabel };
-    const digest = () => createHash("sha256").update(JSON.stringify(reads)).digest("hex").slice(0, 16);
+    const digest = () => digestOf(reads).slice(0, 16);
     return {
         apiVersion: "apps/v1",
         kind,

@@ -3,6 +3,7 @@ import { etcdClient } from "../etcd/client";
 import { nodePaths } from "../layout";
 import { type KubernetesObject, managedByLabel } from "../manifest";
 import type { Settings } from "../settings/types";
+import { literal } from "../static-pod/pod";
 import { kubeletFlags } from "./configuration";
 
 /** A kubelet in a pod, which takes the host kubelet's lock, configuration and credentials. */
@@ -40,8 +41,7 @@ export function selfHostedKubelet(settings: Settings): KubernetesObject {
             ...kubeletFlags(settings, settings.enableTlsBootstrap),
             "--hostname-override=$(NODE_NAME)",
             "--node-ip=$(NODE_IPS)",
-            // A pod's command would expand `$(NAME)`, and read `$$` as one.
-            ...settings.kubelet.extraFlags.map((flag) => flag.replaceAll("$", "$$$$")),
+            ...settings.kubelet.extraFlags.map(literal),
         ],
         env: [fromPod("NODE_NAME", "spec.nodeName"), fromPod("NODE_IPS", "status.hostIPs")],
         securityContext: { privileged: true },

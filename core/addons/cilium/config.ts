@@ -1,6 +1,6 @@
 import type { Settings } from "../../settings/types";
-import { hostPort } from "../../topology";
-import { byFamily, namespace } from "../objects";
+import { controllersOf, hostPort } from "../../topology";
+import { byFamily, controllerTolerations, namespace } from "../objects";
 import { secretsNamespace } from "./rbac";
 import { bgpOption, isOn } from "./features";
 
@@ -14,6 +14,15 @@ export const operatorPort = 9234;
 /** Where the agent and the operator answer their probes. */
 export function loopback({ podCidr }: Settings): string {
     return byFamily(podCidr).ipv4 ? "127.0.0.1" : "::1";
+}
+
+/** Two cannot share a node, since both listen on the host's network. */
+export const operatorReplicas = (settings: Settings) => Math.min(2, controllersOf(settings).length);
+
+export function operatorTolerations(settings: Settings): object[] {
+    // No node turns ready before the operator has given it a range.
+    const beforeReady = ["node.kubernetes.io/not-ready", "node.cilium.io/agent-not-ready"];
+    return [...controllerTolerations(settings), ...beforeReady.map((key) => ({ key, operator: "Exists" }))];
 }
 
 function routing({ podCidr, networkEncapsulation }: Settings): Record<string, string | boolean> {

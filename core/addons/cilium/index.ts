@@ -1,40 +1,24 @@
 import { when } from "../../data";
 import type { KubernetesObject, Manifest } from "../../manifest";
 import type { Settings } from "../../settings/types";
-import { controllersOf } from "../../topology";
-import {
-    apart,
-    configMap,
-    container,
-    controllerTolerations,
-    environment,
-    folder,
-    oneAtATime,
-    workload,
-} from "../objects";
+import { apart, configMap, container, environment, folder, oneAtATime, workload } from "../objects";
 import { ciliumAgent, clientEnvironment, configFolder } from "./agent";
-import { ciliumOptions, configName, loopback, operatorPort } from "./config";
+import { ciliumOptions, configName, loopback, operatorPort, operatorReplicas, operatorTolerations } from "./config";
 import { ciliumAccounts, secretsNamespace } from "./rbac";
 
 function operator(settings: Settings): KubernetesObject {
     const name = "cilium-operator";
     const health = { httpGet: { host: loopback(settings), port: operatorPort, path: "/healthz" }, timeoutSeconds: 3 };
-    // No node turns ready before the operator has given it a range.
-    const beforeReady = ["node.kubernetes.io/not-ready", "node.cilium.io/agent-not-ready"];
     return workload({
         kind: "Deployment",
         name,
         labels: { name, "io.cilium/app": "operator", "app.kubernetes.io/part-of": "cilium" },
         reads: ciliumOptions(settings),
-        // Two cannot share a node, since both listen on the host's network.
-        spec: { replicas: Math.min(2, controllersOf(settings).length), strategy: oneAtATime },
+        spec: { replicas: operatorReplicas(settings), strategy: oneAtATime },
         pod: {
             hostNetwork: true,
             affinity: apart(name, true),
-            tolerations: [
-                ...controllerTolerations(settings),
-                ...beforeReady.map((key) => ({ key, operator: "Exists" })),
-            ],
+            tolerations: operatorTolerations(settings),
             securityContext: { seccompProfile: { type: "RuntimeDefault" } },
             containers: [
                 {

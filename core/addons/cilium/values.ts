@@ -2,9 +2,8 @@
 import { toYaml } from "../../manifest";
 import { cniImages } from "../../releases/addons";
 import type { Settings } from "../../settings/types";
-import { controllersOf, nodeApiEndpoint } from "../../topology";
-import { controllerTolerations } from "../objects";
-import { ciliumOptions } from "./config";
+import { nodeApiEndpoint } from "../../topology";
+import { ciliumOptions, operatorReplicas, operatorTolerations } from "./config";
 import { mergeConfig } from "../../data";
 import { ciliumFeatures } from "./features";
 
@@ -26,7 +25,6 @@ export function ciliumValues(settings: Settings): Record<string, unknown> {
         pullPolicy: settings.runtime.pullPolicy,
     });
     const { host, port } = nodeApiEndpoint(settings);
-    const beforeReady = ["node.kubernetes.io/not-ready", "node.cilium.io/agent-not-ready"];
     const values = {
         k8sServiceHost: host,
         k8sServicePort: port,
@@ -50,11 +48,8 @@ export function ciliumValues(settings: Settings): Record<string, unknown> {
         operator: {
             image: image("cilium_operator"),
             rollOutPods: true,
-            replicas: Math.min(2, controllersOf(settings).length),
-            tolerations: [
-                ...controllerTolerations(settings),
-                ...beforeReady.map((key) => ({ key, operator: "Exists" })),
-            ],
+            replicas: operatorReplicas(settings),
+            tolerations: operatorTolerations(settings),
         },
         extraConfig: Object.keys(settings.cilium.config).length > 0 ? settings.cilium.config : undefined,
     };
