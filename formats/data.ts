@@ -1,4 +1,4 @@
-import { isMap } from "../core/data";
+import { isMap, mergeConfig } from "../core/data";
 import { InvalidInputError, type Problem } from "../core/problems";
 
 export { isMap };
@@ -58,10 +58,7 @@ export function within<T = unknown>(outer: Located, ...path: Path): Located<T> {
 
 /** Maps merge key by key; anything else in `later` replaces what was there. Neither side is changed. */
 export function merge(earlier: unknown, later: unknown): unknown {
-    if (!isMap(earlier) || !isMap(later)) return later;
-    const merged = { ...earlier };
-    for (const [key, value] of Object.entries(later)) merged[key] = merge(valueAt(earlier, [key]), value);
-    return merged;
+    return isMap(earlier) && isMap(later) ? mergeConfig(earlier, later) : later;
 }
 
 export function refuse(path: string, message: string): never {

@@ -2,6 +2,7 @@
 import { createHmac } from "node:crypto";
 import { anyWorker, type MachineMarks, mapMarks } from "../changes/marks";
 import type { ByRole } from "../changes/revisions";
+import { isMap } from "../data";
 import { leafNames } from "../pki/names";
 import { nodeMachine } from "../settings/machine";
 import type { Settings } from "../settings/types";
@@ -60,8 +61,7 @@ function ownSettingsMark(available: Available): Mark {
 
 /** So that reordering a map in the description changes nothing. */
 function inOrder(_: string, value: unknown): unknown {
-    const isMap = typeof value === "object" && value !== null && !Array.isArray(value);
-    return isMap ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)) : value;
+    return isMap(value) ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)) : value;
 }
 
 export type ShownMarks = Mark | MachineMarks<Mark>;
