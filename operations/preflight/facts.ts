@@ -2,7 +2,8 @@
 import { visitScript } from "../../core/boot/visit";
 import { parseAddress } from "../../core/network/addresses";
 import { enclosingCidr, formatCidr } from "../../core/network/cidr";
-import type { Connection, Outcome } from "../ssh/connection";
+import type { Connection } from "../ssh/connection";
+import { lastWords, linesOf, wordsOf } from "../ssh/output";
 
 /** What to look for, besides what every machine is asked. */
 export interface Questions {
@@ -63,17 +64,6 @@ export interface Facts {
 /** Equal for one machine that was reached twice, and not for its clone. */
 export const identityOf = ({ machineId, hostname, addresses }: Facts) =>
     JSON.stringify([machineId, hostname, addresses]);
-
-/** The rest of each line that starts with the key. */
-export function linesOf(output: string, key: string): string[] {
-    return output
-        .split("\n")
-        .flatMap((line) => (line.startsWith(`${key} `) ? [line.slice(key.length + 1).trim()] : []));
-}
-
-export const wordsOf = (output: string, key: string) => linesOf(output, key).map((line) => line.split(/\s+/));
-
-export const reasonOf = ({ stderr, status }: Outcome) => stderr.trim().split("\n").at(-1) || `exit status ${status}`;
 
 function rangeOf(text: string): string | undefined {
     const cidr = enclosingCidr(text.includes("/") ? text : `${text}/${text.includes(":") ? 128 : 32}`);
@@ -154,6 +144,6 @@ export async function gatherFacts(connection: Pick<Connection, "script">, asked:
     let seen: number | undefined;
     const onLine = (line: string) => void (line.startsWith("time ") && (seen ??= Date.now()));
     const outcome = await connection.script(script, { onLine, timeoutSeconds: 90 });
-    if (linesOf(outcome.stdout, "end").length === 0) return reasonOf(outcome);
+    if (linesOf(outcome.stdout, "end").length === 0) return lastWords(outcome);
     return parseFacts(outcome.stdout, sent / 1000, (seen ?? Date.now()) / 1000);
 }

@@ -3,7 +3,7 @@ import { visitScript } from "../../core/boot/visit";
 import { allNodes, controllers, firewallOpenings } from "../../core/report/firewall";
 import { hostPort } from "../../core/topology";
 import type { Connection } from "../ssh/connection";
-import { linesOf, reasonOf, wordsOf } from "./facts";
+import { lastWords, linesOf, wordsOf } from "../ssh/output";
 import { grouped, some, type Subject, type Verdict, verdict } from "./subject";
 
 export interface Probe {
@@ -133,7 +133,7 @@ export async function tryPorts(probes: Probe[], connectionOf: Connections): Prom
         ...tried
             .filter(({ outcome }) => outcome.status !== 0)
             .map(({ from, outcome }) =>
-                verdict(from, false, `could not try the others' ports (${reasonOf(outcome)}): run this again`),
+                verdict(from, false, `could not try the others' ports (${lastWords(outcome)}): run this again`),
             ),
     ];
 }

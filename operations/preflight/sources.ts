@@ -11,7 +11,7 @@ import { clusterSettings, machineSettings } from "../../core/settings/machine";
 import type { Settings } from "../../core/settings/types";
 import type { Variables } from "../../core/shell";
 import type { Connection } from "../ssh/connection";
-import { linesOf, reasonOf, wordsOf } from "./facts";
+import { lastWords, linesOf, wordsOf } from "../ssh/output";
 import { grouped, some, type Subject, type Verdict, verdict } from "./subject";
 
 const controllersOnly = ["kube_apiserver", "kube_controller_manager", "kube_scheduler", "etcd"];
@@ -170,5 +170,5 @@ export async function trySources(subject: Subject, connection: Pick<Connection, 
     const script = visitScript(["common.sh", "downloads.sh", "sources.sh"], variables, "try_sources");
     const outcome = await connection.script(script, { timeoutSeconds: 120 });
     if (outcome.status === 0) return judgeSources(subject, wanted, outcome.stdout);
-    return [verdict(subject, false, `could not look for downloads and images (${reasonOf(outcome)}): run this again`)];
+    return [verdict(subject, false, `could not look for downloads and images (${lastWords(outcome)}): run this again`)];
 }

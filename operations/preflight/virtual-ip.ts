@@ -7,7 +7,7 @@ import { keepalivedPaths, vrrpHost } from "../../core/node/virtual-ip";
 import type { Settings } from "../../core/settings/types";
 import { flag } from "../../core/shell";
 import type { Connection } from "../ssh/connection";
-import { linesOf, reasonOf } from "./facts";
+import { lastWords, linesOf } from "../ssh/output";
 import { some, type Subject, type Verdict, verdict } from "./subject";
 
 const argument = "apiServer.virtualIp";
@@ -99,7 +99,7 @@ export async function tryVirtualIp(
     );
     const found = outcomes.flatMap(([subject, outcome]) => {
         if (linesOf(outcome.stdout, "end").length === 0) {
-            return [verdict(subject, false, `could not look for ${virtualIp} (${reasonOf(outcome)}): run this again`)];
+            return [verdict(subject, false, `could not look for ${virtualIp} (${lastWords(outcome)}): run this again`)];
         }
         outputs.set(subject, outcome.stdout);
         return when(subject.changes, ...judgeController(subject, wanted, virtualIp, outcome.stdout));

@@ -10,8 +10,9 @@ import { Cluster } from "../apply/cluster";
 import { openAssets } from "../assets";
 import { defaultAssetDir } from "../defaults";
 import { Fleet, type FleetOptions } from "../ssh/fleet";
+import { linesOf } from "../ssh/output";
 import type { Reach } from "./lease";
-import { linesOf, recoverScript, survey } from "./survey";
+import { recoverScript, survey } from "./survey";
 
 export type { Reach };
 

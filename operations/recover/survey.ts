@@ -6,8 +6,8 @@ import { urlHost } from "../../core/network/addresses";
 import { InvalidInputError, type Problem } from "../../core/problems";
 import type { Cluster } from "../apply/cluster";
 import { observe } from "../apply/observe";
-import { lastWords } from "../reset/relay";
 import { LoginError } from "../ssh/connection";
+import { lastWords, linesOf } from "../ssh/output";
 import { machineProblem, type Other, otherProblem, type Survivor, survivorProblem } from "./judge";
 import { reachIn } from "./lease";
 
@@ -21,9 +21,6 @@ const witnessesAtMost = 5;
 export function recoverScript({ access }: Cluster, node: string, ...command: string[]): string {
     return visitScript(modules, { WORK: accessTo(access, { node }).paths.work }, ...command);
 }
-
-export const linesOf = (text: string, word: string) =>
-    text.split("\n").flatMap((line) => (line.startsWith(`${word} `) ? [line.slice(word.length + 1).trim()] : []));
 
 async function ask(cluster: Cluster, name: string, ...command: string[]): Promise<string> {
     const connection = await cluster.connect(name);

@@ -7,7 +7,8 @@ import { nodePaths } from "../../core/layout";
 import type { RecordFields } from "../../core/node/record";
 import { authorityNames, leafNames, pkiFileNames } from "../../core/pki/names";
 import { flag } from "../../core/shell";
-import { lastWords, type Machine } from "./relay";
+import { lastWords } from "../ssh/output";
+import type { Machine } from "./relay";
 
 export interface Leaver {
     access: Access;

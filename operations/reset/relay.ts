@@ -4,6 +4,9 @@ import { visitScript } from "../../core/boot/visit";
 import { leafNames, pkiFileNames } from "../../core/pki/names";
 import { httpsUrl } from "../../core/topology";
 import type { Connection, Outcome } from "../ssh/connection";
+import { lastWords } from "../ssh/output";
+
+export { lastWords };
 
 /** All that these steps need of a connection. */
 export type Machine = Pick<Connection, "script">;
@@ -17,8 +20,6 @@ export interface Answer<T> {
 }
 
 export const succeeded = ({ status }: Answer<unknown>) => status >= 200 && status < 300;
-
-export const lastWords = ({ stderr, status }: Outcome) => stderr.trim().split("\n").at(-1) || `exit status ${status}`;
 
 function answerOf<T>(outcome: Outcome): Answer<T> {
     if (outcome.status !== 0) return { status: 0, reason: lastWords(outcome) };

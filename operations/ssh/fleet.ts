@@ -6,6 +6,7 @@ import pLimit from "p-limit";
 import type { Login } from "../../core/access";
 import { withPrivateFolder } from "../../storage/private-folder";
 import { Connection, type ConnectionOptions, LoginError } from "./connection";
+import { lastWords } from "./output";
 
 export interface FleetOptions extends ConnectionOptions {
     /** Lets ssh ask on the terminal, for a host key or a passphrase. Default: false. */
@@ -64,12 +65,11 @@ export class Fleet {
             fs.rmSync(socket, { force: true });
             await this.onTerminal(() => connection.open(true));
         }
-        const { status, stderr } = await connection.run(["bash", "-c", "true"], { timeoutSeconds: 60 });
-        if (status === 0) return connection;
+        const outcome = await connection.run(["bash", "-c", "true"], { timeoutSeconds: 60 });
+        if (outcome.status === 0) return connection;
         connection.close();
-        const reason = stderr.trim().split("\n").at(-1) || `exit status ${status}`;
         throw new LoginError(
-            `Cannot run bash as root on ${login.host}: ${reason}. Log in as root, or allow sudo without a password.`,
+            `Cannot run bash as root on ${login.host}: ${lastWords(outcome)}. Log in as root, or allow sudo without a password.`,
         );
     }
 }

@@ -5,6 +5,7 @@ import { visitScript } from "../../core/boot/visit";
 import { nodePaths, ports } from "../../core/layout";
 import { maskText } from "../../core/settings/mask";
 import type { Machine } from "../reset/relay";
+import { lastWords } from "../ssh/output";
 import type { KnownSecrets } from "./secrets";
 
 export interface MachineParts {
@@ -34,9 +35,9 @@ export async function collectFrom(
         ...(isController && { API_PORT: apiPort, ETCD_PORT: etcd?.clientPort ?? "" }),
     };
     const script = visitScript(["common.sh", "etcd.sh", "support.sh"], variables, "collect_support");
-    const { stdout, stderr, status } = await machine.script(script, { timeoutSeconds });
+    const outcome = await machine.script(script, { timeoutSeconds });
     const parts = new Map<string, Buffer>();
-    for (const line of stdout.split("\n")) {
+    for (const line of outcome.stdout.split("\n")) {
         const [, kind, file = "", encoded = ""] = sent.exec(line) ?? [];
         if (kind === undefined) continue;
         const packed = Buffer.from(encoded, "base64");
@@ -50,7 +51,6 @@ export async function collectFrom(
         else if (kind === "urls") secrets.addHidden(text, maskText(text));
         else secrets.addPublic(text);
     }
-    if (parts.size > 0 && /^collected all$/m.test(stdout)) return { parts };
-    const reason = stderr.trim().split("\n").at(-1) || `exit status ${status}`;
-    return { parts, gap: `It stopped after ${parts.size} of its files: ${reason}` };
+    if (parts.size > 0 && /^collected all$/m.test(outcome.stdout)) return { parts };
+    return { parts, gap: `It stopped after ${parts.size} of its files: ${lastWords(outcome)}` };
 }
