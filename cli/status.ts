@@ -1,14 +1,8 @@
-import path from "node:path";
 import { messageOf } from "../operations/words";
 import { say } from "./terminal";
+import { clusterChecks } from "../operations/status";
 import { certificateExpiries } from "../operations/status/certificates";
-import { clientWithin } from "../api/client";
-import { readFolder } from "../operations/status/folder";
-import { judge } from "../operations/status/judge";
-import type { Thresholds } from "../operations/status/judge/expiry";
 import { exitCodes, verdict, worst, type Check } from "../operations/status/judge/levels";
-import { readKubeconfig } from "../operations/status/kubeconfig";
-import { observe } from "../operations/status/observe";
 import { describe, type Report } from "./status-text";
 
 export interface StatusOptions {
@@ -25,13 +19,6 @@ function amount(flag: string, text: string | undefined, least: number, most: num
     if (text === undefined) return undefined;
     if (/^\d+(\.\d+)?$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new Error(`${flag} takes a number from ${least} to ${most}.`);
-}
-
-async function clusterChecks(options: StatusOptions, seconds: number, thresholds: Thresholds): Promise<Check[]> {
-    const { assetDir, kubeconfig = path.join(assetDir, "auth", "kubeconfig") } = options;
-    const api = readKubeconfig(kubeconfig);
-    const { wanted, credentials } = readFolder(assetDir);
-    return judge(wanted, await observe(clientWithin(seconds), api, wanted, credentials), thresholds);
 }
 
 /** Never throws: what stops it from looking is a check with the status `unknown`. */

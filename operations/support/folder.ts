@@ -2,13 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
-import { clientWithin } from "../../api/client";
+import { clusterChecks } from "../status";
 import { certificateExpiries } from "../status/certificates";
-import { readFolder } from "../status/folder";
-import { judge } from "../status/judge";
 import { verdict, worst } from "../status/judge/levels";
-import { readKubeconfig } from "../status/kubeconfig";
-import { observe } from "../status/observe";
 import { messageOf } from "../words";
 import type { KnownSecrets } from "./secrets";
 
@@ -37,11 +33,8 @@ export function addFolderSecrets(secrets: KnownSecrets, assetDir: string): void 
 /** As `status --json` prints it. */
 export async function statusOf(assetDir: string, now: Date) {
     const certificates = certificateExpiries(assetDir, { now });
-    async function ask() {
-        const api = readKubeconfig(path.join(assetDir, "auth", "kubeconfig"));
-        const { wanted, credentials } = readFolder(assetDir);
-        return judge(wanted, await observe(clientWithin(5), api, wanted, credentials), { now });
-    }
-    const checks = await ask().catch((error) => [verdict("input", "unknown", messageOf(error))]);
+    const checks = await clusterChecks({ assetDir }, 5, { now }).catch((error) => [
+        verdict("input", "unknown", messageOf(error)),
+    ]);
     return { status: worst([...certificates, ...checks].map(({ status }) => status)), certificates, checks };
 }
