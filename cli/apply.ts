@@ -8,6 +8,7 @@ import type { ApplyEvent, FolderPlanOptions, PlanOptions } from "../operations/a
 import { defaultAssetDir } from "../operations/defaults";
 import { shellWord } from "../operations/words";
 import { loadInputs, type StackOptions } from "./input";
+import { near } from "./paths";
 import { RunPrinter } from "./progress";
 import { fleetOptions, type SshFlags } from "./ssh-options";
 import { confirm, note, requireTerminal, say, warn } from "./terminal";
@@ -86,8 +87,7 @@ export async function apply(inputs: string[], flags: Flags): Promise<void> {
     } else if (outcome === "partial") {
         note("Done so far. Run apply again for the rest.");
     } else if (outcome === "applied") {
-        const kubeconfig = path.join(assetDir, "auth/kubeconfig");
-        const near = kubeconfig.startsWith(process.cwd() + path.sep) ? path.relative(".", kubeconfig) : kubeconfig;
-        note(`The cluster is what the description says. Try: kubectl --kubeconfig ${shellWord(near)} get nodes`);
+        const kubeconfig = near(path.join(assetDir, "auth/kubeconfig"));
+        note(`The cluster is what the description says. Try: kubectl --kubeconfig ${shellWord(kubeconfig)} get nodes`);
     }
 }

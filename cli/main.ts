@@ -146,16 +146,16 @@ program
         (require("./status") as typeof import("./status")).status({ ...options, assetDir: dir ?? options.assetDir }),
     );
 
-program
-    .command("restore")
-    .description("restore etcd from a backup on every controller, over SSH")
-    .argument("<backup>", "a backup that a controller made, still encrypted")
-    .requiredOption("--identity <file>", "the age identity that opens it")
-    .option("--asset-dir <dir>", "the asset folder that up writes", defaultAssetDir)
-    .option("--user <name>", "the user to log in as")
-    .option("--host <name=address>", "reach a controller at another address; repeatable", collect)
-    .option("--ssh-arg <arg>", "one more argument for ssh; repeatable", collect)
-    .option("--ssh-command <command>", "a shell command to run in place of ssh", "ssh")
+withSsh(
+    program
+        .command("restore")
+        .description("restore etcd from a backup on every controller, over SSH")
+        .argument("<backup>", "a backup that a controller made, still encrypted")
+        .requiredOption("--identity <file>", "the age identity that opens it")
+        .option("--asset-dir <dir>", "the asset folder that up writes", defaultAssetDir)
+        .option("--user <name>", "the user to log in as")
+        .option("--host <name=address>", "reach a controller at another address; repeatable", collect),
+)
     .option("--no-sudo", "do not use sudo")
     .option("-y, --yes", "do not ask")
     .action((backup, options) => (require("./restore") as typeof import("./restore")).restore(backup, options));
@@ -192,14 +192,14 @@ program
     .option("--json", "print {kubeconfig, expires, warnings}")
     .action((options) => (require("./kubeconfig") as typeof import("./kubeconfig")).kubeconfig(options));
 
-program
-    .command("reset")
-    .description("take machines out of the cluster and leave no key or unit on them, over SSH")
-    .argument("<node...>", "the machines; name all to end the cluster")
-    .option("--asset-dir <dir>", "the asset folder", defaultAssetDir)
-    .option("--allow-unreachable", "take a machine out even if it cannot be logged in to; it keeps its keys")
-    .option("--ssh-arg <arg>", "one more argument for ssh; repeatable", collect)
-    .option("--ssh-command <command>", "a shell command to run in place of ssh", "ssh")
+withSsh(
+    program
+        .command("reset")
+        .description("take machines out of the cluster and leave no key or unit on them, over SSH")
+        .argument("<node...>", "the machines; name all to end the cluster")
+        .option("--asset-dir <dir>", "the asset folder", defaultAssetDir)
+        .option("--allow-unreachable", "take a machine out even if it cannot be logged in to; it keeps its keys"),
+)
     .option("-y, --yes", "do not ask")
     .action((nodes, options) => (require("./reset") as typeof import("./reset")).reset(nodes, options));
 

@@ -1,4 +1,4 @@
-// The checks of every flag that takes a path.
+// The checks of every flag that takes a path, and how a path is shown.
 import fs from "node:fs";
 import path from "node:path";
 import type { Findings } from "../core/problems";
@@ -46,3 +46,6 @@ function missingPart(absolute: string): string {
     while (!fs.existsSync(existing) && existing !== path.dirname(existing)) existing = path.dirname(existing);
     return absolute.slice(existing.length).replace(/^[\\/]/, "") || ".";
 }
+
+/** Relative if it lies within the working folder. */
+export const near = (file: string) => (file.startsWith(process.cwd() + path.sep) ? path.relative(".", file) : file);

@@ -1,12 +1,11 @@
 import { resetMachines, type ResetPlan } from "../operations/reset";
 import { count } from "../operations/words";
 import { onInterruption } from "./interruption";
+import { fleetOptions, type SshFlags } from "./ssh-options";
 import { confirm, note, requireTerminal, say, warn } from "./terminal";
 
-export interface ResetFlags {
+export interface ResetFlags extends SshFlags {
     assetDir: string;
-    sshCommand: string;
-    sshArg?: string[];
     allowUnreachable?: boolean;
     yes?: boolean;
 }
@@ -20,14 +19,15 @@ function show({ clusterName, endsCluster, machines, warnings }: ResetPlan): void
         note(`These are all machines of "${clusterName}". The cluster ends, and its controllers' data is deleted.`);
 }
 
-export async function reset(nodes: string[], { yes, sshArg, ...flags }: ResetFlags): Promise<void> {
+export async function reset(nodes: string[], flags: ResetFlags): Promise<void> {
+    const { assetDir, allowUnreachable, yes } = flags;
     if (!yes) requireTerminal("reset");
     const controller = new AbortController();
     const { clusterName, machines } = await resetMachines({
-        ...flags,
+        ...fleetOptions(flags),
+        assetDir,
         nodes,
-        sshArgs: sshArg,
-        interactive: process.stdin.isTTY,
+        allowUnreachable,
         signal: controller.signal,
         async approve(plan) {
             show(plan);

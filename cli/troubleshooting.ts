@@ -1,11 +1,11 @@
 // Leads from an error to its section of the manual. The page quotes the errors, so it is the only list of them.
 import fs from "node:fs";
 import path from "node:path";
+import { near } from "./paths";
 
 /** A file of the installed package, as seen from the command's bundle. */
 export function packageFile(name: string): string {
-    const file = path.resolve(__dirname, "../..", name);
-    return file.startsWith(process.cwd() + path.sep) ? path.relative(".", file) : file;
+    return near(path.resolve(__dirname, "../..", name));
 }
 
 export interface Symptom {

@@ -8,6 +8,7 @@ import type { Target } from "../operations/state/target";
 import { examineUpdate, previewUpdate, update } from "../operations/update";
 import { shellWord } from "../operations/words";
 import { loadInputs, type StackOptions } from "./input";
+import { near } from "./paths";
 import { confirm, requireTerminal, say, terminal } from "./terminal";
 
 async function showPreview(pulumi: string, state: State, target: Target, shown: Problem[], diff = false) {
@@ -44,7 +45,6 @@ export async function up(inputs: string[], options: StackOptions): Promise<void>
 }
 
 function nextSteps(settings: Settings, assetDir: string, statePlace: string): string {
-    const near = (file: string) => (file.startsWith(process.cwd() + path.sep) ? path.relative(".", file) : file);
     const asset = (file: string) => shellWord(near(path.join(assetDir, file)));
     const [name, node] = Object.entries(settings.nodes).find(([, { role }]) => role === "controller") ?? [];
     const deliver =
