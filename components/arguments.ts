@@ -2,12 +2,11 @@ import * as pulumi from "@pulumi/pulumi";
 import type { ClusterBootstrapArgs } from "../core/arguments";
 import { checkExistingPki } from "../core/validate/existing-keys";
 import { type CheckedArguments, isWorkerAddress, withKnownRoots, workerOwning } from "../core/deployment/arguments";
-import type { Findings, Problem } from "../core/problems";
+import { type Findings, type Problem, refusal } from "../core/problems";
 import { argumentSchema } from "../core/settings/schema";
 import { memberOf, type Schema, traitsOf } from "../core/settings/traits";
 import { checkPartial, unknownValue } from "../core/validate";
 import { isKnown, resourcesOf, valueOf } from "./outputs";
-import { refusal } from "../core/problems";
 
 /** Goes only where the schema does, so an unknown key or an object that contains itself is left to the validation. */
 function replaceInputs(

@@ -11,12 +11,11 @@ import type { PartialKeys } from "../core/pki/plan";
 import { someNames } from "../core/pki/report";
 import { rotationPosition } from "../core/pki/rotation";
 import { type Root, roots } from "../core/pki/types";
-import type { Problem } from "../core/problems";
+import { type Problem, refusal } from "../core/problems";
 import type { Settings } from "../core/settings";
 import { checkTransition, type ClusterRecord, clusterRecord, nextRecord } from "../core/validate/transitions";
 import { type Controller, controllersOf } from "../core/topology";
 import { FilesInTheWay, readAssetRecord, writeAssetFolder } from "./asset-folder";
-import { refusal } from "../core/problems";
 
 /** What an asset folder remembers of the update that wrote it. */
 export interface FolderRecord {
@@ -103,7 +102,7 @@ function refuseOlderState(dir: string, { lineage, cluster }: FolderRecord, keys:
 }
 
 /** Whether this is one of our asset folders, with a cluster's keys, from which the record has gone. */
-export function lostItsRecord(dir: string): boolean {
+function lostItsRecord(dir: string): boolean {
     const marks = [pkiFileNames.clusterBundle, `${authorityNames.clusterCa}.key`];
     return readAssetRecord(dir) === undefined && marks.every((name) => keyFile(dir, name) !== "");
 }

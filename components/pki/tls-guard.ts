@@ -6,11 +6,10 @@ import { checkAgainstBeginning, earlierStep, made, progressOf, unreachableStep }
 import type { Beginning, Mark, Progress } from "../../core/validate/history";
 import { spareGenerations } from "../../core/pki/plan";
 import { type Root, roots } from "../../core/pki/types";
-import { formatProblem } from "../../core/problems";
+import { formatProblem, refusal } from "../../core/problems";
 import type { Settings } from "../../core/settings";
 import { clusterRecord } from "../../core/validate/transitions";
 import { outputOf, valueOf } from "../outputs";
-import { refusal } from "../../core/problems";
 
 type Keepers = Record<string, string>;
 

@@ -16,8 +16,6 @@ import { tryVirtualIp } from "./virtual-ip";
 import { accessTo } from "../../core/access";
 import { machineSettings } from "../../core/settings/machine";
 
-export type { PreflightMachine, PreflightRequest };
-
 function questionsFor(subject: Omit<Subject, "facts">, { access }: PreflightRequest): Questions {
     const { role, steps } = subject;
     const images =

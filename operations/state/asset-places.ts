@@ -10,8 +10,7 @@ const realPath = (dir: string) => (fs.existsSync(dir) ? fs.realpathSync(dir) : p
 const distinct = (dirs: string[]) => [...new Set(dirs.map(realPath))];
 
 /** Whether a folder holds any of the assets that have a key in them. */
-export const holdsKeyFiles = (dir: string) =>
-    ["tls", "auth", "nodes"].some((name) => fs.existsSync(path.join(dir, name)));
+const holdsKeyFiles = (dir: string) => ["tls", "auth", "nodes"].some((name) => fs.existsSync(path.join(dir, name)));
 
 function notedFolders(state: State) {
     const notes = state.notes();

@@ -4,8 +4,6 @@ import type { RotationState } from "../../core/pki/rotation";
 import type { RecordFields } from "../../core/node/record";
 import type { Root } from "../../core/pki/types";
 
-export type { Contact, Served };
-
 export interface Validity {
     validFrom: string;
     validTo: string;

@@ -14,7 +14,7 @@ export interface NodeObject {
 }
 
 /** Every pod calls every other, so the work grows with the square of this. */
-export const mostPods = 8;
+const mostPods = 8;
 
 const readiness = ({ status }: NodeObject) => status?.conditions?.find(({ type }) => type === "Ready");
 const isReady = (node: NodeObject) => readiness(node)?.status === "True";
@@ -42,7 +42,7 @@ function problemsOf(nodes: NodeObject[], access: Pick<Access, "nodes">): string[
 }
 
 /** Controllers, workers and pools' members take turns, so that a large cluster's sample has each. A lone node gets two. */
-export function placesAmong(nodes: NodeObject[], access: Pick<Access, "nodes">): Place[] {
+function placesAmong(nodes: NodeObject[], access: Pick<Access, "nodes">): Place[] {
     const usable = nodes.filter((node) => isReady(node) && node.status?.nodeInfo?.operatingSystem !== "windows");
     const kinds = ["controller", "worker", undefined].map((role) =>
         usable.filter(({ metadata }) => access.nodes[metadata.name]?.role === role),

@@ -3,7 +3,7 @@
 import { visitFiles } from "../../core/node/agent.generated";
 
 export const port = 8080;
-export const namespaceLabel = "cluster-bootstrap/verify";
+const namespaceLabel = "cluster-bootstrap/verify";
 
 /** By a Node's architecture. It is the one file outside /usr that a program needs, and is often a link into it. */
 const loaders: Record<string, string> = {

@@ -10,7 +10,7 @@ import { probeCommand } from "./objects";
 const requestSeconds = 20;
 const requestsAtOnce = 16;
 
-export class RequestError extends Error {
+class RequestError extends Error {
     constructor(
         message: string,
         /** Unset if there was no answer. */

@@ -25,7 +25,7 @@ export const rivalUnits = [
 ];
 
 /** Who will listen on each TCP port of a machine. */
-export function portsOf(settings: Settings, role: NodeRole): Map<number, string> {
+function portsOf(settings: Settings, role: NodeRole): Map<number, string> {
     const owners = portOwners(settings);
     const onWorkers = ["the kubelet", "kube-proxy", "Calico", "Cilium", "apiServer.localProxyPort"];
     const { healthzPort } = kubeletConfiguration(settings);

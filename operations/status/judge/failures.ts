@@ -1,5 +1,6 @@
+import type { Served } from "../../../api/client";
 import { identities } from "../../../core/pki/names";
-import type { Failure, Observed, Served } from "../types";
+import type { Failure, Observed } from "../types";
 import { expiryOf, type Thresholds } from "./expiry";
 import { critical, type Fault } from "./levels";
 
