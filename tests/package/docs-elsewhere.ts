@@ -23,8 +23,6 @@ export const elsewhere = [
     { page: /^examples\/README/, runBy: "tests/package/install.test.ts" },
     { page: /^examples\/rack/, runBy: "tests/lab/rack.test.ts" },
     { page: /^examples\/[^/]+\/README/, runBy: "tests/package/examples.test.ts" },
-    // The same lines as in the Pulumi.yaml of docs/install.md.
-    { page: /^docs\/pki/, heading: /^Issuers$/, language: "yaml", runBy: "tests/package/install.test.ts" },
     { page: /^docs\/pki/, heading: /^Secrets in ids$/, runBy: "tests/release/stored.test.ts" },
     { page: /^docs\/tutorial/, heading: /^Your own$/, because: "It names the reader's machines." },
     {
