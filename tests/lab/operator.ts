@@ -201,8 +201,8 @@ export class Operator {
     }
 
     /** Boots a machine without SSH on the pool's script from the asset folder, and waits until it counts as a member. */
-    async addPoolMember(name: string, pool: string, options?: NodeOptions): Promise<LabNode> {
-        const node = await this.lab.addNode(name, options);
+    async addPoolMember(name: string, pool: string): Promise<LabNode> {
+        const node = await this.lab.addNode(name);
         await this.lab.install([name], { pool });
         await this.lab.waitForNodes([name]);
         const members = () => this.kubectl("get", "nodes", `-lnode-restriction.kubernetes.io/pool=${pool}`, "-oname");

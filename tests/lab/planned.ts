@@ -95,8 +95,8 @@ export async function planAndApply(operator: Operator, ...flags: string[]) {
     return { plan, compare };
 }
 
-export async function applyAsPlanned(operator: Operator, ...flags: string[]) {
-    const { plan, compare } = await planAndApply(operator, ...flags);
+export async function applyAsPlanned(operator: Operator) {
+    const { plan, compare } = await planAndApply(operator);
     compare();
     return plan;
 }

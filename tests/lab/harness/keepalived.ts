@@ -20,8 +20,8 @@ export async function supplyKeepalived(node: LabNode): Promise<void> {
 }
 
 /** The names of the running machines that have the address. */
-export async function holdersOf(nodes: LabNode[], address = virtualIp): Promise<string[]> {
+export async function holdersOf(nodes: LabNode[]): Promise<string[]> {
     const running = nodes.filter(({ isOn }) => isOn);
-    const lines = await Promise.all(running.map((node) => node.run(["ip", "-o", "address", "show", "to", address])));
+    const lines = await Promise.all(running.map((node) => node.run(["ip", "-o", "address", "show", "to", virtualIp])));
     return running.filter((_, index) => lines[index] !== "").map(({ name }) => name);
 }

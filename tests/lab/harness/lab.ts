@@ -157,8 +157,8 @@ export class Lab {
     }
 
     /** Runs the built command in the hub. */
-    cli(args: string[], options?: RunOptions): Promise<Outcome> {
-        return this.attemptInHub([process.execPath, command, ...args], { cwd: this.folder, ...options });
+    cli(args: string[]): Promise<Outcome> {
+        return this.attemptInHub([process.execPath, command, ...args], { cwd: this.folder });
     }
 
     writeDescription(description: ClusterDescription): void {
@@ -172,17 +172,17 @@ export class Lab {
     }
 
     /** Runs the real `up`, and gives its outcome whatever it is. */
-    async attemptUp(description: ClusterDescription, ...flags: string[]): Promise<Outcome> {
+    async attemptUp(description: ClusterDescription): Promise<Outcome> {
         this.writeDescription(description);
         const places = ["--state", this.stateDir, "--asset-dir", this.assetDir];
-        const outcome = await this.cli(["up", this.descriptionFile, ...places, "--yes", ...flags]);
+        const outcome = await this.cli(["up", this.descriptionFile, ...places, "--yes"]);
         if (outcome.status === 0) await this.expect(description);
         return outcome;
     }
 
     /** Runs the real `up`, and gives the asset folder. */
-    async up(description: ClusterDescription, ...flags: string[]): Promise<string> {
-        succeeded("up", await this.attemptUp(description, ...flags));
+    async up(description: ClusterDescription): Promise<string> {
+        succeeded("up", await this.attemptUp(description));
         return this.assetDir;
     }
 

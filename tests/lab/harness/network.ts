@@ -1,8 +1,8 @@
 // The lab's addresses. Machine N is 10.77.0.(10+N), and its pods are 10.244.N.0/24.
 import type { Family } from "../../../core/network/addresses";
 
-export const nodeCidr = "10.77.0.0/24";
-export const podCidr = "10.244.0.0/16";
+const nodeCidr = "10.77.0.0/24";
+const podCidr = "10.244.0.0/16";
 /** Every node's gateway and name server. It forwards nothing. */
 export const hubAddress = "10.77.0.1";
 /** On the hub, but refused to nodes: only a proxy in the hub reaches it. */

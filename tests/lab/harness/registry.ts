@@ -4,7 +4,7 @@ import path from "node:path";
 import type { Artifacts } from "../../../core/artifacts";
 import type { ClusterDescription } from "../../../core/settings";
 import { resolveSettings } from "../../../core/validate";
-import { pushCommand, registryCommand, type RegistryKeys, registryKeys, registryLogin } from "../../support/registry";
+import { pushCommand, registryCommand, registryKeys, registryLogin } from "../../support/registry";
 import { buildImages } from "./images";
 import type { Lab } from "./lab";
 import { hubAddress } from "./network";
@@ -22,26 +22,22 @@ export interface LabRegistry {
     arguments: Partial<ClusterDescription>;
     /**
      * Runs the real `artifacts` on the lab's cluster.yaml, which holds `description`, and copies each source to its
-     * target. It throws if the lab builds no image of a source's name, unless `standIns` gives one that it does build.
+     * target. It throws if the lab builds no image of a source's name.
      */
-    fill(description: ClusterDescription, standIns?: Record<string, string>): Promise<Artifacts>;
+    fill(description: ClusterDescription): Promise<Artifacts>;
     /** Copies an image that the lab builds, such as `busyboxImage`, to a name of the test's own. */
     push(description: ClusterDescription, source: string, target: string): Promise<void>;
     /** Each manifest and blob that a runtime has asked for, as "STATUS METHOD PATH". */
     pulls(): string[];
 }
 
-export interface RegistryOptions {
-    port?: number;
-    /** Names for its certificate, which `host.hostsEntries` must give to the nodes. */
-    names?: string[];
-    /** Default: those of a CA of its own. */
-    keys?: RegistryKeys;
-}
+const port = 5000;
 
-/** From now on the lab puts no image on any machine, so call it before `Operator.create` or the first `install`. */
-export async function serveRegistry(lab: Lab, options: RegistryOptions = {}): Promise<LabRegistry> {
-    const { port = 5000, names = [], keys = registryKeys(hubAddress, ...names) } = options;
+/**
+ * From now on the lab puts no image on any machine, so call it before `Operator.create` or the first `install`.
+ * Without `keys`, it has a CA of its own.
+ */
+export async function serveRegistry(lab: Lab, { keys = registryKeys(hubAddress) } = {}): Promise<LabRegistry> {
     lab.preloadsImages = false;
     const [host, folder] = [`${hubAddress}:${port}`, path.join(lab.folder, `hub/registry-${port}`)];
     const log = lab.serve(`registry-${port}`, registryCommand(folder, host, keys));
@@ -66,11 +62,10 @@ export async function serveRegistry(lab: Lab, options: RegistryOptions = {}): Pr
         host,
         login,
         arguments: { imageRegistry: `${host}/mirror`, runtime: { registries: { [host]: login } } },
-        async fill(description, standIns = {}) {
+        async fill(description) {
             const outcome = await lab.cli(["artifacts", lab.descriptionFile, "--json"]);
             const list: Artifacts = JSON.parse(succeeded("artifacts", outcome));
-            const pairs = list.images.map(({ source, target }) => ({ source: standIns[source] ?? source, target }));
-            await copy(description, pairs);
+            await copy(description, list.images);
             return list;
         },
         push: (description, source, target) => copy(description, [{ source, target }]),
