@@ -3,9 +3,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { it } from "node:test";
-import { writeFiles } from "../package/support/shell";
 import { Project, succeeded } from "../support/command";
-import { scratchFolder } from "../support/folders";
+import { scratchFolder, writeFiles } from "../support/folders";
 import { skipWithout, tool } from "../support/tools";
 
 it("up leaves no log of its engine, and keeps those of other stacks", { skip: skipWithout("pulumi") }, async () => {

@@ -13,8 +13,8 @@ import { judgeFiles } from "../../operations/status/judge/files";
 import { bootFileRenderer } from "../../core/boot";
 import { unpack } from "../release/stored";
 import { opensslCa } from "../support/certificates";
-import { clusterOf, freePort, writeFiles } from "../support/control-plane";
-import { scratchFolder } from "../support/folders";
+import { clusterOf, freePort } from "../support/control-plane";
+import { scratchFolder, writeFiles } from "../support/folders";
 
 const day = 86400_000;
 

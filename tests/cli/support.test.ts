@@ -9,8 +9,8 @@ import { writeAssetCopy } from "../../storage/asset-copy";
 import { unpackRelease } from "../core/node/support";
 import { filesInArchive, leaksIn, secretsInAssets } from "../support/archive";
 import { commandFile } from "../support/command";
-import { clusterOf, loopbackCluster, writeFiles } from "../support/control-plane";
-import { modeOf, scratchFolder } from "../support/folders";
+import { clusterOf, loopbackCluster } from "../support/control-plane";
+import { modeOf, scratchFolder, writeFiles } from "../support/folders";
 import { scriptIn } from "../support/rendered";
 import { noExtraAuthorities, skipWithout, tool } from "../support/tools";
 

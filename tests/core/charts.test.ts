@@ -8,7 +8,8 @@ import { stepOf } from "../../core/planner/steps";
 import { planText } from "../../core/planner/text";
 import { checkArguments, checkPartial, unknownValue } from "../../core/validate";
 import { dualStack, settingsOf, standard } from "../support/clusters";
-import { cluster, filesOf, runShell, scratch } from "./node/support";
+import { scratchFolder } from "../support/folders";
+import { cluster, filesOf, runShell } from "./node/support";
 
 const remote = { chart: "a", repository: "https://charts.example.com", version: "1.0.0" };
 const cilium = { cni: "cilium", cniVersion: "1.20.5", networkEncapsulation: undefined };
@@ -186,8 +187,8 @@ describe("a controller of a cluster with charts", () => {
                 say() { :; }; own_node() { echo "$NODE"; }; check_dns() { echo dns; }; await_addons() { echo addons; }
                 list() { at_end_charts; step a await_addons; step b check_dns; }; run_steps list`;
             const variables = {
-                WORK: scratch(),
-                RELEASE: scratch(),
+                WORK: scratchFolder(),
+                RELEASE: scratchFolder(),
                 TIMEOUT: 1,
                 NAME: "a",
                 NODE: JSON.stringify(node),

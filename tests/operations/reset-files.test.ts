@@ -7,8 +7,8 @@ import { accessOf } from "../../core/access";
 import { resolveSettings } from "../../core/validate";
 import { leaveScript } from "../../operations/reset/machine";
 import { unpack } from "../release/stored";
-import { loopbackCluster, writeFiles } from "../support/control-plane";
-import { scratchFolder } from "../support/folders";
+import { loopbackCluster } from "../support/control-plane";
+import { scratchFolder, writeFiles } from "../support/folders";
 
 function listedFiles(name: string, work: string): string[] {
     const base = accessOf(resolveSettings(loopbackCluster));

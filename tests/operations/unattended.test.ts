@@ -7,8 +7,7 @@ import { ClusterLock } from "../../operations/cluster-lock";
 import { authorityWarningsIn } from "../../operations/status/authorities";
 import { certificateExpiries } from "../../operations/status/certificates";
 import { settingsOf, standard } from "../support/clusters";
-import { writeFiles } from "../support/control-plane";
-import { scratchFolder } from "../support/folders";
+import { scratchFolder, writeFiles } from "../support/folders";
 
 async function folderOf(selfRenewal: boolean, days: number) {
     const [settings, folder] = [settingsOf({ pki: { selfRenewal } }, standard), scratchFolder()];

@@ -5,11 +5,11 @@ import path from "node:path";
 import { describe, it } from "node:test";
 import manifest from "../../package.json";
 import { repository } from "../support/engine";
-import { scratchFolder } from "../support/folders";
+import { scratchFolder, writeFiles } from "../support/folders";
 import { skipWithout } from "../support/tools";
 import { elsewhere } from "./docs-elsewhere";
 import { readPage } from "./support/markdown";
-import { devProgram, linkPackage, pulumiEnvironment, sh, withPath, writeFiles } from "./support/shell";
+import { devProgram, linkPackage, pulumiEnvironment, sh, withPath } from "./support/shell";
 
 const inRepository = (...parts) => path.join(repository, ...parts);
 const pages = [

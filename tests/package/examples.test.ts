@@ -7,12 +7,12 @@ import path from "node:path";
 import { describe, it } from "node:test";
 import { parse } from "yaml";
 import { repository } from "../support/engine";
-import { contentsOf, modeOf, scratchFolder } from "../support/folders";
+import { contentsOf, modeOf, scratchFolder, writeFiles } from "../support/folders";
 import { scriptIn } from "../support/rendered";
 import { isSlowRun, share } from "../support/repetitions";
 import { noExtraAuthorities, skipWithout } from "../support/tools";
 import { readPage } from "./support/markdown";
-import { devProgram, linkPackage, pulumiEnvironment, sh, writeFiles } from "./support/shell";
+import { devProgram, linkPackage, pulumiEnvironment, sh } from "./support/shell";
 
 const examples = path.join(repository, "examples");
 const programs = fs.readdirSync(examples).filter((name) => fs.existsSync(path.join(examples, name, "Pulumi.yaml")));

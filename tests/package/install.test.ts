@@ -11,12 +11,12 @@ import { parse } from "yaml";
 import * as library from "../../index";
 import manifest from "../../package.json";
 import { repository } from "../support/engine";
-import { scratchFolder } from "../support/folders";
+import { scratchFolder, writeFiles } from "../support/folders";
 import { share } from "../support/repetitions";
 import { skipWithout, tool } from "../support/tools";
 import { freshClone } from "./support/clone";
 import { codeUnder } from "./support/markdown";
-import { devProgram, outsideEnvironment, pulumiEnvironment, sh, withPath, writeFiles } from "./support/shell";
+import { devProgram, outsideEnvironment, pulumiEnvironment, sh, withPath } from "./support/shell";
 
 const manual = (heading, language = "sh") => codeUnder("docs/install.md", heading, language);
 const oldestSdk = manifest.peerDependencies["@pulumi/pulumi"].replace("^", "");

@@ -7,9 +7,8 @@ import manifest from "../../package.json";
 import { minimal } from "../support/clusters";
 import { Project, succeeded } from "../support/command";
 import { clusterProgram, repository, TestStack } from "../support/engine";
-import { scratchFolder } from "../support/folders";
+import { scratchFolder, writeFiles } from "../support/folders";
 import { skipWithout, tool } from "../support/tools";
-import { writeFiles } from "./support/shell";
 
 const verbose = ["--verbose=7", "--logtostderr"];
 

@@ -5,8 +5,8 @@ import { describe, it } from "node:test";
 import manifest from "../../package.json";
 import { longestFirst, select, suites, testFiles } from "../../scripts/test/suites";
 import { repository } from "../support/engine";
-import { scratchFolder } from "../support/folders";
-import { outsideEnvironment, sh, writeFiles } from "./support/shell";
+import { scratchFolder, writeFiles } from "../support/folders";
+import { outsideEnvironment, sh } from "./support/shell";
 
 describe("the suites", () => {
     const sample = ["core/a", "cli/b", "cli/slow/c", "lab/d", "lab/slow/e"].map((name) => `tests/${name}.test.ts`);

@@ -5,9 +5,9 @@ import { describe, it } from "node:test";
 import { parse } from "yaml";
 import manifest from "../../package.json";
 import { repository } from "../support/engine";
-import { scratchFolder } from "../support/folders";
+import { scratchFolder, writeFiles } from "../support/folders";
 import { skipWithout, tool } from "../support/tools";
-import { sh, withPath, writeFiles } from "./support/shell";
+import { sh, withPath } from "./support/shell";
 
 const workflow = ".github/workflows/ci.yml";
 const { steps } = parse(fs.readFileSync(path.join(repository, workflow), "utf8")).jobs.test;

@@ -9,8 +9,8 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocketServer } from "ws";
 import { machinePath } from "../lab/harness/cache";
-import { type ControlPlane, eventually, freePort, run, writeFiles } from "../support/control-plane";
-import { scratchFolder } from "../support/folders";
+import { type ControlPlane, eventually, freePort, run } from "../support/control-plane";
+import { scratchFolder, writeFiles } from "../support/folders";
 import { tool } from "../support/tools";
 
 const [apiAddress, dnsAddress] = ["10.3.0.1", "10.3.0.10"];

@@ -9,8 +9,8 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../core/settings";
 import { run } from "../lab/harness/process";
-import { type ControlPlane, writeFiles } from "../support/control-plane";
-import { scratchFolder } from "../support/folders";
+import { type ControlPlane } from "../support/control-plane";
+import { scratchFolder, writeFiles } from "../support/folders";
 import { tool } from "../support/tools";
 import { type Container, createContainer, type Unpacked } from "./containers";
 

@@ -8,9 +8,8 @@ import { resolveSettings } from "../../core/validate";
 import { Cluster } from "../../operations/apply/cluster";
 import { Charts } from "../../operations/charts";
 import type { Fleet } from "../../operations/ssh/fleet";
-import { clusterOf, type ControlPlane, freePort, loopbackCluster, run } from "./control-plane";
-import { startControlPlane, writeFiles } from "./control-plane";
-import { scratchFolder } from "./folders";
+import { clusterOf, type ControlPlane, freePort, loopbackCluster, run, startControlPlane } from "./control-plane";
+import { scratchFolder, writeFiles } from "./folders";
 import { localMachine } from "./local-machine";
 import { tool } from "./tools";
 

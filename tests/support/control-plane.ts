@@ -14,7 +14,7 @@ import { renderAssets } from "../../core/assets";
 import { issueSecrets } from "../../core/pki/issue";
 import type { ClusterDescription } from "../../core/settings";
 import { resolveSettings } from "../../core/validate";
-import { scratchFolder } from "./folders";
+import { scratchFolder, writeFiles } from "./folders";
 import { etcdVersions, kubernetesVersions, tool } from "./tools";
 import { upstreamProgram } from "./upstream";
 
@@ -62,14 +62,6 @@ export async function freePort(): Promise<number> {
         const free = await once(server, "listening").then(Boolean, () => false);
         await new Promise((resolve) => server.close(resolve));
         if (free && !taken.has(port) && taken.add(port)) return port;
-    }
-}
-
-export function writeFiles(folder: string, files: Record<string, string>): void {
-    for (const [name, content] of Object.entries(files)) {
-        const file = path.join(folder, name);
-        fs.mkdirSync(path.dirname(file), { recursive: true });
-        fs.writeFileSync(file, content, { mode: 0o600 });
     }
 }
 

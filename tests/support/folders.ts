@@ -12,6 +12,18 @@ export function scratchFolder() {
     return dir;
 }
 
+/** Writes the files, objects as JSON, with the folders that they need. Gives `folder`. */
+export function writeFiles(folder: string, files: Record<string, string | Buffer | object>, mode = 0o600): string {
+    for (const [name, content] of Object.entries(files)) {
+        const file = path.join(folder, name);
+        const data =
+            typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content, null, 2);
+        fs.mkdirSync(path.dirname(file), { recursive: true });
+        fs.writeFileSync(file, data, { mode });
+    }
+    return folder;
+}
+
 /** Every file's content and every link's target, by relative path. Links are not followed. */
 export function contentsOf(dir: string, prefix = ""): Record<string, string> {
     const found: Record<string, string> = {};

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { formatProblem, InvalidInputError, type Problem } from "../../core/problems";
 import { readInputs } from "../../formats";
-import { scratchFolder } from "./folders";
+import { scratchFolder, writeFiles as writeInto } from "./folders";
 
 export const exampleInput = (name: string) => path.join(__dirname, "../../examples/inputs", name);
 
@@ -17,15 +17,8 @@ export type Files = Record<string, string | Buffer | object>;
 
 /** Writes the files, objects as JSON, and returns their paths in order. */
 export function writeFiles(files: Files, folder = scratchFolder()) {
-    return Object.entries(files).map(([name, content]) => {
-        const file = path.join(folder, name);
-        fs.mkdirSync(path.dirname(file), { recursive: true });
-        fs.writeFileSync(
-            file,
-            typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content, null, 2),
-        );
-        return file;
-    });
+    writeInto(folder, files);
+    return Object.keys(files).map((name) => path.join(folder, name));
 }
 
 export const readFiles = (files: Files) => readInputs(writeFiles(files));

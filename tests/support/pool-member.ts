@@ -7,8 +7,8 @@ import { once } from "node:events";
 import fs from "node:fs";
 import https from "node:https";
 import { shellQuote } from "../../core/shell";
-import { type ControlPlane, eventually, run, writeFiles } from "./control-plane";
-import { scratchFolder } from "./folders";
+import { type ControlPlane, eventually, run } from "./control-plane";
+import { scratchFolder, writeFiles } from "./folders";
 import { tool } from "./tools";
 
 const systemd = {

@@ -1,11 +1,9 @@
 // Machines for a rollout: one real sshd on loopback, with a port for each. No script that is sent to them is run.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import fs from "node:fs";
-import net from "node:net";
 import os from "node:os";
-import { eventually, freePort, run, writeFiles } from "./control-plane";
-import { scratchFolder } from "./folders";
+import { freePort, run } from "./control-plane";
+import { scratchFolder, writeFiles } from "./folders";
+import { startSshd } from "./ssh-server";
 import { tool } from "./tools";
 
 /** Keeps what was sent, and runs the client's command on a harmless script instead, in the machine's own folder. */
@@ -60,15 +58,7 @@ export async function startSshMachines(names: string[]) {
         ].join("\n"),
     });
     fs.chmodSync(file("bin/sudo"), 0o700);
-    // As root, sshd insists on this empty folder, which its service would make.
-    if (process.getuid?.() === 0) fs.mkdirSync("/run/sshd", { recursive: true, mode: 0o755 });
-    const sshd = spawn(tool("sshd"), ["-D", "-E", file("sshd.log"), "-f", file("config")], { stdio: "ignore" });
-    const exited = once(sshd, "exit");
-    process.on("exit", () => sshd.kill("SIGKILL"));
-    await eventually("sshd", async () => {
-        const socket = net.connect(ports[names[0]!]!, "127.0.0.1");
-        return once(socket, "data").finally(() => socket.destroy());
-    });
+    const stop = await startSshd(file("config"), file("sshd.log"), ports[names[0]!]!);
 
     return {
         user: os.userInfo().username,
@@ -85,6 +75,6 @@ export async function startSshMachines(names: string[]) {
             writeFiles(folder, { log: "" });
             return log;
         },
-        stop: () => (sshd.kill(), exited),
+        stop,
     };
 }

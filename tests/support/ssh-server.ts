@@ -3,8 +3,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
-import { eventually, freePort, run, writeFiles } from "./control-plane";
-import { scratchFolder } from "./folders";
+import { eventually, freePort, run } from "./control-plane";
+import { scratchFolder, writeFiles } from "./folders";
 import { tool } from "./tools";
 
 /** So that a login is root, or not, whoever runs the tests. */
@@ -12,6 +12,20 @@ const programs = {
     id: 'cat "$HOME/uid"',
     sudo: '[ ! -e "$HOME/no-sudo" ] || { echo "sudo: a password is required" >&2; exit 1; }\nshift\nVIA=sudo exec "$@"',
 };
+
+/** Waits until it answers on `port`, and gives the function that stops it. */
+export async function startSshd(config: string, log: string, port: number) {
+    // As root, sshd insists on this empty folder, which its service would make.
+    if (process.getuid?.() === 0) fs.mkdirSync("/run/sshd", { recursive: true, mode: 0o755 });
+    const sshd = spawn(tool("sshd"), ["-D", "-E", log, "-f", config], { stdio: "ignore" });
+    const exited = once(sshd, "exit");
+    process.on("exit", () => sshd.kill("SIGKILL"));
+    await eventually("sshd", async () => {
+        const socket = net.connect(port, "127.0.0.1");
+        return once(socket, "data").finally(() => socket.destroy());
+    });
+    return () => (sshd.kill(), exited);
+}
 
 export async function startSshServer() {
     const folder = scratchFolder();
@@ -43,15 +57,7 @@ export async function startSshServer() {
         ),
     });
     for (const [name, body] of Object.entries(programs)) setProgram(name, body);
-    // As root, sshd insists on this empty folder, which its service would make.
-    if (process.getuid?.() === 0) fs.mkdirSync("/run/sshd", { recursive: true, mode: 0o755 });
-    const sshd = spawn(tool("sshd"), ["-D", "-E", file("sshd.log"), "-f", file("sshd_config")], { stdio: "ignore" });
-    const exited = once(sshd, "exit");
-    process.on("exit", () => sshd.kill("SIGKILL"));
-    await eventually("sshd", async () => {
-        const socket = net.connect(port, "127.0.0.1");
-        return once(socket, "data").finally(() => socket.destroy());
-    });
+    const stop = await startSshd(file("sshd_config"), file("sshd.log"), port);
 
     return {
         port,
@@ -63,7 +69,7 @@ export async function startSshServer() {
         /** Puts a program first on the PATH of every login. */
         setProgram,
         logins: () => text("sshd.log").match(/Accepted publickey/g)?.length ?? 0,
-        stop: () => (sshd.kill(), exited),
+        stop,
     };
 }
 

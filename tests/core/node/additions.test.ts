@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { describe, it } from "node:test";
 import { opensslCa } from "../../support/certificates";
+import { scratchFolder } from "../../support/folders";
 import { skipWithout } from "../../support/tools";
-import { cluster, runInRelease, runShell, runShellApart, scratch, unpackRelease } from "./support";
+import { cluster, runInRelease, runShell, runShellApart, unpackRelease } from "./support";
 
 const hooks = { beforeInstall: "true", afterInstall: "true", beforeDrain: "true" };
 const manifest = "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: a}]}}";
@@ -19,7 +20,7 @@ function stepsOf(bootFile, setUp = "") {
     const { status, output } = runInRelease(
         unpackRelease(bootFile),
         `set -euo pipefail; exec 7>&1; titles=() functions=() before=
-        mv "$RELEASE/files$WORK" "$RELEASE/own"; WORK=${scratch()}; mkdir -p "$RELEASE/files\${WORK%/*}" "$WORK/current"
+        mv "$RELEASE/files$WORK" "$RELEASE/own"; WORK=${scratchFolder()}; mkdir -p "$RELEASE/files\${WORK%/*}" "$WORK/current"
         mv "$RELEASE/own" "$RELEASE/files$WORK"; touch "$WORK/current/release.env"
         command_not_found_handle() { echo "missing:$1" >&7; }
         for name in systemctl curl kubectl kubelet containerd openssl ps; do eval "$name() { false; }"; done
@@ -113,7 +114,7 @@ describe("the trust store", { skip: skipWithout("unshare", "ip") }, () => {
     ];
     for (const [name, setUp, program, file] of systems) {
         it(`gains and loses a CA on ${name}`, () => {
-            const [WORK, RELEASE] = [scratch(), scratch()];
+            const [WORK, RELEASE] = [scratchFolder(), scratchFolder()];
             writeFileSync(`${RELEASE}/a-1.crt`, "a\n");
             const { status, output } = runShellApart(
                 `${setUp}; mkdir -p /etc/ssl/certs "$WORK/stamps"

@@ -10,8 +10,9 @@ import { describe, it } from "node:test";
 import { connect } from "node:tls";
 import { balancerConfig } from "../../../core/node/balancer";
 import { until } from "../../lab/harness/process";
+import { scratchFolder } from "../../support/folders";
 import { skipWithout, tool } from "../../support/tools";
-import { cluster, scratch } from "./support";
+import { cluster } from "./support";
 
 const failing = (check) => [500, `[+]ping ok\n[-]${check} failed: reason withheld\nreadyz check failed\n`];
 
@@ -31,7 +32,7 @@ async function balancer(test, host) {
         once(names.bind(0, "127.0.0.1"), "listening"),
     ]);
 
-    const [file, socket] = ["haproxy.cfg", "socket"].map((name) => path.join(scratch(), name));
+    const [file, socket] = ["haproxy.cfg", "socket"].map((name) => path.join(scratchFolder(), name));
     const config = balancerConfig(
         {
             ...settings,

@@ -2,14 +2,15 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { installPart } from "../../../core/node/install";
 import { settingsOf } from "../../support/clusters";
-import { runShell, scratch } from "./support";
+import { scratchFolder } from "../../support/folders";
+import { runShell } from "./support";
 
 /**
  * Runs the step twice, with the scratch folders `debian` and `opt` for the machine's, and a containerd whose default is
  * `folder`. Gives each plugin that it then finds there, with its content.
  */
 function pluginsAfter(setUp: string, folder = "debian") {
-    const { status, output } = runShell(`set -euo pipefail; cd ${scratch()}; RELEASE=$PWD
+    const { status, output } = runShell(`set -euo pipefail; cd ${scratchFolder()}; RELEASE=$PWD
         eval "$(declare -f misses_cni_plugins link_cni_folder | sed "s,/usr/lib/cni,$PWD/debian,g; s,/opt/cni/bin,$PWD/opt,g")"
         containerd() { echo "      bin_dir = \\"$PWD/${folder}\\""; }
         mkdir -p debian opt files/etc/containerd; touch files/etc/containerd/config.toml

@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { runShell, scratch } from "./support";
+import { scratchFolder } from "../../support/folders";
+import { runShell } from "./support";
 
 /** The status of `is_up` for a replaced pod that does not run, and has these logs, oldest first. */
 function verdict(logs) {
-    const folder = scratch();
+    const folder = scratchFolder();
     const files = Object.entries<string>(logs).map(([name, text]) => {
         mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
         writeFileSync(path.join(folder, name), text);

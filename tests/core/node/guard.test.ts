@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { recordText } from "../../../core/node/record";
-import { runShell, scratch } from "./support";
+import { scratchFolder } from "../../support/folders";
+import { runShell } from "./support";
 
 const record = (fields) =>
     recordText({
@@ -41,7 +42,7 @@ describe("the check of a change", () => {
     });
 
     it("takes another front-proxy CA only where the files do not use one", () => {
-        const variables = { OWN_API: "yes", RELEASE: scratch(), PKI: "" };
+        const variables = { OWN_API: "yes", RELEASE: scratchFolder(), PKI: "" };
         const check = (first) =>
             verdict(`${first}; check_change`, { frontProxyCa: "aaaa" }, { frontProxyCa: "bbbb" }, variables);
         assert.equal(check("true"), accepted);

@@ -3,9 +3,10 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { describe, it } from "node:test";
 import { dualStack, standard } from "../../support/clusters";
+import { scratchFolder } from "../../support/folders";
 import { releaseIn, variablesIn } from "../../support/rendered";
 import { skipWithout, tool } from "../../support/tools";
-import { cluster, filesOf, runInRelease, runShell, runShellApart, scratch, unpackRelease } from "./support";
+import { cluster, filesOf, runInRelease, runShell, runShellApart, unpackRelease } from "./support";
 
 const skip = skipWithout("unshare", "ip", "dig");
 const worker = async (changes, base = standard) => (await cluster(changes, base)).node("worker-1");
@@ -84,8 +85,8 @@ it("warns of a firewall and of automatic reboots, and of nothing else", () => {
 it("labels what it has downloaded where SELinux is on", () => {
     const labelled = (status) =>
         runShell(`set -e; selinuxenabled() { return ${status}; }; restorecon() { echo "$*"; }; install_release`, {
-            WORK: scratch(),
-            RELEASE: scratch(),
+            WORK: scratchFolder(),
+            RELEASE: scratchFolder(),
             BIN: "/usr/bin",
         }).output;
     assert.deepEqual([labelled(0), labelled(1)], ["-iR /usr/bin/ /opt/cni/bin\n", ""]);

@@ -5,9 +5,10 @@ import { describe, it } from "node:test";
 import { machineFiles } from "../../../core/report/machine-files";
 import { checkArguments } from "../../../core/validate";
 import { standard } from "../../support/clusters";
+import { scratchFolder } from "../../support/folders";
 import { releaseIn } from "../../support/rendered";
 import { skipWithout } from "../../support/tools";
-import { cluster, runShellApart, scratch } from "./support";
+import { cluster, runShellApart } from "./support";
 
 const kubelet = { nodeNameCommand: "\uFEFFhostname\r\n", providerIdCommand: "echo a" };
 const unitOf = (description, machine) => machineFiles(description, machine)["/etc/systemd/system/kubelet.service"];
@@ -43,7 +44,7 @@ describe("the commands for a name and a provider ID", () => {
 describe("a machine that is asked", { skip: skipWithout("unshare", "ip") }, () => {
     /** Takes the module's steps with these commands, and prints the name and the answers. */
     function ask(commands: Record<string, string>, setUp = "") {
-        const [release, work] = [scratch(), scratch()];
+        const [release, work] = [scratchFolder(), scratchFolder()];
         mkdirSync(`${release}/files${work}`, { recursive: true });
         for (const [name, text] of Object.entries(commands)) {
             for (const folder of [work, `${release}/files${work}`]) writeFileSync(`${folder}/${name}.sh`, text);

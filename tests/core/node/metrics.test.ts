@@ -9,8 +9,9 @@ import { parse, stringify } from "yaml";
 import { checkArguments } from "../../../core/validate";
 import { standard } from "../../support/clusters";
 import { eventually, freePort } from "../../support/control-plane";
+import { scratchFolder } from "../../support/folders";
 import { skipWithout, tool } from "../../support/tools";
-import { cluster, runInRelease, runProgram, scratch, unpackRelease } from "./support";
+import { cluster, runInRelease, runProgram, unpackRelease } from "./support";
 
 const rulesFile = path.resolve(__dirname, "../../../monitoring/alerts.yaml");
 const rules = parse(fs.readFileSync(rulesFile, "utf8")).groups[0].rules;
@@ -18,7 +19,7 @@ const recipient = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHsKLqeplhpW+uObz5dvMgjz1
 
 describe("a controller's metrics", { skip: skipWithout("promtool", "prometheus-node-exporter", "openssl") }, () => {
     it("are served by node-exporter, follow the disk, and are all that the rules ask for", async (t) => {
-        const root = scratch();
+        const root = scratchFolder();
         const [work, certificates, first, second] = ["work", "pki", "first", "second"].map((it) => path.join(root, it));
         const changes = {
             paths: { work, certificates },
@@ -134,7 +135,7 @@ describe("the alert rules", { skip: skipWithout("promtool") }, () => {
                 },
             ],
         }));
-        const file = path.join(scratch(), "tests.yaml");
+        const file = path.join(scratchFolder(), "tests.yaml");
         fs.writeFileSync(file, stringify({ rule_files: [rulesFile], tests }));
         const tested = runProgram(tool("promtool"), ["test", "rules", file]);
         assert.equal(tested.status, 0, tested.output);

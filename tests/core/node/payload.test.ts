@@ -9,14 +9,15 @@ import { sealPayload, stubScript } from "../../../core/boot/payload";
 import { issueSecrets } from "../../../core/pki/issue";
 import { firewallOpenings } from "../../../core/report/firewall";
 import { settingsOf, standard } from "../../support/clusters";
+import { scratchFolder } from "../../support/folders";
 import { scriptIn } from "../../support/rendered";
 import { skipWithout, tool } from "../../support/tools";
-import { cluster, runProgram, scratch } from "./support";
+import { cluster, runProgram } from "./support";
 
 const payloadUrl = "https://bucket.example.com/prod";
 const passphraseIn = (userData) => /^PASSPHRASE=(\w+)$/m.exec(scriptIn(userData))[1];
 
-function written(name, content, folder = scratch()) {
+function written(name, content, folder = scratchFolder()) {
     writeFileSync(path.join(folder, name), content);
     return path.join(folder, name);
 }
@@ -34,7 +35,7 @@ function opened(content, passphrase) {
         "-pass",
         `pass:${passphrase}`,
     ];
-    const file = path.join(scratch(), "out");
+    const file = path.join(scratchFolder(), "out");
     assert.equal(runProgram(tool("openssl"), [...options, "-out", file], { input: content }).status, 0);
     return gunzipSync(readFileSync(file)).toString();
 }
@@ -119,7 +120,7 @@ describe("the stub", { skip: skipWithout("unshare", "ip", "curl", "openssl", "ti
 
     /** Runs it beside that server, in a network that has only loopback. Its waits take no time. */
     function boot(url, answers, changes = {}, { tls = undefined, first = "" } = {}) {
-        const cwd = scratch();
+        const cwd = scratchFolder();
         const settings = settingsOf({ ...changes, paths: { log: `${cwd}/log` } });
         written("stub.sh", stubScript(settings, url, payload), cwd);
         written("server.json", JSON.stringify({ answers, tls }), cwd);

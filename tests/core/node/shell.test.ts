@@ -3,13 +3,14 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, it } from "node:test";
+import { scratchFolder } from "../../support/folders";
 import { skipWithout, tool } from "../../support/tools";
-import { runProgram, runShell, scratch } from "./support";
+import { runProgram, runShell } from "./support";
 
 describe("the add-ons", () => {
     /** Gives what a controller's steps do, where the API is a function. */
     function run(steps, { mark = 404, others = "", ...variables } = {}) {
-        const WORK = scratch();
+        const WORK = scratchFolder();
         const api = `configmap_status() { echo ${mark}; }; set_mark() { :; }; apply_file() { echo "$1" >>$WORK/done; }
             list_records() { printf '${others}'; }`;
         const all = { WORK, TIMEOUT: 0, RESTORE: "", RECORD: "role=controller kubernetes=1.34.3", ...variables };
@@ -101,7 +102,7 @@ describe("the reconciler", { skip: skipWithout("openssl") }, () => {
 
     it("signs a serving certificate only for what is the node's alone", () => {
         function verdict(node, names) {
-            const folder = scratch();
+            const folder = scratchFolder();
             const config = `[req]\ndistinguished_name=dn\nreq_extensions=ext\nprompt=no\n[dn]\nO=system:nodes\nCN=system:node:${node}\n[ext]\nsubjectAltName=@names\n[names]\n`;
             writeFileSync(
                 path.join(folder, "config"),
@@ -135,7 +136,7 @@ describe("the reconciler", { skip: skipWithout("openssl") }, () => {
 });
 
 it("a managed block changes nothing else in its file", () => {
-    const file = path.join(scratch(), "hosts");
+    const file = path.join(scratchFolder(), "hosts");
     writeFileSync(file, "127.0.0.1 localhost\n");
     const put = (text) => (runShell(`put_block '${file}' '${text}'`), readFileSync(file, "utf8"));
     put("10.0.0.1 old");
@@ -193,7 +194,7 @@ describe("an etcd member without data", () => {
 
     /** What cp-3 does as member 33, while its own list still shows its earlier self and the leader's shows `joined`. */
     function promotion(joined) {
-        const WORK = scratch();
+        const WORK = scratchFolder();
         writeFileSync(path.join(WORK, "etcd-initial"), "existing members\n");
         const lists = { 2: [started(1), started(2), joined], 3: [started(1), started(2), started(3)] };
         const network = `tls_curl() { case $4 in

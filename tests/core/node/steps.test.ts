@@ -3,13 +3,14 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { agentFiles } from "../../../core/node/agent.generated";
 import { samples } from "../../support/clusters";
-import { cluster, runInRelease, scratch, unpackRelease } from "./support";
+import { scratchFolder } from "../../support/folders";
+import { cluster, runInRelease, unpackRelease } from "./support";
 
 /** A condition's output is dropped, so one that a release lacks would go unnoticed on a node. */
 function stepsOf(bootFile, setUp = "") {
     const { status, output } = runInRelease(
         unpackRelease(bootFile),
-        `set -euo pipefail; exec 7>&1; WORK=${scratch()} titles=() functions=() before=
+        `set -euo pipefail; exec 7>&1; WORK=${scratchFolder()} titles=() functions=() before=
         command_not_found_handle() { echo "missing:$1" >&7; }
         for name in systemctl curl kubectl kubelet containerd crio openssl ps; do eval "$name() { false; }"; done
         ${setUp}

@@ -1,12 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
-import { after } from "node:test";
 import { bootFileRenderer } from "../../../core/boot";
 import { issueSecrets } from "../../../core/pki/issue";
 import { assignments, shellQuote } from "../../../core/shell";
 import { settingsOf, standard } from "../../support/clusters";
+import { scratchFolder } from "../../support/folders";
 import { scriptIn, writtenFiles } from "../../support/rendered";
 import { tool } from "../../support/tools";
 
@@ -20,14 +19,6 @@ export async function cluster(changes = {}, base = standard) {
 
 /** A machine's files by path, as its cloud-init file gives them. */
 export const filesOf = ({ cloudInit }) => writtenFiles(cloudInit);
-
-const folders = [];
-after(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
-
-export function scratch() {
-    folders.push(mkdtempSync(path.join(tmpdir(), "node-test-")));
-    return folders.at(-1);
-}
 
 export function runProgram(program, args, options = {}) {
     const { status, stdout, stderr } = spawnSync(program, args, { encoding: "utf8", maxBuffer: 1 << 28, ...options });
@@ -53,7 +44,7 @@ export function runShellApart(lines, variables = {}) {
 
 /** Has bash unpack a boot file's release into a scratch folder, where a node would go on to run it. */
 export function unpackRelease(bootFile) {
-    const folder = scratch();
+    const folder = scratchFolder();
     const changes = [
         [/^\(\(EUID == 0\)\).*\nRELEASE=.*\ntrap .*$/m, `RELEASE=${shellQuote(folder)}`],
         [/\n\. "\$RELEASE\/run" .*\nexit\n}\n$/, "\n}\n"],

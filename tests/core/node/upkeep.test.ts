@@ -5,10 +5,10 @@ import path from "node:path";
 import { describe, it } from "node:test";
 import { judgeBackups } from "../../../operations/status/judge/backups";
 import { parseRecord } from "../../../operations/status/judge/records";
-import { writeFiles } from "../../support/control-plane";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { skipWithoutSmallDisk, smallDisk } from "../../support/small-disk";
 import { skipWithout } from "../../support/tools";
-import { runShell, scratch } from "./support";
+import { runShell } from "./support";
 
 const [hour, day] = [3600, 86400];
 
@@ -90,7 +90,7 @@ describe("status on backups", () => {
 
 it("data that was set aside goes after 30 days, but never the newest three copies or somebody else's", () => {
     function left(ages: number[]) {
-        const folder = scratch();
+        const folder = scratchFolder();
         const names = ages.map(
             (days, at) =>
                 `etcd-${at % 2 ? "set-aside" : "before-restore"}-${Math.floor(Date.now() / 1000) - days * day}`,

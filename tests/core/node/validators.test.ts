@@ -6,9 +6,10 @@ import { describe, it } from "node:test";
 import { parse } from "yaml";
 import { parseToml } from "../../../core/toml";
 import { everything, externalEtcd, ipv6, standard } from "../../support/clusters";
+import { scratchFolder } from "../../support/folders";
 import { releaseIn, scriptIn, writtenFiles } from "../../support/rendered";
 import { skipWithout, tool } from "../../support/tools";
-import { agentFolder, cluster, filesOf, releaseAt, runInRelease, runProgram, scratch, unpackRelease } from "./support";
+import { agentFolder, cluster, filesOf, releaseAt, runInRelease, runProgram, unpackRelease } from "./support";
 
 const awkward = `a b'c"d$e%f\`g\\h$(i)`;
 const hook = ["printf", "%s|", `${awkward}\nEOF\nsecond line`];
@@ -71,7 +72,7 @@ const cases = {
 };
 
 function written(name, content) {
-    const file = path.join(scratch(), name);
+    const file = path.join(scratchFolder(), name);
     writeFileSync(file, content);
     return file;
 }
@@ -122,7 +123,7 @@ for (const [title, [changes, base]] of Object.entries(cases)) {
                 ];
                 // Packing drops the comment that excuses the one file which a script sources.
                 assertAccepted("shellcheck", ["-eSC1091", ...scripts.map((text) => written("script.sh", text))]);
-                const folder = scratch();
+                const folder = scratchFolder();
                 const units = named(/\.(service|timer)$/).map((file) => {
                     writeFileSync(path.join(folder, path.basename(file)), files[file]);
                     return `./${path.basename(file)}`;

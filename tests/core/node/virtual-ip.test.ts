@@ -16,10 +16,11 @@ import { checkArguments, checkPartial, unknownValue } from "../../../core/valida
 import { chooseDescription } from "../../../operations/init/choose";
 import { descriptionText } from "../../../operations/init/text";
 import { settingsOf, standard } from "../../support/clusters";
+import { scratchFolder } from "../../support/folders";
 import { factsOf } from "../../support/machine-facts";
 import { scriptIn, writtenFiles } from "../../support/rendered";
 import { skipWithout, tool } from "../../support/tools";
-import { cluster, runInRelease, runProgram, runShellApart, scratch, unpackRelease } from "./support";
+import { cluster, runInRelease, runProgram, runShellApart, unpackRelease } from "./support";
 
 const virtualIp = "10.0.1.200";
 const apiServer = { virtualIp };
@@ -99,7 +100,7 @@ describe("a virtual IP", () => {
         "has a unit and a check that their validators accept",
         { skip: skipWithout("systemd-analyze", "shellcheck") },
         async () => {
-            const [files, cwd] = [writtenFiles((await made).node("cp-1").cloudInit), scratch()];
+            const [files, cwd] = [writtenFiles((await made).node("cp-1").cloudInit), scratchFolder()];
             for (const [file, program, ...args] of [
                 [`/etc/systemd/system/${keepalivedUnit}.service`, "systemd-analyze", "verify", "--recursive-errors=no"],
                 [keepalivedPaths.check, "shellcheck"],

@@ -1,7 +1,8 @@
 // The wait for the add-ons, on what kubectl prints. The lab shows it beside a dead node and with a broken add-on.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { runShell, scratch } from "./support";
+import { scratchFolder } from "../../support/folders";
+import { runShell } from "./support";
 
 const nodes = [
     "a True kubelet is posting ready status",
@@ -26,7 +27,7 @@ function wait(workload, pods, otherAnswers = "") {
     esac; }`;
     const { stdout, output } = runShell(
         `set -euo pipefail; ${api}; : >"$WORK/deleted"; (await_addons) >&2 && echo done || echo waits; sort -u "$WORK/deleted"`,
-        { WORK: scratch(), TIMEOUT: 0 },
+        { WORK: scratchFolder(), TIMEOUT: 0 },
     );
     return { outcome: stdout.trim().replaceAll("\n", ", "), output };
 }

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import manifest from "../../../package.json";
 import { engineEnvironment, repository } from "../../support/engine";
-import { scratchFolder } from "../../support/folders";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { tool } from "../../support/tools";
 
 export const devProgram = (name) => path.join(repository, "node_modules/.bin", name);
@@ -17,16 +17,6 @@ export function sh(script, { cwd, env = process.env }) {
         );
         child.stdin.end();
     });
-}
-
-export function writeFiles(dir, files, mode = 0o644) {
-    for (const [file, content] of Object.entries(files)) {
-        fs.mkdirSync(path.dirname(path.join(dir, file)), { recursive: true });
-        fs.writeFileSync(path.join(dir, file), typeof content === "string" ? content : JSON.stringify(content), {
-            mode,
-        });
-    }
-    return dir;
 }
 
 export const withPath = (env, ...folders) => ({ ...env, PATH: [...folders, env.PATH].join(path.delimiter) });

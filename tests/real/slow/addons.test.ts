@@ -18,10 +18,9 @@ import {
     freePort,
     run,
     startControlPlane,
-    writeFiles,
 } from "../../support/control-plane";
 import { calicoObject, refusedManifests, soundManifests } from "../../support/extra-manifests";
-import { scratchFolder } from "../../support/folders";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { kubernetesVersions, skipWithout, tool } from "../../support/tools";
 import { isMap, mergeConfig } from "../../../core/data";
 import { refusedByKubeProxy } from "../../support/networks";

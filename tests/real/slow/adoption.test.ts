@@ -3,8 +3,8 @@ import path from "node:path";
 import { it } from "node:test";
 import { stringify } from "yaml";
 import { readInputs } from "../../../formats";
-import { clusterOf, eventually, run, startControlPlane, writeFiles } from "../../support/control-plane";
-import { contentsOf, scratchFolder } from "../../support/folders";
+import { clusterOf, eventually, run, startControlPlane } from "../../support/control-plane";
+import { contentsOf, scratchFolder, writeFiles } from "../../support/folders";
 import { kubeadmPods, kubeadmAssetsOf } from "../../support/kubeadm";
 import { etcdVersions, kubernetesVersions, skipWithout, tool } from "../../support/tools";
 

@@ -16,8 +16,8 @@ import { suppliedImages } from "../../lab/harness/archives";
 import { attempt, run, succeeded, until } from "../../lab/harness/process";
 import { busyboxImage, unpackImage, type Unpacked } from "../../stand-ins/containers";
 import { hubAddress, inNetwork, startNetworkNodes } from "../../stand-ins/network-nodes";
-import { allPrograms, ControlPlane, loopbackCluster, writeFiles } from "../../support/control-plane";
-import { scratchFolder } from "../../support/folders";
+import { allPrograms, ControlPlane, loopbackCluster } from "../../support/control-plane";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { skipWithout, tool } from "../../support/tools";
 import { skipWithoutUpstream, upstream } from "../../support/upstream";
 

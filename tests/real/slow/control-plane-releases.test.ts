@@ -2,15 +2,8 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { flagLifetimes } from "../../../core/releases/removed-flags";
 import { isAtLeast } from "../../../core/releases/versions";
-import {
-    clusterOf,
-    ControlPlane,
-    eventually,
-    freePort,
-    run,
-    startControlPlane,
-    writeFiles,
-} from "../../support/control-plane";
+import { clusterOf, ControlPlane, eventually, freePort, run, startControlPlane } from "../../support/control-plane";
+import { writeFiles } from "../../support/folders";
 import { etcdVersions, kubernetesVersions, skipWithout, tool } from "../../support/tools";
 
 const skip = skipWithout(

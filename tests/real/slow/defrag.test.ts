@@ -6,8 +6,8 @@ import { after, before, describe, it } from "node:test";
 import { type VisitModule, visitScript } from "../../../core/boot/visit";
 import { pkiFiles } from "../../../core/pki/files";
 import { assignments } from "../../../core/shell";
-import { clusterOf, eventually, freePort, run, writeFiles } from "../../support/control-plane";
-import { scratchFolder } from "../../support/folders";
+import { clusterOf, eventually, freePort, run } from "../../support/control-plane";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { etcdReleases, skipWithout, tool } from "../../support/tools";
 
 const quota = 16 * 1024 ** 2;

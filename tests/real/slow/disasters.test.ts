@@ -17,8 +17,8 @@ import { reachIn } from "../../../operations/recover/lease";
 import { survivorIn } from "../../../operations/recover/survey";
 import { unpackRelease } from "../../core/node/support";
 import { clusterOf, type ControlPlane, eventually, freePort, run } from "../../support/control-plane";
-import { startControlPlane, writeFiles } from "../../support/control-plane";
-import { scratchFolder } from "../../support/folders";
+import { startControlPlane } from "../../support/control-plane";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { etcdReleases, skipWithout, tool } from "../../support/tools";
 
 const modules: VisitModule[] = ["common.sh", "control-plane.sh", "etcd.sh", "quorum.sh"];

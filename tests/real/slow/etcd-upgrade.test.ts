@@ -7,14 +7,8 @@ import { visitScript } from "../../../core/boot/visit";
 import { restorePod } from "../../../core/node/restore-pod";
 import { controllersOf } from "../../../core/topology";
 import { resolveSettings } from "../../../core/validate";
-import {
-    clusterOf,
-    eventually,
-    loopbackCluster,
-    run,
-    startControlPlane,
-    writeFiles,
-} from "../../support/control-plane";
+import { clusterOf, eventually, loopbackCluster, run, startControlPlane } from "../../support/control-plane";
+import { writeFiles } from "../../support/folders";
 import { skipWithout, tool } from "../../support/tools";
 import { upstream } from "../../support/upstream";
 

@@ -12,8 +12,8 @@ import { issueKeys } from "../../../core/pki/issue";
 import { pkiPlan, secretsOf } from "../../../core/pki/plan";
 import { resolveSettings } from "../../../core/validate";
 import { runShell } from "../../core/node/support";
-import { ControlPlane, eventually, freePort, loopbackCluster, writeFiles } from "../../support/control-plane";
-import { scratchFolder } from "../../support/folders";
+import { ControlPlane, eventually, freePort, loopbackCluster } from "../../support/control-plane";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { encryptersIn, startPlugin } from "../../support/kms";
 import { skipWithout, tool } from "../../support/tools";
 

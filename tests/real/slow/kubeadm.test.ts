@@ -5,8 +5,8 @@ import { parse, parseAllDocuments, stringify } from "yaml";
 import { renderKubeconfig } from "../../../core/kubeconfig";
 import type { ClusterDescription } from "../../../core/settings";
 import { dualStack, everything, externalEtcd, ipv6, minimal, standard } from "../../support/clusters";
-import { clusterOf, run, startControlPlane, writeFiles } from "../../support/control-plane";
-import { contentsOf, scratchFolder } from "../../support/folders";
+import { clusterOf, run, startControlPlane } from "../../support/control-plane";
+import { contentsOf, scratchFolder, writeFiles } from "../../support/folders";
 import { kubeadmAssetsOf, kubeadmPods } from "../../support/kubeadm";
 import { kubernetesVersions, skipWithout, tool } from "../../support/tools";
 

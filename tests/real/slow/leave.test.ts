@@ -9,8 +9,8 @@ import { leavingSteps, takeOut, type TakeOutOptions } from "../../../operations/
 import { readMembers } from "../../../operations/reset/members";
 import { Relay } from "../../../operations/reset/relay";
 import { clusterOf, type ControlPlane, eventually, freePort } from "../../support/control-plane";
-import { startControlPlane, writeFiles } from "../../support/control-plane";
-import { scratchFolder } from "../../support/folders";
+import { startControlPlane } from "../../support/control-plane";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { localMachine } from "../../support/local-machine";
 import { skipWithout, tool } from "../../support/tools";
 

@@ -16,8 +16,8 @@ import { judgeSources, sourceVariables } from "../../../operations/preflight/sou
 import { readPage } from "../../package/support/markdown";
 import { opensslCa } from "../../support/certificates";
 import { commandFile, runCommand } from "../../support/command";
-import { eventually, freePort, run, writeFiles } from "../../support/control-plane";
-import { scratchFolder } from "../../support/folders";
+import { eventually, freePort, run } from "../../support/control-plane";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { pushCommand, registryCommand, registryKeys, registryLogin as login } from "../../support/registry";
 import { skipWithout, tool } from "../../support/tools";
 

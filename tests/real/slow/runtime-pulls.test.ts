@@ -8,9 +8,9 @@ import { dirname } from "node:path";
 import { after, before, describe, it, type TestContext } from "node:test";
 import { runtimePart } from "../../../core/node/runtime";
 import { resolveSettings } from "../../../core/validate";
-import { eventually, loopbackCluster, run, writeFiles } from "../../support/control-plane";
+import { eventually, loopbackCluster, run } from "../../support/control-plane";
 import { criClient } from "../../support/cri";
-import { scratchFolder } from "../../support/folders";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { pushCommand, registryCommand, registryKeys, registryLogin } from "../../support/registry";
 import { skipWithout, tool } from "../../support/tools";
 

@@ -14,9 +14,9 @@ import { bootFileAssets } from "../../../core/boot";
 import { recordText } from "../../../core/node/record";
 import { issueSecrets } from "../../../core/pki/issue";
 import { resolveSettings } from "../../../core/validate";
-import { allPrograms, clusterOf, eventually, freePort, loopbackCluster, writeFiles } from "../../support/control-plane";
+import { allPrograms, clusterOf, eventually, freePort, loopbackCluster } from "../../support/control-plane";
 import { ControlPlane, startControlPlane } from "../../support/control-plane";
-import { scratchFolder } from "../../support/folders";
+import { scratchFolder, writeFiles } from "../../support/folders";
 import { etcdReleases, skipWithout } from "../../support/tools";
 
 const day = 86400_000;

@@ -11,7 +11,8 @@ import { keyWarnings } from "../../../../core/pki/report";
 import { authorityExpiryOf } from "../../../../operations/status/judge/expiry";
 import { opensslCa, verifyLeaves } from "../../../support/certificates";
 import { settingsOf, standard } from "../../../support/clusters";
-import { cluster, filesOf, runInRelease, runProgram, scratch, unpackRelease } from "../support";
+import { scratchFolder } from "../../../support/folders";
+import { cluster, filesOf, runInRelease, runProgram, unpackRelease } from "../support";
 
 const day = 86_400_000;
 const ago = (days) => new Date(Date.now() - days * day);
@@ -25,7 +26,7 @@ function succeeds(release, lines) {
 
 /** A controller that runs files which were issued `age` days ago. */
 async function controller(age, pki = {}, more = {}) {
-    const root = scratch();
+    const root = scratchFolder();
     const paths = { work: root, certificates: `${root}/pki` };
     let secrets;
     async function render(changes = {}, now = ago(age)) {
