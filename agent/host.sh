@@ -60,7 +60,8 @@ use_proxy() {
 
 check_programs() {
     local name
-    for name in $PROGRAMS; do
+    # An update asks openssl which CA the kubelet's certificate is from.
+    for name in $PROGRAMS ${before:+${BY_TOKEN:+openssl}}; do
         [ -e "$RELEASE/programs$BIN/$name" ] || command -v "$name" >/dev/null ||
             die "$name is missing. Add it to the machine's image, or see the argument install."
     done

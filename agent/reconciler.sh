@@ -55,10 +55,15 @@ load_inventory() {
     done <<<"$text"
 }
 
+# NODE [OPTION...]. What is done for each joining node goes through curl, which starts far sooner than kubectl.
+claim_curl() {
+    reconciler_curl "/api/v1/namespaces/cluster-bootstrap/configmaps/node-$1" "${@:2}"
+}
+
 # NODE DATA
 save_claim() {
-    reconciler_kube -n cluster-bootstrap apply --server-side --force-conflicts -f - >/dev/null \
-        <<<"{\"apiVersion\":\"v1\",\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"node-$1\"},\"data\":{\"since\":\"$EPOCHSECONDS\",$2}}"
+    claim_curl "$1?fieldManager=kubectl&force=true" -o /dev/null -XPATCH -HContent-Type:application/apply-patch+yaml \
+        -d"{\"apiVersion\":\"v1\",\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"node-$1\"},\"data\":{\"since\":\"$EPOCHSECONDS\",$2}}"
 }
 
 # NAME: whether a certificate for it could pose as the API or as a Service.
@@ -68,7 +73,7 @@ is_reserved() {
 
 # NODE GROUPS: prints why a token may not have this name, or nothing. Fails if that cannot be known now.
 judge_client() {
-    local pool since found
+    local pool since found claim
     [[ $2 != *",system:bootstrappers:node:${1//./:},"* ]] || return 0
     if [[ $2 =~ ,system:bootstrappers:pool:([^,]*), ]]; then
         pool=${BASH_REMATCH[1]//:/.}
@@ -78,10 +83,11 @@ judge_client() {
         echo "this token is for another node"
         return
     fi
-    found=$(reconciler_kube get node "$1" --ignore-not-found -o name) || return
+    found=$(reconciler_curl "/api/v1/nodes/$1" --no-fail -o /dev/null -w '%{http_code}') || return
     # A name is also taken for a while after it was granted, until its Node has had time to register.
-    since=$(reconciler_kube -n cluster-bootstrap get configmap "node-$1" --ignore-not-found -o 'jsonpath={.data.since}') || return
-    if [ -n "$found" ] || is_reserved "$1" || ((EPOCHSECONDS - ${since:-0} < 60)); then
+    claim=$(claim_curl "$1" --no-fail -w '%{http_code}') && [[ $found${claim: -3} =~ ^(200|404){2}$ ]] || return
+    since=$(json_field "$claim" since)
+    if [ "$found" = 200 ] || is_reserved "$1" || ((EPOCHSECONDS - ${since:-0} < 60)); then
         echo "the name $1 is taken"
     else
         save_claim "$1" "\"pool\":\"$pool\""
@@ -157,7 +163,7 @@ review_nodes() {
     for name in "${!claims[@]}"; do
         since=${claims[$name]%% *}
         [ -n "${present[$name]:-}" ] || ((EPOCHSECONDS - since < 3600)) ||
-            reconciler_kube -n cluster-bootstrap delete configmap "node-$name"
+            claim_curl "$name" -XDELETE -o /dev/null
     done
 }
 
@@ -183,7 +189,7 @@ watch_cluster() {
 # A pass is due after an event, on a new leader, and after one that failed or left work. In between, the cost does not
 # depend on the cluster's size.
 reconcile() {
-    local quick=0 due=yes
+    local quick=0 due=
     set -ufo pipefail
     export LC_ALL=C
     declare -gA owners profiles declared pools claims
@@ -200,9 +206,9 @@ reconcile() {
         else
             due=yes
         fi
-        while read -ru4 -t$((SECONDS < quick ? 1 : 10)) _; do
-            due=yes quick=$((SECONDS + 8))
-            read -ru4 -t0 || break
-        done
+        read -ru4 -t$((SECONDS < quick ? 1 : 10)) _ || continue
+        due=yes quick=$((SECONDS + 8))
+        # A burst of events makes one pass, which they put off by two seconds at most.
+        while ((SECONDS < quick - 6)) && read -ru4 -t.2 _; do :; done
     done
 }

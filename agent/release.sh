@@ -32,7 +32,8 @@ paths_in() {
 
 # FILE FILE, in content and mode
 is_same() {
-    [[ -f $1 && $(<"$1") == "$(<"$2")" && $(stat -Lc %a-%s "$1") == "$(stat -Lc %a-%s "$2")" ]]
+    local both
+    [[ -f $1 && $(<"$1") == "$(<"$2")" ]] && both=$(stat -L --printf '%a-%s ' "$1" "$2") && [[ $both == "${both#* }${both#* }" ]]
 }
 
 changed_files() {

@@ -9,7 +9,6 @@ import { amountRow, ratioRow, type Row, timed } from "./measure";
 import { secondsOfGroup } from "./processor";
 
 const pool = "general";
-const requestsPath = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 const idleSeconds = 60;
 /** How often a kubelet reports a status that has not changed. */
 const reportSeconds = 300;
@@ -91,9 +90,8 @@ function timeJoins(count: number): Promise<number> {
             await send(requests);
             // A list of all of them at every look would cost more than the approvals.
             let seen = 0;
-            for (const { body } of requests) {
-                const verdict = async () =>
-                    (await plane.api(`${requestsPath}/${body.metadata.name}`)).status.conditions;
+            for (const { path, body } of requests) {
+                const verdict = async () => (await plane.api(`${path}/${body.metadata.name}`)).status.conditions;
                 if ((await eventually("a verdict", verdict, 600))[0].type === "Approved") seen++;
             }
             assert.equal(seen, count);
@@ -104,7 +102,7 @@ function timeJoins(count: number): Promise<number> {
     });
 }
 
-function secretsRow(): Promise<Row> {
+export function secretRows(): Promise<Row[]> {
     return withApi(async (plane, send) => {
         const path = "/api/v1/namespaces/default/secrets";
         const lines = `RELEASE=$WORK; mkdir -p "$RELEASE/files\${PKI%/*}"; ln -s "$PKI" "$RELEASE/files$PKI"; rewrite_secrets`;
@@ -119,7 +117,7 @@ function secretsRow(): Promise<Row> {
             console.error(`  ${to} Secrets: ${run.seconds.toFixed(0)} s`);
             peaks.push(run.peakBytes / 2 ** 20);
         }
-        return amountRow("Rewriting 20,000 Secrets, the script's peak memory", peaks[1], "2,000", peaks[0], "MiB", 2);
+        return [amountRow("Rewriting 20,000 Secrets, the script's peak memory", peaks[1], "2,000", peaks[0], "MiB", 2)];
     });
 }
 
@@ -128,5 +126,3 @@ export async function reconcilerRows(): Promise<Row[]> {
     const [few, many] = [await timeJoins(50), await timeJoins(500)];
     return [idle, ratioRow("500 workers ask to join, until the last is approved", [many], "50", [few], 10)];
 }
-
-export const secretRows = async (): Promise<Row[]> => [await secretsRow()];

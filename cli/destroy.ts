@@ -1,12 +1,10 @@
 import { destroyCluster, planDestruction } from "../operations/destroy";
 import { openState } from "../operations/state/open";
-import { loadInputs, type StackOptions } from "./input";
+import { loadOptionalInputs, type StackOptions } from "./input";
 import { confirm, note, requireTerminal, say, terminal, warn } from "./terminal";
 
 export async function destroy(inputs: string[], options: StackOptions): Promise<void> {
-    const settings = inputs.length > 0 ? (await loadInputs(inputs, options)).settings : undefined;
-    if (!settings && options.site !== undefined)
-        throw new Error("--site picks a site of an input. Give the input too.");
+    const settings = (await loadOptionalInputs(inputs, options))?.settings;
     const state = await openState(options, terminal);
     const plan = await planDestruction(state, settings, options.assetDir);
     const { clusterName, clean } = plan;

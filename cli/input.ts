@@ -48,6 +48,13 @@ export async function examineInputs(paths: string[], options: InputOptions): Pro
         : { ...findings, settings, args: read.args as ClusterDescription, repeated: warnings };
 }
 
+/** For a command that can do without a description. */
+export async function loadOptionalInputs(paths: string[], options: InputOptions): Promise<Description | undefined> {
+    if (paths.length > 0) return loadInputs(paths, options);
+    if (options.site !== undefined) throw new Error("--site picks a site of an input. Give the input too.");
+    return undefined;
+}
+
 /** The checked description. Prints the warnings, and throws the errors as one. */
 export async function loadInputs(paths: string[], options: InputOptions): Promise<Description & Findings> {
     const { args, settings, errors, warnings, repeated = [] } = await examineInputs(paths, options);

@@ -1,5 +1,5 @@
 import { recoverCluster, type RecoverPlan } from "../operations/recover";
-import { type InputOptions, loadInputs } from "./input";
+import { type InputOptions, loadOptionalInputs } from "./input";
 import { fleetOptions, type SshFlags } from "./ssh-options";
 import { confirm, note, requireTerminal, say, warn } from "./terminal";
 
@@ -22,7 +22,7 @@ function show(plan: RecoverPlan): void {
 }
 
 export async function recover(inputs: string[], flags: Flags): Promise<void> {
-    const description = inputs.length > 0 ? (await loadInputs(inputs, flags)).args : undefined;
+    const description = (await loadOptionalInputs(inputs, flags))?.args;
     if (!flags.yes) requireTerminal("recover");
     const { from, copy } = await recoverCluster({
         ...fleetOptions(flags),

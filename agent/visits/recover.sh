@@ -58,7 +58,7 @@ stop_control_plane() {
     rm -f /etc/kubernetes/manifests/etcd-restore.yaml
     for name in $(pod_names); do rm -f "/etc/kubernetes/manifests/$name.yaml"; done
     # Without a quorum it can finish no request, and would wait a minute for them.
-    grep -lsz "^CLUSTER_BOOTSTRAP_POD=$(mark_of kube-apiserver)" /proc/[0-9]*/environ | cut -d/ -f3 | xargs -r kill -KILL || true
+    signal_pod KILL "$(mark_of kube-apiserver)"
     for name in $(pod_names); do await "$name to stop" is_stopped "$name-"; done
 }
 

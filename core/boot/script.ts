@@ -65,7 +65,7 @@ set -euo pipefail
 ((EUID == 0)) || { echo "Run this as root." >&2 && exit 1; }
 RELEASE=$(mktemp -d /run/cluster-bootstrap.XXXXXX)
 trap 'rm -rf "$RELEASE"' EXIT
-put() { mkdir -p "$(dirname "$RELEASE/$2")" && cat >"$RELEASE/$2" && chmod "$1" "$RELEASE/$2"; }
+put() { install -Dm"$1" /dev/null "$RELEASE/$2" && cat >"$RELEASE/$2"; }
 `;
 
 /** The variables that differ between the workers of a cluster. */

@@ -8,6 +8,8 @@ import { distinctSettings } from "../settings/machine";
 import { usesBgp } from "../addons/calico/network";
 import { ciliumOptions } from "../addons/cilium/config";
 import { bgpOption, isOn } from "../addons/cilium/features";
+import { namesRegistry } from "../settings/network-values";
+import { flagValue, parseFlags } from "../static-pod/flags";
 import { when } from "../data";
 
 /** Traffic that a firewall has to let through. */
@@ -26,11 +28,6 @@ export const controllers = "controllers";
 export const allNodes = "all nodes";
 
 const open = (from: string, to: string, port: string, purpose: string): Opening => ({ from, to, port, purpose });
-
-/** The value of the last extra flag of this name, which replaces ours. */
-function flagValue(flags: string[], name: string): string | undefined {
-    return flags.findLast((flag) => flag.startsWith(`--${name}=`))?.slice(name.length + 3);
-}
 
 function controlPlaneOpenings(settings: Settings): Opening[] {
     const { apiServer, apiServers, apiServersExternal, externalApiserverPort, etcd } = settings;
@@ -126,11 +123,14 @@ function toUrl(from: string, url: string, purpose: string): Opening {
     return open(from, hostname, `TCP ${port || (protocol === "http:" ? 80 : 443)}`, purpose);
 }
 
+function registryOf(image: string): string {
+    const [first = "", ...path] = image.split("/");
+    return path.length > 0 && namesRegistry(first) && first !== "docker.io" ? first : "registry-1.docker.io";
+}
+
 function outboundOpenings(settings: Settings): Opening[] {
     const { proxy, install, runtime, apiServer, dns, host } = settings;
     const { payloadUrl } = settings.bootFiles;
-    const registryOf = (image: string) =>
-        /^(?!docker\.io\/)([^/]*[.:][^/]*)\//.exec(image)?.[1] ?? "registry-1.docker.io";
     const hasMachines = Object.keys(settings.nodes).length + Object.keys(settings.pools).length > 0;
     const programs = hasMachines ? downloads(settings, "controller").map(({ url }) => `https://${url}`) : [];
     const web = [
@@ -162,7 +162,8 @@ function outboundOpenings(settings: Settings): Opening[] {
 
 /** What this cluster needs, and nothing that another would. */
 export function firewallOpenings(settings: Settings): Opening[] {
-    const nodePorts = flagValue(settings.kubeApiserverExtraFlags, "service-node-port-range") ?? "30000-32767";
+    const nodePorts =
+        flagValue(parseFlags(settings.kubeApiserverExtraFlags), "service-node-port-range") ?? "30000-32767";
     const all = [
         ...controlPlaneOpenings(settings),
         ...podOpenings(settings),

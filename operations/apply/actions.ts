@@ -9,7 +9,7 @@ import { httpsUrl } from "../../core/topology";
 import type { Assets } from "../assets";
 import type { Charts } from "../charts";
 import { takeOut } from "../reset/leave";
-import { lastWords } from "../reset/relay";
+import { lastWords } from "../ssh/output";
 import type { Cluster } from "./cluster";
 import { makeRoom } from "./full-etcd";
 import { observe } from "./observe";
@@ -124,7 +124,7 @@ async function remove(
 }
 
 /** What is wrong with these machines, a line for each. */
-export function sicknessOf(observed: Observed<string>, names: string[]): string[] {
+function sicknessOf(observed: Observed<string>, names: string[]): string[] {
     if (!observed.nodes) return ["No API server answers."];
     return names.flatMap((name) => {
         const state = observed.machines[name] ?? "It was not looked at.";

@@ -3,7 +3,7 @@ import { accessTo } from "../../core/access";
 import { type VisitModule, visitScript } from "../../core/boot/visit";
 import type { SpaceAction } from "../../core/planner/types";
 import type { Assets } from "../assets";
-import { lastWords } from "../reset/relay";
+import { lastWords } from "../ssh/output";
 import type { Cluster } from "./cluster";
 
 const modules: VisitModule[] = ["common.sh", "api.sh", "etcd.sh", "etcd-space.sh", "full-etcd.sh"];

@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { namesWithRole } from "../../core/access";
 import { someNames } from "../../core/pki/report";
-import type { Plan } from "../../core/planner/types";
+import type { Observed, Plan } from "../../core/planner/types";
 import { formatProblem, type Problem } from "../../core/problems";
-import type { Cluster } from "./cluster";
-import { execute } from "./execute";
+import { execute, type Run } from "./execute";
 import { planFolder } from "./folder-plan";
 import { ClusterLock } from "../cluster-lock";
 import { observe } from "./observe";
-import { makePlan, withSession } from "./session";
+import { emptyPlan, look, makePlan, withSession } from "./session";
 import type { ApplyEvent, ApplyOptions, ApplyResult, FolderPlanOptions, PlanOptions } from "./types";
 
 /** The plan has problems, so nothing of it was done. */
@@ -21,22 +20,21 @@ export class PlanError extends Error {
 
 /** What `applyCluster` would do now. It issues no key and writes nothing. Throws `InvalidInputError` for bad options. */
 export function planCluster(options: PlanOptions | FolderPlanOptions): Promise<Plan> {
-    return "description" in options ? withSession(options, makePlan) : planFolder(options);
+    if (!("description" in options)) return planFolder(options);
+    return withSession(options, async (session) => makePlan(session, await look(session)));
 }
 
 /** A run that was killed leaves scripts that finish or go back by themselves. A plan refuses one that outlasts this. */
-async function awaitScripts(cluster: Cluster, lock: ClusterLock, note: (text: string) => void, signal?: AbortSignal) {
+async function lockWhenIdle({ cluster, lock, emit, signal }: Run, seen: Pick<Observed<unknown>, "machines">) {
     const deadline = Date.now() + 2 * cluster.access.timeoutSeconds * 1000;
     const names = [...namesWithRole(cluster.access, "controller"), ...namesWithRole(cluster.access, "worker")];
-    for (let round = 0; Date.now() < deadline; round++) {
-        const { machines } = await observe(cluster, undefined, names);
+    for (let round = 0, { machines } = seen; Date.now() < deadline; round++) {
         await lock.hold();
-        const busy = Object.entries(machines).flatMap(([name, state]) =>
-            typeof state === "object" && state.busy ? [name] : [],
-        );
+        const busy = names.filter((name) => typeof machines[name] === "object" && machines[name].busy);
         if (busy.length === 0) return;
-        if (round === 0) note(`Waiting for the script that still runs on ${someNames(busy)}.`);
+        if (round === 0) emit({ type: "note", text: `Waiting for the script that still runs on ${someNames(busy)}.` });
         await sleep(2000, undefined, { signal });
+        ({ machines } = await observe(cluster, undefined, names));
     }
 }
 
@@ -48,18 +46,22 @@ export function applyCluster(options: ApplyOptions): Promise<ApplyResult> {
     return withSession(options, async (session) => {
         const { cluster, renderer, charts, assetDir } = session;
         const lock = new ClusterLock(cluster, note);
+        const run: Run = { cluster, renderer, charts, lock, assetDir, workersAtOnce, emit, signal };
         let plan: Plan = { stages: [], isPartial: true, isProvisional: false, problems: [], warnings: [] };
         const result = (outcome: ApplyResult["outcome"]) => ({ outcome, plan, assetDir });
         try {
-            await awaitScripts(cluster, lock, note, signal);
+            // A plan is carried out only if it was made under the lock. An empty one needs none.
+            const sight = await look(session);
+            const empty = await emptyPlan(session, sight);
+            if (!empty) await lockWhenIdle(run, sight.observed);
             for (let round = 1; ; round++) {
-                plan = await makePlan(session);
+                plan = empty ?? (await makePlan(session, await look(session)));
                 emit({ type: "plan", plan });
                 if (plan.problems.length > 0) throw new PlanError(plan.problems);
                 if (plan.stages.length === 0)
                     return result(plan.isPartial ? "partial" : round === 1 ? "unchanged" : "applied");
                 if (!(await confirm(plan))) return result("declined");
-                await execute({ cluster, renderer, charts, lock, assetDir, workersAtOnce, emit, signal }, plan);
+                await execute(run, plan);
                 for (const warning of session.warnings.splice(0)) note(`warning: ${formatProblem(warning)}`);
                 if (!plan.isProvisional || round > 1 || options.step)
                     return result(plan.isPartial ? "partial" : "applied");

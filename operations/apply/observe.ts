@@ -3,7 +3,7 @@ import { type VisitModule, visitScript } from "../../core/boot/visit";
 import { nodePaths } from "../../core/layout";
 import { recordFields } from "../../core/planner/positions";
 import type { EtcdMember, MachineState, NodeState, Observed } from "../../core/planner/types";
-import { lastWords } from "../reset/relay";
+import { lastWords } from "../ssh/output";
 import { LoginError } from "../ssh/connection";
 import type { Cluster } from "./cluster";
 import { accessTo } from "../../core/access";
@@ -26,7 +26,7 @@ interface Report {
 }
 
 /** Reads the output of agent/visits/observe.sh. */
-export function readReport(text: string): Report | undefined {
+function readReport(text: string): Report | undefined {
     const lines = text.split("\n");
     const all = (word: string) =>
         lines.filter((line) => line.startsWith(`${word} `)).map((line) => line.slice(word.length + 1));

@@ -9,7 +9,6 @@ import type { Connection } from "../ssh/connection";
 import { parseScript } from "../status/folder";
 
 /** A member's Node has it, with the pool's name. The reconciler sets it, and no kubelet can. */
-export const poolLabel = "node-restriction.kubernetes.io/pool";
 
 type Controller = Pick<Connection, "script" | "login">;
 

@@ -1,4 +1,5 @@
 // The state's part in a run: it tells which keys exist, and renders each stage into the asset folder.
+import { isDeepStrictEqual } from "node:util";
 import { noRoots, type PartialKeys } from "../../core/pki/plan";
 import { descriptionAt, nextStep, type Step, stepKey, stepOf, stepsBetween } from "../../core/planner/steps";
 import type { HeldKeys } from "../../core/planner/wanted";
@@ -16,6 +17,7 @@ const guesses = /^etcd\.founders: now also| (goes back|returns) from | trusts th
 
 export class Renderer {
     private readonly goal: Step;
+    private previewed?: { resources: unknown; held: HeldKeys };
 
     private constructor(
         private readonly description: Checked,
@@ -56,16 +58,18 @@ export class Renderer {
         };
     }
 
-    /** From a preview that begins no rotation. It refuses what `up` would, and writes nothing. */
+    /** From a preview that begins no rotation. It refuses what `up` would, and writes nothing. One state gets one preview. */
     async heldKeys(): Promise<HeldKeys> {
-        await this.state.read();
+        const { resources } = await this.state.read();
+        if (this.previewed && isDeepStrictEqual(resources, this.previewed.resources)) return this.previewed.held;
         const last = this.step;
         const step = last ? { ...nextStep(last, this.goal, this.options.via), rotation: last.rotation } : this.goal;
         const target = await examineUpdate(this.requestAt(step), this.options.inputs ?? []);
         let keys: PartialKeys = { roots: noRoots(), leaves: {} };
         const progress = new Progress(this.state.reporter, true, () => undefined);
         await previewUpdate(this.pulumi, this.state, target, progress, { onKeys: (held) => (keys = held) });
-        return { keys, step };
+        this.previewed = { resources, held: { keys, step } };
+        return this.previewed.held;
     }
 
     /** A state that is behind the machines goes through the steps between, since `up` skips none. */

@@ -129,7 +129,13 @@ function fallbackPlan(wanted: Wanted, { machines }: Observed): Pick<Plan, "stage
     return { stages: [{ title: "", step: wanted.goal, waves: [{ title: "", actions }] }] };
 }
 
-export async function makePlan(session: Session): Promise<Plan> {
+interface Sight {
+    wanted: Destination;
+    observed: Observed;
+}
+
+/** Asks the state and the machines, side by side. */
+export async function look(session: Session): Promise<Sight> {
     const { options, settings, cluster, renderer } = session;
     const goal = stepOf(settings);
     const keyless = destinationOf(options.description, settings, {
@@ -138,11 +144,24 @@ export async function makePlan(session: Session): Promise<Plan> {
     });
     const pathsOf = (name: string) =>
         Object.hasOwn(settings.nodes, name) ? Object.keys(keyless.releaseAt(goal, { kind: "node", name }).files) : [];
-    const [held, seen] = await Promise.all([renderer.heldKeys(), observe(cluster, pathsOf)]);
+    const [seen, held] = await Promise.all([observe(cluster, pathsOf), renderer.heldKeys()]);
     const destination = destinationOf(options.description, settings, held);
-    const wanted = { ...destination, isRendered: isRendered(session, destination) };
-    const observed = withPositions(seen, phasesByState(settings, held));
+    return {
+        wanted: { ...destination, isRendered: isRendered(session, destination) },
+        observed: withPositions(seen, phasesByState(settings, held)),
+    };
+}
 
+/** The plan, if there is nothing in it. */
+export async function emptyPlan(session: Session, sight: Sight): Promise<Plan | undefined> {
+    const isEmpty = ({ stages, problems }: Plan) => stages.length + problems.length === 0;
+    if (!isEmpty(planWaves(sight.wanted, sight.observed, session.options))) return undefined;
+    const plan = await makePlan({ ...session, warnings: [...session.warnings] }, sight);
+    return isEmpty(plan) ? plan : undefined;
+}
+
+export async function makePlan(session: Session, { wanted, observed }: Sight): Promise<Plan> {
+    const { options, settings, cluster } = session;
     let plan = planWaves(wanted, observed, options);
     if (actionsOf(plan.stages).some(({ kind }) => kind === "workloads")) {
         plan = planWaves(

@@ -6,8 +6,6 @@ import { httpsUrl } from "../../core/topology";
 import type { Connection, Outcome } from "../ssh/connection";
 import { lastWords } from "../ssh/output";
 
-export { lastWords };
-
 /** All that these steps need of a connection. */
 export type Machine = Pick<Connection, "script">;
 

@@ -55,6 +55,14 @@ describe("firewall openings", () => {
             [/30000/],
         ],
         [
+            "other NodePorts, spelt with underscores",
+            { kubeApiserverExtraFlags: ["--service_node_port_range=20000-21000"] },
+            standard,
+            [/20000-21000/],
+            [/30000/],
+        ],
+        ["a registry on localhost", { imageRegistry: "localhost/m" }, standard, [/localhost: TCP 443/], [/docker.io/]],
+        [
             "mirrors",
             { imageRegistry: "r.example.com:5000", install: { mirror: "http://m.example.com/a" } },
             standard,

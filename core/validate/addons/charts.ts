@@ -1,10 +1,8 @@
 import { originOf } from "../../addons/charts";
-import { ciliumManifests } from "../../addons/cilium";
-import { forInstaller, handoverIn, handsOver, networkRelease } from "../../addons/cilium/handover";
+import { handsOver, networkRelease } from "../../addons/cilium/handover";
 import { ownCiliumImage } from "../../addons/cilium/values";
 import { namespace } from "../../addons/objects";
 import { readKubernetesMap } from "../../kubernetes-yaml";
-import { targets } from "../../patches";
 import type { Rule } from "../rules/rule";
 
 const longestName = 53;
@@ -81,13 +79,4 @@ const handover: Rule = (settings, review) => {
     }
 };
 
-const patchesOfCilium: Rule = (settings, review) => {
-    if (!handsOver(settings) || !review.knows("cni", "cniInstall") || review.errors.length > 0) return;
-    const { objects } = handoverIn(settings, forInstaller(settings, ciliumManifests(settings)));
-    settings.patches.forEach((patch, index) => {
-        if (!review.knows(`patches[${index}].target`) || !objects.some((object) => targets(patch, object))) return;
-        review.warn(`patches[${index}]`, "has no effect once Helm has taken Cilium over: use the chart's values");
-    });
-};
-
-export const chartRules = [sources, handover, patchesOfCilium];
+export const chartRules = [sources, handover];

@@ -121,3 +121,11 @@ it("files with an expired certificate are refused, with its date", () => {
     assert.equal(leaves(Math.floor(Date.now() / 1000) + 3600), accepted);
     assert.match(leaves(Date.UTC(2020, 1, 3) / 1000), refusal("expired on .*Feb +3 .*2020"));
 });
+
+it("an update needs openssl where the kubelet has asked for its certificate, and a first boot does not", () => {
+    const variables = { PROGRAMS: "", BIN: "", RELEASE: scratchFolder(), BY_TOKEN: "yes" };
+    const check = "kubelet() { echo v1.33.4; }; PATH=$RELEASE; check_programs";
+    assert.match(verdict(check, {}, {}, variables), /^status 1\nopenssl is missing/);
+    assert.equal(verdict(check, undefined, {}, variables), accepted);
+    assert.equal(verdict(check, {}, {}, { ...variables, BY_TOKEN: "" }), accepted);
+});

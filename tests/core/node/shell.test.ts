@@ -79,8 +79,13 @@ describe("the reconciler", { skip: skipWithout("openssl") }, () => {
             reconciler_kube() { case "$*" in
                 *"get configmaps"*) echo '${inventory.join("\n")}' ;;
                 "get nodes"*) echo '${reported.join("\n")}' ;;
-                "get node spot-a "*) echo node/spot-a ;;
-                *"get configmap node-granted "*) echo $EPOCHSECONDS ;;
+            esac; }
+            reconciler_curl() { case $1 in
+                *force=true) ;;
+                */nodes/spot-a) echo 200 ;;
+                */node-granted) echo '{"data": {"since": "'$EPOCHSECONDS'"}}200' ;;
+                */nodes/unknown | */node-unclaimed) echo 503 ;;
+                *) echo 404 ;;
             esac; }
             load_inventory; ${call}`,
             { DOMAIN: "cluster.local" },
@@ -98,6 +103,11 @@ describe("the reconciler", { skip: skipWithout("openssl") }, () => {
             for (const name of ["w1", "spot-a", "granted", "api.example.com", "10.0.1.21", "a.b.svc"])
                 assert.match(verdict(name, group), /taken/, name);
         }
+    });
+
+    it("gives no verdict while the API cannot say whether a name is free", () => {
+        for (const name of ["unknown", "unclaimed"])
+            assert.equal(judge(`judge_client ${name} ,system:bootstrappers:shared, || echo later`), "later");
     });
 
     it("signs a serving certificate only for what is the node's alone", () => {
