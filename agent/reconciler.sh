@@ -55,15 +55,10 @@ load_inventory() {
     done <<<"$text"
 }
 
-# NODE [OPTION...]. What is done for each joining node goes through curl, which starts far sooner than kubectl.
-claim_curl() {
-    reconciler_curl "/api/v1/namespaces/cluster-bootstrap/configmaps/node-$1" "${@:2}"
-}
-
 # NODE DATA
 save_claim() {
-    claim_curl "$1?fieldManager=kubectl&force=true" -o /dev/null -XPATCH -HContent-Type:application/apply-patch+yaml \
-        -d"{\"apiVersion\":\"v1\",\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"node-$1\"},\"data\":{\"since\":\"$EPOCHSECONDS\",$2}}"
+    reconciler_kube -n cluster-bootstrap apply --server-side --force-conflicts -f - >/dev/null \
+        <<<"{\"apiVersion\":\"v1\",\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"node-$1\"},\"data\":{\"since\":\"$EPOCHSECONDS\",$2}}"
 }
 
 # NAME: whether a certificate for it could pose as the API or as a Service.
@@ -71,9 +66,15 @@ is_reserved() {
     [[ -n ${owners[$1]:-} || $1 == *.svc || $1 == *.$DOMAIN || $1 == 0:0:0:0:0:ffff:* ]]
 }
 
+# PATH: prints the reply and then its status, which has to be 200 or 404. curl starts far sooner than kubectl.
+look_up() {
+    local reply
+    reply=$(reconciler_curl "/api/v1/$1" --no-fail -w '%{http_code}') && [[ $reply =~ (200|404)$ ]] && echo "$reply"
+}
+
 # NODE GROUPS: prints why a token may not have this name, or nothing. Fails if that cannot be known now.
 judge_client() {
-    local pool since found claim
+    local pool since found
     [[ $2 != *",system:bootstrappers:node:${1//./:},"* ]] || return 0
     if [[ $2 =~ ,system:bootstrappers:pool:([^,]*), ]]; then
         pool=${BASH_REMATCH[1]//:/.}
@@ -83,11 +84,11 @@ judge_client() {
         echo "this token is for another node"
         return
     fi
-    found=$(reconciler_curl "/api/v1/nodes/$1" --no-fail -o /dev/null -w '%{http_code}') || return
+    found=$(look_up "nodes/$1") || return
     # A name is also taken for a while after it was granted, until its Node has had time to register.
-    claim=$(claim_curl "$1" --no-fail -w '%{http_code}') && [[ $found${claim: -3} =~ ^(200|404){2}$ ]] || return
-    since=$(json_field "$claim" since)
-    if [ "$found" = 200 ] || is_reserved "$1" || ((EPOCHSECONDS - ${since:-0} < 60)); then
+    since=$(look_up "namespaces/cluster-bootstrap/configmaps/node-$1") || return
+    since=$(json_field "$since" since)
+    if [[ $found == *200 ]] || is_reserved "$1" || ((EPOCHSECONDS - ${since:-0} < 60)); then
         echo "the name $1 is taken"
     else
         save_claim "$1" "\"pool\":\"$pool\""
@@ -163,7 +164,7 @@ review_nodes() {
     for name in "${!claims[@]}"; do
         since=${claims[$name]%% *}
         [ -n "${present[$name]:-}" ] || ((EPOCHSECONDS - since < 3600)) ||
-            claim_curl "$name" -XDELETE -o /dev/null
+            reconciler_kube -n cluster-bootstrap delete configmap "node-$name"
     done
 }
 

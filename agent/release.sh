@@ -32,8 +32,7 @@ paths_in() {
 
 # FILE FILE, in content and mode
 is_same() {
-    local both
-    [[ -f $1 && $(<"$1") == "$(<"$2")" ]] && both=$(stat -L --printf '%a-%s ' "$1" "$2") && [[ $both == "${both#* }${both#* }" ]]
+    [[ -f $1 && $(<"$1") == "$(<"$2")" && $(stat -Lc %a-%s "$1") == "$(stat -Lc %a-%s "$2")" ]]
 }
 
 changed_files() {

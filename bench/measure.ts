@@ -56,7 +56,8 @@ export function timed(
         child.once("error", reject).once("close", (code) => {
             const seconds = (performance.now() - started) / 1000;
             const asExpected = refusal ? code === 1 && refusal.test(output.stderr) : code === 0;
-            if (!asExpected) return reject(new Error(`${[program, ...args].join(" ")} failed:\n${output.stderr}`));
+            if (!asExpected)
+                return reject(new Error(`${[program, ...args].join(" ")} failed:\n${output.stderr || output.stdout}`));
             resolve({ seconds, stdout: output.stdout, peakBytes });
         });
     }).finally(() => clearInterval(watcher));

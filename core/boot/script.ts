@@ -43,10 +43,12 @@ function stripped(text: string): string {
 
 /** Nor has a worker's for the lines that need a variable which only a controller has. */
 function forWorker(text: string): string {
-    return stripped(text).replace(
-        /^(! has (OWN_API|ETCD_DATA|ADMIN_USER|RESTORE|no_way_back) \|\| .*\S(?<![|&{\\])|step .* "has OWN_API".*|--restore\) .*)\n/gm,
-        "",
-    );
+    return stripped(text)
+        .replace(/ ?\$\{ETCD_DATA:\+[^}]*\}/g, "")
+        .replace(
+            /^(! has (OWN_API|ETCD_DATA|ADMIN_USER|RESTORE|no_way_back) \|\| .*\S(?<![|&{\\])|step .* "has OWN_API".*|--restore\) .*)\n/gm,
+            "",
+        );
 }
 
 const modulesIn = (form: (text: string) => string) =>

@@ -81,7 +81,6 @@ describe("the reconciler", { skip: skipWithout("openssl") }, () => {
                 "get nodes"*) echo '${reported.join("\n")}' ;;
             esac; }
             reconciler_curl() { case $1 in
-                *force=true) ;;
                 */nodes/spot-a) echo 200 ;;
                 */node-granted) echo '{"data": {"since": "'$EPOCHSECONDS'"}}200' ;;
                 */nodes/unknown | */node-unclaimed) echo 503 ;;
