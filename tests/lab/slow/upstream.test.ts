@@ -216,12 +216,13 @@ describe("CRI-O", { skip: skipWithout("crio@1.34", "machine@13") }, () => {
                 );
                 assert.deepEqual((await planOf(operator)).stages, []);
 
+                const stored = (kind) => worker.run(`cat /var/lib/containers/storage/overlay-${kind}/*${kind}.json`);
+                assert.match(await stored("containers"), /kube-proxy/);
                 await operator.run("reset", "w1", "--yes");
                 await worker.run(
                     "! pgrep -a 'crio|conmon|kube|haproxy' && ! grep -E 'overlay/|kubelet|/run/(net|ipc|uts)ns/' /proc/mounts",
                 );
-                const stored = (kind) => worker.run(`cat /var/lib/containers/storage/overlay-${kind}/${kind}.json`);
-                assert.deepEqual(JSON.parse(await stored("containers")), []);
+                assert.match(await stored("containers"), /^(\[\]\s*)+$/);
                 assert.match(await stored("images"), /kube-proxy/);
             },
             { debian: "13" },
