@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { recordText } from "../core/node/record";
 import { parseScript } from "../operations/status/folder";
-import { type Lab, skipWithoutLab, withLab } from "../tests/lab/harness";
+import { type Lab, skipWithoutLab, until, withLab } from "../tests/lab/harness";
 import { Operator } from "../tests/lab/operator";
 import { memberNames, nodeObject } from "./crowd";
 import { inTurn, ratioRow, type Row, timed } from "./measure";
@@ -31,6 +31,7 @@ async function measure(lab: Lab): Promise<Row[]> {
     await operator.run("verify");
     await operator.edit({ controllerManager: { extraFlags } });
     await operator.run("apply", "cluster.yaml", "--yes");
+    await until("a new leader", async () => (await operator.attempt("status")).status === 0);
     // It would label them one by one.
     await lab.node("c1").run("pkill -STOP -f 'run reconcile$'");
 
