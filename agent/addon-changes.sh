@@ -9,6 +9,8 @@ save_records() {
 update_addons() {
     local node record
     await "the API" save_records
+    # The commit gives up the turn only if an API server answers just then, and the next controller would wait for long.
+    turn_holder >/dev/null
     while read -r node record; do
         if ! has RESTORE && [ "$(record_field "$record" role)" = controller ] && (($(minors_behind "$record") > 0)); then
             say "The add-ons stay as they are until $node is upgraded, or its Node is deleted."

@@ -33,7 +33,7 @@ await() {
     until output=$("${@:2}" 2>&1); do
         (($? != 9)) || die "$output"
         (($(seconds_up) < end)) || die "Timed out waiting for $1. $output"
-        sleep 0.5
+        sleep 0.3
     done
 }
 

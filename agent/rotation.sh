@@ -40,8 +40,13 @@ check_other_nodes() {
 }
 
 # Whether the run can disturb the control plane: it restarts a pod or the runtime, or gives them other keys.
+# That takes a third of a second to find out, so the answer is kept.
 is_disruptive() {
-    [ -n "$(restarting_pods)" ] || [[ $(changed_files) == *"$PKI/"* ]] || runtime_is_stale || { has DOWNLOADS && needs_downloads "$CRI"; }
+    has disruptive || if [[ -n $(restarting_pods) || $(changed_files) == *"$PKI/"* ]] || runtime_is_stale ||
+        { has DOWNLOADS && needs_downloads "$CRI"; }; then
+        disruptive=yes
+    fi
+    [ "${disruptive:=no}" = yes ]
 }
 
 check_cluster() {

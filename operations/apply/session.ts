@@ -1,5 +1,6 @@
 // What `plan` and `apply` share: a checked description, its state, its machines, and the making of a plan.
 import path from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { accessOf } from "../../core/access";
 import { folderOf } from "../../core/changes/marks";
@@ -144,7 +145,8 @@ export async function look(session: Session): Promise<Sight> {
     });
     const pathsOf = (name: string) =>
         Object.hasOwn(settings.nodes, name) ? Object.keys(keyless.releaseAt(goal, { kind: "node", name }).files) : [];
-    const [seen, held] = await Promise.all([observe(cluster, pathsOf), renderer.heldKeys()]);
+    // The logins are under way before Pulumi's SDK is loaded, which holds up this thread.
+    const [seen, held] = await Promise.all([observe(cluster, pathsOf), setImmediate().then(() => renderer.heldKeys())]);
     const destination = destinationOf(options.description, settings, held);
     return {
         wanted: { ...destination, isRendered: isRendered(session, destination) },

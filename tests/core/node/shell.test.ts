@@ -12,7 +12,7 @@ describe("the add-ons", () => {
     function run(steps, { mark = 404, others = "", ...variables } = {}) {
         const WORK = scratchFolder();
         const api = `configmap_status() { echo ${mark}; }; set_mark() { :; }; apply_file() { echo "$1" >>$WORK/done; }
-            list_records() { printf '${others}'; }`;
+            list_records() { printf '${others}'; }; configmaps() { return 22; }`;
         const all = { WORK, TIMEOUT: 0, RESTORE: "", RECORD: "role=controller kubernetes=1.34.3", ...variables };
         return runShell(`set -euo pipefail; ${api}; : >$WORK/done; ${steps}; cat $WORK/done`, all).output;
     }
@@ -27,6 +27,11 @@ describe("the add-ons", () => {
     it("go in again in a restore, whatever versions the restored Nodes report", () => {
         const others = "b role=controller kubernetes=1.33.4\\n";
         assert.equal(run("update_addons", { mark: 200, others, RESTORE: "backup.tar" }), applied);
+    });
+
+    it("go in once the controller has given up a turn that its commit could not", () => {
+        const api = `configmaps() { [ -z "\${2:-}" ] || echo "$2" >>$WORK/done; echo '{"holder":"a","uid":"u"}'; }`;
+        assert.equal(run(`${api}; update_addons`, { NAME: "a" }), `-XDELETE\n${applied}`);
     });
 
     it("go in from another controller when the first does not come", () => {
