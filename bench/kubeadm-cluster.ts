@@ -141,24 +141,26 @@ async function upgrade(lab: Lab): Promise<void> {
     }
 }
 
-export async function operateKubeadm(lab: Lab): Promise<Operations> {
-    const description = lab.describe([...controllers], [worker]);
-    await Promise.all([lab.addNodes([...controllers, worker]), lab.expect(description)]);
-    const onAll = (work: (node: LabNode) => Promise<void>) => Promise.all(lab.nodes.map(work));
+/** Gives the seconds. */
+export async function bootKubeadm(lab: Lab): Promise<number> {
+    await Promise.all([lab.addNodes([...controllers, worker]), lab.expect(lab.describe([...controllers], [worker]))]);
     const [first, ...others] = controllers.map((name) => lab.node(name));
-    await onAll((node) => node.loadImages());
-    await onAll((node) => prepareForKubeadm(lab.settings, node, first));
-    const boot = await timeBoot(lab, () => runKubeadm([first, ...others], [lab.node(worker)]));
+    await Promise.all(lab.nodes.map((node) => node.loadImages()));
+    await Promise.all(lab.nodes.map((node) => prepareForKubeadm(lab.settings, node, first)));
+    return timeBoot(lab, () => runKubeadm([first, ...others], [lab.node(worker)]));
+}
 
+export async function operateKubeadm(lab: Lab): Promise<Operations> {
+    const boot = await bootKubeadm(lab);
     const renewal = await secondsOf("renewal", async () => {
-        for (const node of [first, ...others]) await node.run(renew, limit);
+        for (const name of controllers) await lab.node(name).run(renew, limit);
     });
 
-    await lab.expect({ ...description, kubernetesVersion: newer });
-    await onAll(async (node) => {
+    await lab.expect(lab.describe([...controllers], [worker], { kubernetesVersion: newer }));
+    for (const node of lab.nodes) {
         await node.loadImages();
         await node.write("/usr/local/bin/kubeadm", readFileSync(tool("kubeadm", newer)), "755");
         await node.write("/opt/kubelet", readFileSync(tool("kubelet", newer)), "755");
-    });
+    }
     return { boot, renewal, upgrade: await secondsOf("upgrade", () => upgrade(lab)) };
 }

@@ -29,18 +29,22 @@ async function idleCosts(lab: Lab) {
     return (await Promise.all(costs)).sort((a, b) => b.reconciler - a.reconciler)[0];
 }
 
-export async function operateOurs(lab: Lab) {
-    const mirror = await serveMirror(lab, [newer]);
+export async function bootOurs(lab: Lab) {
     const operator = await Operator.create(lab, [...controllers, worker]);
     lab.writeDescription(lab.describe([...controllers], [worker], { ssh: { user: "ops" } }));
     await operator.edit({});
     const apply = () => operator.run("apply", "cluster.yaml", "--yes");
+    return { operator, apply, boot: await timeBoot(lab, apply) };
+}
+
+export async function operateOurs(lab: Lab) {
+    const mirror = await serveMirror(lab, [newer]);
+    const { operator, apply, boot } = await bootOurs(lab);
     const applied = (what: string, changes: object) => operator.edit(changes).then(() => secondsOf(what, apply));
     const command = (...words: string[]) => secondsOf(words[0], () => operator.run(...words));
 
-    const boot = await timeBoot(lab, apply);
     const idle = await idleCosts(lab);
-    const unchanged = await inTurn(3, {
+    const unchanged = await inTurn(5, {
         plan: () => command("plan", "cluster.yaml"),
         apply: () => command("apply", "cluster.yaml", "--yes"),
         baseline: async () =>

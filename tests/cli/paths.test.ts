@@ -48,6 +48,11 @@ describe("paths on the command line", () => {
         assert.deepEqual([errors.length, warnings.length], [0, 1]);
     });
 
+    it("refuses a site where there is no input to pick it from", async () => {
+        for (const words of [["destroy"], ["recover", "--from", "cp-1"]])
+            refused(await new Project().run([...words, "-y", "--site", "a"]), /--site picks a site of an input/);
+    });
+
     it("stops each command before it writes, with every problem in one error", async () => {
         const project = new Project();
         const run = (...args) => project.start(args, { env: { PATH: "" } }).done;

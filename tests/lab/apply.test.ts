@@ -68,6 +68,18 @@ describe("four machines that have only SSH", { skip: skipWithoutOperator() }, ()
         assert.deepEqual(await processes(machines), earlier);
     });
 
+    step("an apply with nothing to do leaves another run's lock alone", async () => {
+        const lease = {
+            ...{ apiVersion: "coordination.k8s.io/v1", kind: "Lease", spec: { holderIdentity: "another" } },
+            metadata: { name: "cluster-bootstrap-apply", namespace: "kube-system" },
+        };
+        const input = JSON.stringify(lease);
+        await lab.kubectl(["create", "-f-"], { input });
+        assert.match(await apply(), /Nothing to do/);
+        assert.equal(await lab.kubectl(["get", "-f-", "-ojsonpath={.spec.holderIdentity}"], { input }), "another");
+        await lab.kubectl(["delete", "-f-"], { input });
+    });
+
     step("an edited file and a stopped kubelet are shown, and repaired", async () => {
         const file = "/etc/kubernetes/kubelet.yaml";
         const [edited, stopped] = [lab.node("c2"), lab.node("w1")];
