@@ -76,7 +76,7 @@ export async function inTurn<Name extends string>(
     return samples;
 }
 
-export function median(values: number[]): number {
+function median(values: number[]): number {
     const sorted = values.toSorted((a, b) => a - b);
     const middle = (sorted.length - 1) / 2;
     return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;

@@ -11,7 +11,7 @@ import { containersOf, pulledImages, userPods } from "../static-pod/user-pods";
 import { type NodeFile, optional, privateFile, programFile, publicFile } from "./files";
 import type { Module, NodeDescription } from "./part";
 
-export const userPodPath = (name: string) => `${nodePaths.staticPods}/${name}.yaml`;
+const userPodPath = (name: string) => `${nodePaths.staticPods}/${name}.yaml`;
 
 /** What reads the files that this list names, if the path is that of such a list. */
 export const readerListedAt = (path: string) => /\/host\/restarts\/([^/]+)$/.exec(path)?.[1];

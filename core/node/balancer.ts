@@ -11,7 +11,7 @@ import { containersOf } from "../static-pod/user-pods";
 const configFolder = `${nodePaths.config}/haproxy`;
 export const balancerConfigPath = `${configFolder}/haproxy.cfg`;
 /** Master-worker mode lets the node script reload the backends without dropping a connection. */
-export const balancerCommand = ["haproxy", "-W", "-db", "-f", balancerConfigPath];
+const balancerCommand = ["haproxy", "-W", "-db", "-f", balancerConfigPath];
 
 interface Listener {
     name: string;
