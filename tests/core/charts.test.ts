@@ -61,9 +61,7 @@ describe("the checks of charts", () => {
         const patched = (name) => ({
             patches: [{ target: { kind: "DaemonSet", name }, patch: "spec: {minReadySeconds: 5}" }],
         });
-        assert.deepEqual(warnings(patched("cilium")).match(/patches\[0\]: \w+ \w+ \w+ Helm/g), [
-            "patches[0]: lasts only until Helm",
-        ]);
+        assert.match(warnings(patched("cilium")), /patches\[0\]\.patch: lasts only until Helm/);
         assert.equal(warnings(patched("cilium")).match(/patches\[0\]/g).length, 1);
         assert.doesNotMatch(warnings(patched("kube-proxy")), /patches/);
     });
