@@ -61,7 +61,13 @@ describe("firewall openings", () => {
             [/20000-21000/],
             [/30000/],
         ],
-        ["a registry on localhost", { imageRegistry: "localhost/m" }, standard, [/localhost: TCP 443/], [/k8s.io/]],
+        [
+            "a registry on localhost",
+            { imageRegistry: "localhost/m" },
+            standard,
+            [/localhost: TCP 443/],
+            [/registry.k8s.io/],
+        ],
         [
             "mirrors",
             { imageRegistry: "r.example.com:5000", install: { mirror: "http://m.example.com/a" } },

@@ -76,7 +76,7 @@ describe("four machines that have only SSH", { skip: skipWithoutOperator() }, ()
         const input = JSON.stringify(lease);
         await lab.kubectl(["create", "-f-"], { input });
         assert.match(await apply(), /Nothing to do/);
-        assert.equal(await lab.kubectl(["get", "-f-", "-ojsonpath={.spec.holderIdentity}"], { input }), "another");
+        assert.equal(await lab.kubectl(["get", "-f-", "-ojsonpath={..holderIdentity}"], { input }), "another");
         await lab.kubectl(["delete", "-f-"], { input });
     });
 
