@@ -37,18 +37,30 @@ async function firstUp(workers: number) {
     const dir = clusterFolder(workers);
     const { seconds, peakBytes } = await up(dir, true);
     const state = new StateFolder(path.join(dir, ".cluster-bootstrap")).read();
-    const worker = path.join(dir, "assets/nodes/worker-1");
     const facts = {
         seconds,
         peakBytes,
         resources: state.resources.length,
         stateBytes: fs.statSync(state.checkpointFile).size,
-        workerBytes: fs.readdirSync(worker).reduce((sum, file) => sum + fs.statSync(path.join(worker, file)).size, 0),
     };
     const written = fs.readdirSync(path.join(dir, "assets/nodes")).length;
     if (written !== workers + 3) throw new Error(`up wrote ${written} nodes' files for ${workers} workers.`);
     fs.rmSync(dir, { recursive: true });
     return facts;
+}
+
+/** As one stack grows. Two stacks would differ by chance: a certificate's signature has no fixed length. */
+async function workerBytes(): Promise<number[]> {
+    const dir = scratchFolder();
+    const worker = path.join(dir, "assets/nodes/worker-1");
+    const sizes = [];
+    for (const workers of [3, 5000]) {
+        fs.cpSync(clusterFolder(workers), dir, { recursive: true });
+        await up(dir);
+        sizes.push(fs.readdirSync(worker).reduce((sum, file) => sum + fs.statSync(path.join(worker, file)).size, 0));
+    }
+    fs.rmSync(dir, { recursive: true });
+    return sizes;
 }
 
 export async function scaleRows(): Promise<Row[]> {
@@ -61,8 +73,8 @@ export async function scaleRows(): Promise<Row[]> {
     };
     const times = await inTurn(3, { few: sampler(3, few), many: sampler(500, many), most: sampler(5000, most) });
     const largest = (runs: Facts[], fact: keyof Facts) => Math.max(...runs.map((run) => run[fact]));
-    const growth = (measure: string, fact: keyof Facts, unit: string, limit: number): Row => {
-        const [small, large] = [largest(few, fact), largest(most, fact)];
+    const ends = (fact: keyof Facts) => [largest(few, fact), largest(most, fact)];
+    const growth = (measure: string, [small, large]: number[], unit: string, limit: number): Row => {
         const shown = (value: number) => `${value.toLocaleString("en")}${unit}`;
         const ratio = `${(large / small).toFixed(2)}×`;
         return {
@@ -85,9 +97,9 @@ export async function scaleRows(): Promise<Row[]> {
             target: "< 1,024 MiB",
             met: peak > 0 && peak < 2 ** 30,
         },
-        growth("Pulumi resources, 5,000 workers", "resources", "", 1),
-        growth("State file, 5,000 workers", "stateBytes", " bytes", 1.1),
-        growth("One worker's three boot files, 5,000 workers", "workerBytes", " bytes", 1),
+        growth("Pulumi resources, 5,000 workers", ends("resources"), "", 1),
+        growth("State file, 5,000 workers", ends("stateBytes"), " bytes", 1.1),
+        growth("One worker's three boot files, 5,000 workers", await workerBytes(), " bytes", 1),
         { measure: "Pulumi resources declared with the `tls` issuer", result: declared },
     ];
 }

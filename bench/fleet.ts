@@ -10,6 +10,7 @@ import { inTurn, ratioRow, type Row, timed } from "./measure";
 const pool = "general";
 /** These would find that no kubelet is behind the Nodes, and give each a pod and a range. */
 const extraFlags = ["--controllers=*,-node-lifecycle-controller,-daemonset-controller,-node-ipam-controller"];
+const holder = "-ojsonpath={.spec.holderIdentity}";
 
 async function addMembers(lab: Lab, names: string[]): Promise<void> {
     const { digest, record } = parseScript(lab.asset(`pools/${pool}/install.sh`));
@@ -29,9 +30,12 @@ async function measure(lab: Lab): Promise<Row[]> {
     await operator.edit({});
     await operator.run("apply", "cluster.yaml", "--yes");
     await operator.run("verify");
+    const leader = () => lab.kubectl(["get", "lease/kube-controller-manager", "-nkube-system", holder]);
+    const replaced = await leader();
     await operator.edit({ controllerManager: { extraFlags } });
     await operator.run("apply", "cluster.yaml", "--yes");
-    await until("a new leader", async () => (await operator.attempt("status")).status === 0);
+    // `status` cannot tell: it finds the old leader's lease good until that runs out.
+    await until("a new leader", async () => (await leader()) !== replaced);
     // It would label them one by one.
     await lab.node("c1").run("pkill -STOP -f 'run reconcile$'");
 
