@@ -221,7 +221,8 @@ describe("a real API server", { skip: skipWithout("etcd", "kube-apiserver", "kub
             reconciler_kube() { ${tool("kubectl")} --kubeconfig ${kubeconfig} --cache-dir ${plane.path("cache")} "$@"; }
             load_inventory && review_requests`;
         let log = "";
-        await eventually("an answer", async () => (log += await inRelease(releases[0], {}, review)) && outcome, 60);
+        const answer = () => inRelease(releases[0], { OWN_API: plane.server }, review);
+        await eventually("an answer", async () => (log += await answer()) && outcome, 60);
         return { name, log, outcome, pem: fs.readFileSync(CERT, "utf8") };
     }
 
